@@ -1,0 +1,32 @@
+"""When things happen. Pure: no Django, no I/O; `now` and randomness are arguments.
+
+Every datetime that goes in is aware, and every one that comes out is in UTC.
+"""
+
+from .cron import Cron
+from .durations import describe_duration, parse_duration
+from .instants import format_utc, parse_time
+from .interval import Interval
+from .one_shot import OneShot
+from .random_daytime import RandomDaytime
+from .stretches import COUNT_CAP, Stretch, stretch
+from .triggers import Trigger, load_trigger, make_trigger
+from .zones import parse_zone
+
+__all__ = [
+    "COUNT_CAP",
+    "Cron",
+    "Interval",
+    "OneShot",
+    "RandomDaytime",
+    "Stretch",
+    "Trigger",
+    "describe_duration",
+    "format_utc",
+    "load_trigger",
+    "make_trigger",
+    "parse_duration",
+    "parse_time",
+    "parse_zone",
+    "stretch",
+]
