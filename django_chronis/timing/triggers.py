@@ -13,7 +13,7 @@ import json
 from collections.abc import Collection, Mapping
 from datetime import UTC, date, datetime
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import TypeAlias
 from zoneinfo import ZoneInfo
 
 from django_chronis.errors import InvalidScheduleError, shown
@@ -73,7 +73,7 @@ def load_trigger(type: str, spec: str, zone: str, anchor: datetime) -> Trigger:
             return _load_cron(spec, found_zone)
         if type == OneShot.type:
             return OneShot(parse_time(json.loads(spec)["at"], found_zone), found_zone)
-        return _load_random_daytime(json.loads(spec), found_zone)
+        return _load_random_daytime(spec, found_zone)
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
         cause = f" {error}" if isinstance(error, InvalidScheduleError) else ""
         raise InvalidScheduleError(
@@ -126,7 +126,9 @@ def _load_cron(spec: str, zone: ZoneInfo) -> Cron:
     return Cron(parse_stored(stored["cron"], either_day=either_day, real_clock=real_clock), zone)
 
 
-def _load_random_daytime(stored: dict[str, Any], zone: ZoneInfo) -> RandomDaytime:
+@lru_cache(maxsize=4096)
+def _load_random_daytime(spec: str, zone: ZoneInfo) -> RandomDaytime:
+    stored = json.loads(spec)
     if not isinstance(stored["seed"], int):
         raise TypeError("The seed is not an integer.")
     trigger = parse_random_daytime(stored["window"], stored["count"], zone, stored["seed"])
