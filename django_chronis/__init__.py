@@ -1,0 +1,44 @@
+"""Durable time for Django sites and AI agents. Importing this touches no settings, models or database."""
+
+from django_chronis.api.polling import PollingScheduler, scheduler
+from django_chronis.api.storage import DatabaseStorage, InMemoryStorage
+from django_chronis.context import current_run
+from django_chronis.errors import (
+    FunctionNotRegisteredError,
+    InvalidJobStateError,
+    InvalidScheduleError,
+    JobAlreadyExistsError,
+    JobNotFoundError,
+    JobTimeoutError,
+    QuotaExceededError,
+    SchedulerError,
+    SchedulerWarning,
+)
+from django_chronis.infos import CurrentRun, Explanation, JobInfo, RunInfo
+from django_chronis.locks import InMemoryLock, RedisLock
+from django_chronis.statuses import JobStatus, RunStatus
+
+__all__ = [
+    "CurrentRun",
+    "DatabaseStorage",
+    "Explanation",
+    "FunctionNotRegisteredError",
+    "InMemoryLock",
+    "InMemoryStorage",
+    "InvalidJobStateError",
+    "InvalidScheduleError",
+    "JobAlreadyExistsError",
+    "JobInfo",
+    "JobNotFoundError",
+    "JobStatus",
+    "JobTimeoutError",
+    "PollingScheduler",
+    "QuotaExceededError",
+    "RedisLock",
+    "RunInfo",
+    "RunStatus",
+    "SchedulerError",
+    "SchedulerWarning",
+    "current_run",
+    "scheduler",
+]

@@ -120,9 +120,7 @@ def _offset(match: re.Match[str]) -> timezone | None:
 
 def _check_year(year: int, value: object) -> None:
     if year not in YEARS:
-        raise InvalidScheduleError(
-            f"Time {shown(value)} is out of range. Use a year from {YEARS[0]} to {YEARS[-1]}."
-        )
+        raise InvalidScheduleError(f"Time {shown(value)} is out of range. Use a year from {YEARS[0]} to {YEARS[-1]}.")
 
 
 def _bare_number(value: object) -> InvalidScheduleError:

@@ -34,9 +34,7 @@ def _window(value: object) -> tuple[int, int]:
             )
         if start < 1440 and end <= 1440:
             return start, end or 1440
-    raise InvalidScheduleError(
-        f"Cannot read {shown(value)} as a window. Use two 24-hour times, as in '09:00-22:30'."
-    )
+    raise InvalidScheduleError(f"Cannot read {shown(value)} as a window. Use two 24-hour times, as in '09:00-22:30'.")
 
 
 def _count(value: object) -> tuple[int, int]:

@@ -43,9 +43,7 @@ def stretch(trigger: Trigger, first: datetime, until: datetime, keep: int = 1) -
     return Stretch(count + 1, (first, *last)[-keep:] if keep else ())
 
 
-def _by_day(
-    trigger: Cron | RandomDaytime, after: datetime, until: datetime, keep: int
-) -> tuple[int, list[datetime]]:
+def _by_day(trigger: Cron | RandomDaytime, after: datetime, until: datetime, keep: int) -> tuple[int, list[datetime]]:
     """Walk back from `until`, listing slots only at the two ends and while more are to be kept."""
     # A day's slots can spill into the dates on either side of it.
     oldest = wall_time(after, trigger.zone).toordinal() - 1

@@ -83,9 +83,7 @@ def load_trigger(type: str, spec: str, zone: str, anchor: datetime) -> Trigger:
 
 def _check_type(type: object) -> None:
     if not isinstance(type, str) or type not in _ARGUMENTS:
-        raise InvalidScheduleError(
-            f"Unknown type of schedule {shown(type)}. Use one of {', '.join(_ARGUMENTS)}."
-        )
+        raise InvalidScheduleError(f"Unknown type of schedule {shown(type)}. Use one of {', '.join(_ARGUMENTS)}.")
 
 
 def _given(type: str, args: object) -> dict[str, object]:

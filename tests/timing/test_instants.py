@@ -68,9 +68,7 @@ def test_a_naive_datetime_with_a_zone_that_disagrees_is_refused_with_both_mends(
 
 
 def test_an_aware_datetime_keeps_its_instant():
-    assert parse_time(datetime(2027, 7, 1, 9, tzinfo=NEW_YORK), KOLKATA, zone_given=True) == utc(
-        "07-01 13:00"
-    )
+    assert parse_time(datetime(2027, 7, 1, 9, tzinfo=NEW_YORK), KOLKATA, zone_given=True) == utc("07-01 13:00")
 
 
 @pytest.mark.parametrize(

@@ -91,9 +91,7 @@ def test_mistyped_text_is_taken_or_refused_but_never_crashes():
         with suppress(InvalidScheduleError):
             parse_duration(mangled(rng, rng.choice(["1h 30m", "P1DT2.5H"])))
         with suppress(InvalidScheduleError):
-            trigger = make_trigger(
-                type, args | {name: mangled(rng, str(args[name]))}, BERLIN, now=NOW, seed=1
-            )
+            trigger = make_trigger(type, args | {name: mangled(rng, str(args[name]))}, BERLIN, now=NOW, seed=1)
             assert trigger.describe()
             assert (trigger.next_after(NOW) or datetime.max.replace(tzinfo=UTC)) > NOW
 

@@ -94,9 +94,7 @@ def test_the_seed_and_the_pinned_plan_are_not_part_of_the_timing():
 
 def test_it_is_described_and_measured_by_its_window_and_count():
     trigger = daytime("22:00-1:00", count=(2, 3))
-    assert trigger.describe() == (
-        "2 to 3 times a day, at random between 22:00 and 01:00 the next day (Europe/Berlin)"
-    )
+    assert trigger.describe() == ("2 to 3 times a day, at random between 22:00 and 01:00 the next day (Europe/Berlin)")
     assert trigger.shortest_gap(NOW) == 3600
 
 

@@ -1,0 +1,130 @@
+"""The fluent way to say when, and with which options."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from django_chronis.api.sync import twin
+from django_chronis.errors import InvalidScheduleError
+from django_chronis.infos import JobInfo
+from django_chronis.options import CONFIG, respelled
+from django_chronis.registry import Declaration
+
+if TYPE_CHECKING:
+    from django_chronis.api.jobs import Jobs
+
+F = TypeVar("F")
+Field = int | str | Sequence[int | str] | None
+
+
+class Fluent(ABC):
+    """The steps of a builder, which may come in any order. Each returns a new builder."""
+
+    @abstractmethod
+    def _with(self, fields: Mapping[str, Any]) -> "Builder": ...
+
+    def _timed(self, kind: str, **args: object) -> "Builder":
+        given = {name: value for name, value in args.items() if value is not None}
+        return self._with({"trigger_type": kind, "trigger_args": given})
+
+    def every(
+        self,
+        seconds: float | None = None,
+        minutes: float | None = None,
+        hours: float | None = None,
+        days: float | None = None,
+        weeks: float | None = None,
+    ) -> "Builder":
+        """At a fixed interval of elapsed time, first one interval from now."""
+        return self._timed("interval", seconds=seconds, minutes=minutes, hours=hours, days=days, weeks=weeks)
+
+    def on(
+        self,
+        minute: Field = None,
+        hour: Field = None,
+        day: Field = None,
+        day_of_week: Field = None,
+        month: Field = None,
+    ) -> "Builder":
+        """When the wall clock matches every field. Finer fields default to their lowest; weekday 0 is Monday."""
+        return self._timed("cron", minute=minute, hour=hour, day=day, day_of_week=day_of_week, month=month)
+
+    def cron(self, expression: str) -> "Builder":
+        """By a five-field crontab expression, read as Unix does."""
+        return self._timed("cron", cron=expression)
+
+    def once(self, when: datetime | str) -> "Builder":
+        """One time. A string with no offset is in the schedule's zone; a naive datetime is local time."""
+        return self._timed("date", when=when)
+
+    def random_daytime(self, window: str, count: int | str | Sequence[int] = 1) -> "Builder":
+        """At `count` random times a day, or a number of them in that range, inside a window like "09:00-22:30"."""
+        return self._timed("random_daytime", window=window, count=count)
+
+    def config(self, **options: Any) -> "Builder":
+        """Set options. Raises InvalidScheduleError for an unknown one; values are checked when it is stored."""
+        return self._with(respelled(options, CONFIG))
+
+
+class Builder(Fluent):
+    """An immutable description of a schedule. End it with `run`, `emit` or `preview`, or decorate with it."""
+
+    def __init__(self, jobs: "Jobs", fields: Mapping[str, Any]) -> None:
+        self._jobs, self._fields = jobs, fields
+
+    def _with(self, fields: Mapping[str, Any]) -> "Builder":
+        if "trigger_type" in fields and "trigger_type" in self._fields:
+            raise InvalidScheduleError(
+                f"This builder has a timing already ({self._fields['trigger_args']}), and a schedule has only one. "
+                "Make two schedules, or use config(start_at=...) to say when it begins."
+            )
+        return Builder(self._jobs, {**self._fields, **fields})
+
+    def run(self, func: Any, /, *args: Any, **kwargs: Any) -> JobInfo:
+        """Store a job that calls `func`, given as a function or its registered name, with JSON arguments.
+
+        Raises InvalidScheduleError, FunctionNotRegisteredError or JobAlreadyExistsError.
+        """
+        return self._jobs._create({**self._fields, "function": func, "args": args, "kwargs": kwargs})
+
+    def emit(
+        self,
+        payload: dict[str, Any] | None = None,
+        *,
+        title: str | None = None,
+        namespace: str | None = None,
+        target: str | None = None,
+    ) -> JobInfo:
+        """Store a rule that emits `payload` in an event. Raises InvalidScheduleError or JobAlreadyExistsError."""
+        name = self._fields.get("name") if title is None else title
+        labels = {"name": name, "namespace": namespace, "target": target}
+        return self._jobs._create({**self._fields, "payload": payload, **labels})
+
+    def preview(self, count: int = 5, after: datetime | str | None = None) -> list[datetime]:
+        """The first slots strictly after `after` (by default now), in the schedule's zone. Stores nothing."""
+        return self._jobs._preview(self._fields, count, after)
+
+    def __call__(self, function: F) -> F:
+        """Declare a job. Its id is the function's name unless `job_id` is set; a worker stores it on starting."""
+        registry = self._jobs._registry
+        name = registry.functions.name_of(function, register=True)
+        fields = {"job_id": name, **self._fields, "function": name}
+        for option in "on_success", "on_failure":
+            if callable(fields.get(option)):
+                fields[option] = registry.callback_name(fields[option], register=True)
+        caller = inspect.stack(0)[1]
+        declaration = Declaration(fields, f"{caller.frame.f_globals.get('__name__')}, line {caller.lineno}")
+        earlier = registry.declarations.get(fields["job_id"])
+        if earlier is not None and earlier.source != declaration.source and earlier.fields != fields:
+            raise InvalidScheduleError(
+                f"The job {fields['job_id']!r} is declared in {earlier.source} and again in {declaration.source}. "
+                "Give one of them its own config(job_id=...)."
+            )
+        registry.declarations[fields["job_id"]] = declaration
+        return function
+
+    arun = twin(run)
+    aemit = twin(emit)
+    apreview = twin(preview)

@@ -1,0 +1,181 @@
+"""The part of a scheduler that creates, reads and changes schedules."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import datetime, timedelta
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from django.conf import settings
+from django.utils.functional import SimpleLazyObject
+
+from django_chronis.api.builder import Builder, Fluent
+from django_chronis.api.storage import DatabaseStorage
+from django_chronis.api.sync import outside_loop, twin
+from django_chronis.conf import site_settings
+from django_chronis.errors import JobNotFoundError
+from django_chronis.infos import Explanation, JobInfo, RunInfo
+from django_chronis.options import CONFIG, TRIGGER_ARGS, respelled
+from django_chronis.registry import Registry
+from django_chronis.timing import parse_time, parse_zone
+
+if TYPE_CHECKING:
+    from django_chronis import operations
+    from django_chronis.models import Run, Schedule
+    from django_chronis.operations import Door
+else:
+    operations = SimpleLazyObject(lambda: import_module("django_chronis.operations"))
+
+T = TypeVar("T")
+Moment = datetime | str
+
+
+class Jobs(Fluent):
+    """An unknown id raises JobNotFoundError, and a state that rules the change out InvalidJobStateError."""
+
+    def __init__(self, storage: DatabaseStorage, registry: Registry, overrides: Mapping[str, Any]) -> None:
+        self._storage, self._registry, self._overrides = storage, registry, overrides
+
+    def _door(self, **who: Any) -> "Door":
+        """For every front door: `who` gives its name, and whatever else sets it apart."""
+        store = self._storage._open()
+        # The site's adapters and retention are about the site's database.
+        apart: dict[str, Any] = {"adapters": {}, "keep_days": None} if store.private else {}
+        return operations.Door(store, replace(site_settings(), **apart, **self._overrides), self._registry, **who)
+
+    def _ask(self, operation: Callable[["Door"], T]) -> T:
+        return outside_loop(lambda: operation(self._door()))
+
+    def _change(self, operation: Callable[["Door"], T]) -> T:
+        def change(door: "Door") -> T:
+            result = operation(door)
+            self._changed(door)
+            return result
+
+        return self._ask(change)
+
+    def _changed(self, door: "Door") -> None:
+        """Lets a running scheduler see the change before its next poll."""
+
+    def _with(self, fields: Mapping[str, Any]) -> Builder:
+        return Builder(self, fields)
+
+    def _create(self, fields: Mapping[str, Any]) -> JobInfo:
+        return self._change(lambda door: operations.create(door, fields).info())
+
+    def _preview(self, fields: Mapping[str, Any], count: int, after: Moment | None) -> list[datetime]:
+        def preview(door: "Door") -> list[datetime]:
+            named = fields.get("timezone")
+            zone = parse_zone(named or settings.TIME_ZONE or "UTC")
+            now = door.store.now() if after is None else parse_time(after, zone, zone_given=named is not None)
+            return operations.preview(door, fields, count, now)
+
+        return self._ask(preview)
+
+    def _create_directly(self, kind: str, func: Any, given: Mapping[str, Any]) -> JobInfo:
+        fields = respelled(given, CONFIG | {"args", "kwargs", *TRIGGER_ARGS[kind]})
+        return self._create({**fields, "function": func, "trigger_type": kind})
+
+    def create_interval_job(self, func: Any, **options: Any) -> JobInfo:
+        """`every(...)` in one call: its arguments, `args`, `kwargs` and any option of `config`."""
+        return self._create_directly("interval", func, options)
+
+    def create_cron_job(self, func: Any, **options: Any) -> JobInfo:
+        """`on(...)` in one call: its arguments, `args`, `kwargs` and any option of `config`."""
+        return self._create_directly("cron", func, options)
+
+    def create_date_job(self, func: Any, run_date: Moment, **options: Any) -> JobInfo:
+        """`once(...)` in one call, with `args`, `kwargs` and any option of `config`."""
+        return self._create_directly("date", func, {**options, "run_date": run_date})
+
+    def get_job(self, job_id: str) -> JobInfo | None:
+        """The job or rule, or None."""
+        try:
+            return self._ask(lambda door: operations.find(door, job_id).info())
+        except JobNotFoundError:
+            return None
+
+    def query_jobs(self, filters: Mapping[str, Any] | None = None, limit: int | None = None) -> list[JobInfo]:
+        """Jobs and rules that match every filter, oldest first. An unknown filter raises InvalidScheduleError."""
+
+        def query(door: "Door") -> list[JobInfo]:
+            return [each.info() for each in operations.first(door, operations.query(door, filters), limit)]
+
+        return self._ask(query)
+
+    def get_runs(self, job_id: str, limit: int | None = 50) -> list[RunInfo]:
+        """Newest first."""
+
+        def read(door: "Door") -> list[RunInfo]:
+            runs = operations.runs_of(door, operations.find(door, job_id))
+            return [run.info(job_id) for run in operations.first(door, runs, limit)]
+
+        return self._ask(read)
+
+    def explain(self, job_id: str, at: Moment | None = None) -> Explanation:
+        """Why it did or did not run at that time; with none, where it stands now."""
+        return self._ask(lambda door: operations.explain(door, job_id, at))
+
+    def update_job(self, job_id: str, **changes: Any) -> JobInfo:
+        """Change options, arguments, payload or timing. The id and history stay."""
+        return self._change(lambda door: operations.update(door, job_id, changes).info())
+
+    def pause_job(self, job_id: str, until: Moment | None = None) -> bool:
+        """False if it was paused already."""
+        return self._change(lambda door: operations.pause(door, job_id, until=until)[1])
+
+    def resume_job(self, job_id: str) -> bool:
+        """False if it was not paused. Slots that passed meanwhile do not fire."""
+        return self._change(lambda door: operations.resume(door, job_id)[1])
+
+    def snooze_job(
+        self, job_id: str, until: Moment | None = None, duration: timedelta | float | str | None = None
+    ) -> JobInfo:
+        """Move the next fire. A job that is due later already is left alone; a rule is not."""
+        return self._change(lambda door: operations.snooze(door, job_id, until=until, duration=duration)[0].info())
+
+    def run_now(self, job_id: str, keep: bool = False) -> RunInfo:
+        """An extra run, returned pending. On an armed one-shot it is that one run, unless `keep`."""
+        return _run_info(*self._change(lambda door: operations.run_now(door, job_id, keep=keep)))
+
+    def retry_run(self, run_id: str) -> RunInfo:
+        """A new run for the slot of one that failed or did not run, which stays in the history."""
+        return _run_info(*self._change(lambda door: operations.retry_run(door, run_id)))
+
+    def cancel_job(self, job_id: str) -> JobInfo:
+        """End it and its unstarted runs, keeping the history. One that has ended is left as it is."""
+        return self._change(lambda door: operations.cancel(door, job_id)[0].info())
+
+    def delete_job(self, job_id: str) -> bool:
+        """Remove it and its history. False if there is no such schedule."""
+        return self._change(lambda door: operations.delete(door, job_id))
+
+    def pause_owner(self, owner: str) -> int:
+        """Hold all of the owner's schedules, later ones too. Returns how many it held."""
+        return self._change(lambda door: operations.pause_owner(door, owner))
+
+    def resume_owner(self, owner: str) -> int:
+        """Undo `pause_owner`, leaving individual pauses as they are. Returns how many it released."""
+        return self._change(lambda door: operations.resume_owner(door, owner))
+
+    acreate_interval_job = twin(create_interval_job)
+    acreate_cron_job = twin(create_cron_job)
+    acreate_date_job = twin(create_date_job)
+    aget_job = twin(get_job)
+    aquery_jobs = twin(query_jobs)
+    aget_runs = twin(get_runs)
+    aexplain = twin(explain)
+    aupdate_job = twin(update_job)
+    apause_job = twin(pause_job)
+    aresume_job = twin(resume_job)
+    asnooze_job = twin(snooze_job)
+    arun_now = twin(run_now)
+    aretry_run = twin(retry_run)
+    acancel_job = twin(cancel_job)
+    adelete_job = twin(delete_job)
+    apause_owner = twin(pause_owner)
+    aresume_owner = twin(resume_owner)
+
+
+def _run_info(schedule: "Schedule", run: "Run") -> RunInfo:
+    return run.info(schedule.job_id)

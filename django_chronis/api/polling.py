@@ -1,0 +1,185 @@
+"""PollingScheduler, and the site's own."""
+
+import atexit
+import logging
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
+
+from django.utils.module_loading import import_string
+
+from django_chronis.api.jobs import Jobs
+from django_chronis.api.logs import log_to_stderr
+from django_chronis.api.storage import DatabaseStorage
+from django_chronis.api.sync import twin
+from django_chronis.conf import unmet
+from django_chronis.errors import InvalidScheduleError, SchedulerError, shown
+from django_chronis.locks import LockAdapter
+from django_chronis.registry import Catalogue, Registry
+
+if TYPE_CHECKING:
+    from django_chronis.engine.announcer import Callbacks
+    from django_chronis.engine.worker import Worker
+    from django_chronis.operations import Door
+
+F = TypeVar("F")
+
+
+class PollingScheduler(Jobs):
+    """Stores schedules, and once started runs them. What is left out comes from the CHRONIS setting.
+
+    `lock_ttl_seconds` is the lease. `max_queue_size` and `executor_interval_seconds` have no effect: a worker
+    claims only what it can start at once.
+    """
+
+    def __init__(
+        self,
+        storage_adapter: DatabaseStorage | None = None,
+        lock_adapter: LockAdapter | None = None,
+        polling_interval_seconds: float | None = None,
+        lock_ttl_seconds: float | None = None,
+        max_workers: int | None = None,
+        on_success: Callable[..., Any] | None = None,
+        on_failure: Callable[..., Any] | None = None,
+        *,
+        max_queue_size: int | None = None,
+        executor_interval_seconds: float | None = None,
+        verbose: bool = False,
+        logger: logging.Logger | None = None,
+    ) -> None:
+        if not isinstance(storage_adapter, DatabaseStorage | None):
+            raise InvalidScheduleError(
+                f"{shown(storage_adapter)} is not a storage. Schedules live in a database that Django supports: "
+                "use DatabaseStorage or InMemoryStorage. Redis supplies locks (RedisLock), not storage."
+            )
+        if lock_adapter is not None and not isinstance(lock_adapter, LockAdapter):
+            raise InvalidScheduleError(f"{shown(lock_adapter)} is not a lock: it needs acquire, extend and release.")
+        for name, callback in ("on_success", on_success), ("on_failure", on_failure):
+            if callback is not None and not callable(callback):
+                raise InvalidScheduleError(f"{name} is {shown(callback)}. Make it a function.")
+        overrides = {
+            **_override("polling_interval_seconds", "POLL_INTERVAL", polling_interval_seconds),
+            **_override("lock_ttl_seconds", "LEASE", lock_ttl_seconds),
+            **_override("max_workers", "CONCURRENCY", max_workers),
+        }
+        super().__init__(storage_adapter or DatabaseStorage(), Registry(site=False), overrides)
+        self._lock_adapter, self._on_success, self._on_failure = lock_adapter, on_success, on_failure
+        self._verbose, self._logger = verbose, logger or logging.getLogger("django_chronis")
+        self._worker: Worker | None = None
+        self._starting = threading.Lock()
+
+    def register_job_function(self, name: str, func: Any) -> None:
+        """Let jobs call `func` under this name. It may be sync, async, or a Celery or django.tasks task."""
+        self._registry.functions.add(name, func)
+
+    @overload
+    def function(self, name: str | None = None, /) -> Callable[[F], F]: ...  # type: ignore[overload-overlap]
+    @overload
+    def function(self, name: F, /) -> F: ...
+    def function(self, name: Any = None, /) -> Any:
+        """A decorator that registers a function, as "module.name" or under the name given."""
+        return _decorate(self._registry.functions, name)
+
+    @overload
+    def callback(self, name: str | None = None, /) -> Callable[[F], F]: ...  # type: ignore[overload-overlap]
+    @overload
+    def callback(self, name: F, /) -> F: ...
+    def callback(self, name: Any = None, /) -> Any:
+        """A decorator that registers a function for `on_success` or `on_failure`."""
+        return _decorate(self._registry.callbacks, name)
+
+    def start(self) -> None:
+        """Run in background threads until `stop` or the program's end. Raises SchedulerError if running."""
+        with self._starting:
+            if self.is_running():
+                raise SchedulerError("The scheduler is running already. Call stop() first.")
+            if self._verbose:
+                log_to_stderr()
+            self._worker = self._ask(self._start_worker)
+            atexit.register(self.stop)
+
+    def run_forever(self) -> None:
+        """Start, and return after `stop`, SIGINT or SIGTERM."""
+        if not self.is_running():
+            self.start()
+        assert self._worker is not None
+        with self._worker.stopping_on_signals():
+            self._worker.wait()
+
+    def stop(self) -> None:
+        """Claim nothing more, and wait for the runs under way, for at most SHUTDOWN_TIMEOUT."""
+        atexit.unregister(self.stop)
+        if self._worker is not None:
+            self._worker.stop(insist=False)
+            # A job or callback that stops its own scheduler cannot wait for itself.
+            if not threading.current_thread().name.startswith("chronis-"):
+                self._worker.wait()
+
+    def is_running(self) -> bool:
+        return self._worker is not None and self._worker.is_running
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    async def __aenter__(self) -> Self:
+        await self.astart()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.astop()
+
+    astart = twin(start)
+    astop = twin(stop)
+
+    def _start_worker(self, door: "Door") -> "Worker":
+        from django_chronis.api.plans import worker_plan
+        from django_chronis.engine.worker import Worker
+
+        worker = Worker(worker_plan(self, door))
+        worker.start()
+        return worker
+
+    def _changed(self, door: "Door") -> None:
+        if self._worker is not None and self._worker.is_running:
+            door.store.connection.on_commit(self._worker.dispatcher.wake.set)
+
+    def _callbacks(self, door: "Door") -> "Callbacks":
+        from django_chronis.engine.announcer import Callbacks
+
+        on_success = self._on_success or self._from_settings(door.settings.on_success)
+        on_failure = self._on_failure or self._from_settings(door.settings.on_failure)
+        return Callbacks(self._registry, on_success, on_failure, self._logger)
+
+    def _lock(self, door: "Door") -> LockAdapter | None:
+        lock = self._lock_adapter or self._from_settings(door.settings.lock)
+        is_factory = isinstance(lock, type) or (callable(lock) and not isinstance(lock, LockAdapter))
+        return lock() if is_factory else lock  # type: ignore[operator, no-any-return]
+
+    def _from_settings(self, path: str | None) -> Any:
+        return import_string(path) if path and self._registry.site else None
+
+
+def _override(argument: str, setting: str, value: object) -> dict[str, object]:
+    if value is not None and (wanted := unmet(setting, value)):
+        raise InvalidScheduleError(f"{argument} is {shown(value)}. Make it {wanted}.")
+    return {} if value is None else {setting.lower(): value}
+
+
+def _decorate(catalogue: Catalogue, name: Any) -> Any:
+    def register(function: F) -> F:
+        if isinstance(name, str):
+            catalogue.add(name, function)
+        else:
+            catalogue.name_of(function, register=True)
+        return function
+
+    return register if name is None or isinstance(name, str) else register(name)
+
+
+scheduler = PollingScheduler()
+"""The site's scheduler: the one that `run_scheduler`, the admin and the agent tools use."""
+scheduler._registry = Registry(site=True)

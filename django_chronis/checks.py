@@ -1,0 +1,72 @@
+"""System checks on the settings and on the jobs that the code declares."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from django.conf import settings
+from django.core import checks
+from django.core.exceptions import ImproperlyConfigured
+from django.utils.module_loading import import_string
+
+from django_chronis.api.polling import scheduler
+from django_chronis.conf import Settings, problems, site_settings
+from django_chronis.errors import SchedulerError
+from django_chronis.events.adapters import load_adapters
+from django_chronis.operations import Door
+from django_chronis.operations.define import build
+
+
+def check_site() -> list[checks.CheckMessage]:
+    if not settings.USE_TZ:
+        return [_error(1, "django-chronis stores instants, and so needs USE_TZ = True.")]
+    if found := problems(getattr(settings, "CHRONIS", {})):
+        return [_error(2, problem) for problem in found]
+    messages = [*_check_paths(site_settings()), *_check_adapters(site_settings())]
+    try:
+        door = scheduler._door(name="code")
+    except ImproperlyConfigured as error:
+        return [*messages, _error(5, str(error))]
+    return [*messages, *_check_declarations(door)]
+
+
+def _check_paths(chronis: Settings) -> Iterator[checks.CheckMessage]:
+    for name in "on_success", "on_failure", "lock", "owner_for_request":
+        if path := getattr(chronis, name):
+            try:
+                found = import_string(path)
+            except ImportError as error:
+                yield _error(3, f"CHRONIS[{name.upper()!r}] is {path!r}, which cannot be imported: {error}")
+            else:
+                if not callable(found) and not (name == "lock" and hasattr(found, "acquire")):
+                    yield _error(3, f"CHRONIS[{name.upper()!r}] is {path!r}, which cannot be called.")
+
+
+def _check_adapters(chronis: Settings) -> Iterator[checks.CheckMessage]:
+    try:
+        adapters = load_adapters(chronis.adapters)
+    except ImproperlyConfigured as error:
+        yield _error(4, str(error))
+        return
+    for adapter in adapters:
+        if first := next((route for route in adapter.route.after if route.takes_all), None):
+            yield checks.Warning(
+                f"The adapter {adapter.route.adapter!r} gets no rules: {first.adapter!r} comes first and takes all.",
+                hint="Put the adapter with no NAMESPACES or TARGETS last.",
+                id="django_chronis.W001",
+            )
+
+
+def _check_declarations(door: Door) -> Iterator[checks.CheckMessage]:
+    quiet = replace(door, warn=lambda message: None)
+    for declaration in door.registry.declarations.values():
+        # A job whose end has come must not stop the site from starting.
+        fields = {name: value for name, value in declaration.fields.items() if name != "end_at"}
+        try:
+            build(quiet, fields, datetime.now(UTC))
+        except SchedulerError as error:
+            yield _error(6, f"The job declared in {declaration.source} is invalid: {error}")
+
+
+def _error(number: int, message: str) -> checks.Error:
+    return checks.Error(message, id=f"django_chronis.E{number:03}")

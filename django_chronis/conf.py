@@ -1,0 +1,83 @@
+"""The CHRONIS setting."""
+
+import difflib
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+
+from django_chronis.errors import shown
+
+MISFIRE_POLICIES = ("skip", "run_once", "run_all")
+
+
+@dataclass(frozen=True)
+class Settings:
+    database: str | None = None
+    poll_interval: float = 1
+    concurrency: int = 20
+    lease: float = 30
+    shutdown_timeout: float = 25
+    grace: float = 60
+    if_missed: str = "skip"
+    keep_days: float | None = 30
+    on_success: str | None = None
+    on_failure: str | None = None
+    lock: str | None = None
+    owner_for_request: str | None = None
+    metrics_token: str | None = None
+    adapters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+
+_KEYS = [each.name.upper() for each in fields(Settings)]
+
+
+def site_settings() -> Settings:
+    """The site's settings. Raises ImproperlyConfigured if one is wrong."""
+    given = getattr(settings, "CHRONIS", {})
+    if found := problems(given):
+        raise ImproperlyConfigured(" ".join(found))
+    return Settings(**{key.lower(): value for key, value in given.items()})
+
+
+def problems(given: object) -> list[str]:
+    if not isinstance(given, Mapping):
+        return [f"CHRONIS is {shown(given)}. Make it a dict."]
+    found = []
+    for key, value in given.items():
+        if key not in _KEYS:
+            found.append(f"CHRONIS has the unknown key {shown(key)}. {suggestion(str(key).upper(), _KEYS)}")
+        elif wanted := unmet(key, value):
+            found.append(f"CHRONIS[{key!r}] is {shown(value)}. Make it {wanted}.")
+    return found
+
+
+def unmet(key: str, value: object) -> str | None:
+    """What the setting's value should be, if it is not."""
+    number = value if isinstance(value, int | float) and not isinstance(value, bool) else math.nan
+    match key:
+        case "POLL_INTERVAL" | "LEASE":
+            return None if 0 < number <= 86400 else "a number of seconds above 0, at most 86400"
+        case "SHUTDOWN_TIMEOUT" | "GRACE":
+            return None if 0 <= number <= 1e9 else "a number of seconds, 0 or more"
+        case "CONCURRENCY":
+            return None if isinstance(number, int) and number >= 1 else "a whole number, 1 or more"
+        case "KEEP_DAYS":
+            return None if value is None or 0 <= number <= 36500 else "a number of days, or None to keep all"
+        case "IF_MISSED":
+            return None if value in MISFIRE_POLICIES else "'skip', 'run_once' or 'run_all'"
+        case "ADAPTERS":
+            return None if isinstance(value, Mapping) else "a dict of adapters by name"
+        case _:
+            return None if value is None or isinstance(value, str) else "a string"
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The sentence that follows "unknown": the nearest known word, else the choices."""
+    choices = sorted(known)
+    if close := difflib.get_close_matches(word[:200], choices, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"Choose from: {', '.join(choices[:40])}." if choices else "There is none to choose from."

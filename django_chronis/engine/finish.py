@@ -1,0 +1,130 @@
+"""Finish: store outcomes, provided that each attempt still owns its run."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django_chronis.engine import holds
+from django_chronis.engine.ledger import Ledger, Report
+from django_chronis.events.envelope import is_missed
+from django_chronis.executors.outcome import Outcome
+from django_chronis.models import Attempt, Run, Schedule
+from django_chronis.models.rows import copied
+from django_chronis.statuses import FAILURES, SUCCESSES, JobStatus, RunStatus
+from django_chronis.timing.backoff import backoff
+
+DELIVERY_WINDOW = timedelta(hours=24)
+WAITING_FOR_LOCK = "Waiting for the lock adapter's lock."
+_FIRST_REDELIVERY_SECONDS = 1
+
+
+@dataclass(slots=True)
+class Landing:
+    """An outcome, and the run as it was when the attempt claimed it."""
+
+    run: Run
+    outcome: Outcome
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Leftovers:
+    busy: list[Landing]  # Their schedules are locked: try again.
+    disowned: list[Landing]  # Their runs were recovered or deleted meanwhile.
+
+
+def finish(ledger: Ledger, landings: list[Landing]) -> Leftovers:
+    store = ledger.store
+    ids = sorted({landing.run.schedule_id for landing in landings})
+    # Skipping, since a site's long transaction on one schedule must not hold up every other result.
+    schedules = {each.id: each for each in ledger.watch(store.lock_free(ids))}
+    attempts = store.running_attempts([landing.run.id for landing in landings])
+    leftovers = Leftovers([], [])
+    owned = []
+    for landing in landings:
+        run = landing.run
+        if not _still_owns(run, attempts):
+            leftovers.disowned.append(landing)
+        elif run.schedule_id not in schedules:
+            leftovers.busy.append(landing)
+        else:
+            del attempts[run.id]
+            owned.append((copied(run), landing))  # A copy, since this transaction may be tried again.
+    ledger.watch_runs([run for run, _ in owned])
+    ledger.load_unfinished(schedules.values())
+    for run, landing in owned:
+        _apply(ledger, schedules[run.schedule_id], run, landing.outcome, landing.at)
+    for schedule in schedules.values():
+        ledger.settle(schedule)
+    return leftovers
+
+
+def _still_owns(run: Run, attempts: dict[str, Run]) -> bool:
+    """The fence. Sound because a run changes only under its schedule's lock, which is now held."""
+    stored = attempts.get(run.id)
+    return stored is not None and (stored.worker, stored.attempt, stored.started_at) == (
+        run.worker,
+        run.attempt,
+        run.started_at,
+    )
+
+
+def _apply(ledger: Ledger, schedule: Schedule, run: Run, outcome: Outcome, at: datetime) -> None:
+    schedule.active_runs -= 1
+    status, cancelled = outcome.status, schedule.status == JobStatus.CANCELLED
+    if status == RunStatus.PENDING:
+        run.attempt -= 1
+        run.started_at, run.reason = None, outcome.reason or run.reason
+        if cancelled:
+            ledger.end_run(schedule, run, RunStatus.CANCELLED)
+        else:
+            _again(run, at + timedelta(seconds=outcome.wait) if outcome.wait else min(run.due_at or at, at))
+        return
+
+    run.result_json, run.task_id = outcome.result_json, outcome.task_id
+    run.error, run.traceback, run.log = outcome.error, outcome.traceback, outcome.log
+    if outcome.reason or run.reason == WAITING_FOR_LOCK:
+        run.reason = outcome.reason
+    if status in FAILURES and not cancelled and (retry_at := _retry_at(schedule, run, outcome, at)):
+        _keep_attempt(ledger, run, status, at)
+        _again(run, retry_at)
+        schedule.retry_count = run.attempt
+        ledger.reports.append(Report(schedule, run, outcome.exception))
+        return
+
+    if status in SUCCESSES:
+        schedule.failures = schedule.retry_count = 0
+    elif status in FAILURES:
+        _count_failure(ledger, schedule)
+    if status == RunStatus.EMITTED and is_missed(run.event_json or ""):
+        status = RunStatus.MISSED
+    ledger.end_run(schedule, run, status, at=max(at, run.started_at or at), exception=outcome.exception)
+
+
+def _again(run: Run, at: datetime) -> None:
+    run.status, run.due_at = RunStatus.PENDING.value, at
+
+
+def _retry_at(schedule: Schedule, run: Run, outcome: Outcome, at: datetime) -> datetime | None:
+    if outcome.final:
+        return None
+    if not schedule.is_rule:
+        wait = backoff(schedule.retry_delay_seconds, run.attempt)
+        return at + timedelta(seconds=wait) if run.attempt <= schedule.max_retries else None
+    if outcome.status == RunStatus.LOST:  # The consumer's fault, not the receiver's: no backoff, no limit.
+        return min(run.due_at or at, at)
+    left = (run.created_at + DELIVERY_WINDOW - at).total_seconds()
+    wait = max(backoff(_FIRST_REDELIVERY_SECONDS, run.attempt), outcome.wait)
+    return at + timedelta(seconds=min(wait, left)) if left > 0 else None
+
+
+def _keep_attempt(ledger: Ledger, run: Run, status: RunStatus, at: datetime) -> None:
+    kept = {name: getattr(run, name) for name in ("worker", "started_at", "error", "traceback", "log")}
+    ledger.add(Attempt, run_id=run.id, number=run.attempt, status=status.value, finished_at=at, **kept)
+
+
+def _count_failure(ledger: Ledger, schedule: Schedule) -> None:
+    schedule.failures += 1
+    most = schedule.pause_after_failures
+    if most and schedule.failures >= most and schedule.next_slot and not schedule.is_set_aside:
+        holds.pause(schedule, ledger.now, f"Paused after {schedule.failures} failed runs in a row.")
+        ledger.note(schedule, "pause", holds.ENGINE, note=schedule.reason)

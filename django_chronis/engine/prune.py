@@ -1,0 +1,61 @@
+"""Prune: delete old history in bounded batches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from django.db.models import Exists, F, OuterRef, Q
+
+from django_chronis.models import Attempt, Change, Run, Schedule, Tag
+from django_chronis.models.store import Store
+from django_chronis.statuses import ENDED, UNFINISHED, RunStatus
+
+BATCH = 1000
+KEPT_RUNS = 10
+
+
+@dataclass(frozen=True)
+class Pruned:
+    runs: int = 0
+    schedules: int = 0
+
+
+def prune(store: Store, before: datetime) -> Iterator[Pruned]:
+    """Each step of the iterator is one short transaction."""
+    spare = Q(schedule__ended_at__isnull=False) | Q(sequence__lte=F("schedule__last_sequence") - KEPT_RUNS)
+    for status in sorted(set(RunStatus) - set(UNFINISHED)):
+        old = store.runs.filter(spare, status=status.value, finished_at__lt=before).order_by("finished_at")
+        rest = old
+        while batch := list(rest.values_list("id", "finished_at")[:BATCH]):
+            yield Pruned(runs=store.atomically(partial(_delete_runs, store, [key for key, _ in batch])))
+            rest = old.filter(finished_at__gte=batch[-1][1])  # The runs that are kept are read only once.
+
+    # A declared one-shot that was deleted would be declared, and run, again.
+    undeclared = Q(declaration=None) | Q(undeclared_since__lt=before)
+    ended = store.schedules.filter(undeclared, status__in=[each.value for each in ENDED], ended_at__lt=before)
+    empty = ended.filter(~Exists(Run.objects.filter(schedule=OuterRef("id"))))
+
+    def delete_batch(ids: list[int]) -> int:
+        free = store.locking(empty.filter(id__in=ids), skip_locked=True)
+        return delete_schedules(store, list(free.values_list("id", flat=True)))
+
+    while (ids := list(empty.values_list("id", flat=True)[:BATCH])) and (
+        count := store.atomically(partial(delete_batch, ids))
+    ):
+        yield Pruned(schedules=count)
+
+
+def _delete_runs(store: Store, ids: list[str]) -> int:
+    store.delete(store.all(Attempt).filter(run_id__in=ids))
+    return store.delete(store.runs.filter(id__in=ids))
+
+
+def delete_schedules(store: Store, ids: list[int]) -> int:
+    """Delete locked schedules with all that refers to them."""
+    if not ids:
+        return 0
+    store.delete(store.all(Attempt).filter(run_id__in=store.runs.filter(schedule_id__in=ids).values("id")))
+    for model in Run, Change, Tag:
+        store.delete(store.all(model).filter(schedule_id__in=ids))
+    return store.delete(store.all(Schedule).filter(id__in=ids))

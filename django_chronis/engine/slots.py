@@ -1,0 +1,116 @@
+"""Turning one schedule's due slots into runs: lateness first, then overlap."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from django_chronis.engine.ledger import Ledger
+from django_chronis.events.envelope import fire_event, missed_event
+from django_chronis.models import Run, Schedule
+from django_chronis.statuses import RunStatus
+from django_chronis.timing import Trigger, describe_duration, format_utc
+from django_chronis.timing.lateness import CATCH_UP_LIMIT, Passed, judge, passed, too_late
+
+Watched = Callable[[Schedule, bool], datetime]
+"""Since when the schedule has been polled for without a break: by this worker, or (True) by any."""
+
+
+def make_runs(ledger: Ledger, schedule: Schedule, trigger: Trigger, due_by: datetime, watched: Watched) -> None:
+    first = schedule.next_slot
+    assert first is not None
+    # Jitter delays a slot. It must make it neither late nor one of two that are due.
+    jitter = (schedule.due_at or first) - first
+    until = max(first, min(due_by - jitter, schedule.end_at or due_by))
+
+    # A slot is judged as of when it could first be seen, not when its turn came: a backlog is no misfire.
+    seen_at = min(max(watched(schedule, False), schedule.armed_at), due_by) - jitter
+    if first <= seen_at:
+        seen_at = min(max(watched(schedule, True), schedule.armed_at), due_by) - jitter
+
+    if schedule.is_rule:
+        following = _emit(ledger, schedule, trigger, first, until, seen_at)
+    else:
+        idle = not schedule.open_runs
+        following = _late(ledger, schedule, trigger, first, until, seen_at) if first <= seen_at else first
+        following = _timely(ledger, schedule, trigger, following, until, idle=idle)
+    ledger.aim(schedule, following, trigger)
+
+
+def _late(
+    ledger: Ledger, job: Schedule, trigger: Trigger, first: datetime, until: datetime, seen_at: datetime
+) -> datetime | None:
+    grace = job.misfire_threshold_seconds
+    verdict = judge(trigger, first, min(until, seen_at), seen_at=seen_at, policy=job.if_missed, grace=grace)
+    if verdict.missed:
+        ledger.pass_over(job, verdict.missed, RunStatus.MISSED, _why_missed(job, seen_at))
+    catch_up = job.if_missed == "run_all" and (len(verdict.to_run) > 1 or too_late(first, seen_at, grace))
+    for slot in verdict.to_run:
+        if job.within_bounds(slot) is None:
+            break
+        if not catch_up and (blocker := _blocker(ledger, job)):
+            _skip(ledger, job, Passed(slot, slot, 1), blocker)
+        else:
+            _open(ledger, job, slot, catch_up=catch_up)
+    return trigger.next_after(verdict.last)
+
+
+def _timely(
+    ledger: Ledger, job: Schedule, trigger: Trigger, slot: datetime | None, until: datetime, *, idle: bool
+) -> datetime | None:
+    # Under run_all, slots that piled up behind other jobs' work overlapped with nothing of their own.
+    in_turn = idle and job.if_missed == "run_all"
+    for _ in range(CATCH_UP_LIMIT):
+        if slot is None or slot > until or job.within_bounds(slot) is None:
+            break
+        if not in_turn and (blocker := _blocker(ledger, job)):
+            slots = passed(trigger, slot, until)
+            _skip(ledger, job, slots, blocker)
+            return trigger.next_after(slots.last)
+        _open(ledger, job, slot)
+        slot = trigger.next_after(slot)
+    return slot
+
+
+def _emit(
+    ledger: Ledger, rule: Schedule, trigger: Trigger, first: datetime, until: datetime, seen_at: datetime
+) -> datetime | None:
+    slots = passed(trigger, first, until)
+    if blocker := _blocker(ledger, rule):
+        _skip(ledger, rule, slots, blocker)
+        return trigger.next_after(slots.last)
+    run = ledger.open_run(rule, first, slots=slots.count, last_slot=slots.last if slots.count > 1 else None)
+    if too_late(first, seen_at, rule.misfire_threshold_seconds):
+        run.event_json, run.reason = missed_event(rule, run, ledger.now), _why_missed(rule, seen_at)
+    else:
+        run.event_json = fire_event(rule, run, ledger.now)
+        rule.slots_run += 1
+    return trigger.next_after(slots.last)
+
+
+def _open(ledger: Ledger, job: Schedule, slot: datetime, *, catch_up: bool = False) -> None:
+    ledger.open_run(job, slot, catch_up=catch_up)
+    job.slots_run += 1
+
+
+def _blocker(ledger: Ledger, schedule: Schedule) -> Run | None:
+    """The unfinished run that leaves no place for another."""
+    # A one-shot has no later slot to make up for this one, so it waits instead.
+    if not schedule.open_runs or schedule.is_one_shot or schedule.overlap == "allow":
+        return None
+    places = 2 if schedule.overlap == "queue" else 1
+    runs = ledger.unfinished(schedule)
+    return runs[0] if len(runs) >= places else None
+
+
+def _skip(ledger: Ledger, schedule: Schedule, slots: Passed, blocker: Run) -> None:
+    state = "its event was undelivered" if schedule.is_rule else "it was unfinished"
+    ledger.pass_over(schedule, slots, RunStatus.SKIPPED, f"Overlapped with {blocker.id}: {state}.")
+
+
+def _why_missed(schedule: Schedule, seen_at: datetime) -> str:
+    first = schedule.next_slot or seen_at
+    grace = describe_duration(schedule.misfire_threshold_seconds)
+    policy = f"the grace is {grace}" if schedule.is_rule else f"if_missed is {schedule.if_missed}, the grace {grace}"
+    if too_late(first, schedule.armed_at, schedule.misfire_threshold_seconds):
+        return f"Its time had passed when it was created, changed or resumed at {format_utc(schedule.armed_at)} ({policy})."
+    who = "consumer that takes it" if schedule.is_rule else "worker that serves it"
+    return f"No {who} was up until {format_utc(seen_at)} ({policy})."

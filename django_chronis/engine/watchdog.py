@@ -1,0 +1,79 @@
+"""Stops attempts whose time is up. It never touches the database, so an outage cannot hold it up."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from django_chronis.engine.recover import lost
+from django_chronis.errors import JobTimeoutError
+from django_chronis.executors.flight import Flight
+from django_chronis.executors.outcome import failure
+from django_chronis.models.clock import elapsed
+from django_chronis.statuses import RunStatus
+
+logger = logging.getLogger("django_chronis")
+
+_TICK_SECONDS = 0.05
+_INSIST_SECONDS = 1
+_STUCK_SECONDS = 2
+
+
+class Watchdog:
+    def __init__(self, flights: Callable[[], list[Flight]], lease_is_held: Callable[[], bool]) -> None:
+        self._flights, self._lease_is_held = flights, lease_is_held
+        self._alert = threading.Event()
+        self._thread: threading.Thread | None = None
+        self._insisted = 0.0
+        self._closed = False
+        self.problem: str | None = None
+
+    def watch(self, flights: list[Flight]) -> None:
+        if any(flight.run.stoppable or flight.schedule.timeout_seconds for flight in flights):
+            self._alert.set()
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._serve, name="chronis-watchdog", daemon=True)
+                self._thread.start()
+
+    def lapse(self) -> None:
+        """Stop what can be stopped: another worker may be about to start it again."""
+        for flight in self._flights():
+            if flight.run.stoppable and flight.verdict is None:
+                flight.stop(lost("The worker could not renew its lease, and stopped the job."))
+
+    def close(self) -> None:
+        self._closed = True
+        self._alert.set()
+
+    def _serve(self) -> None:
+        while not self._closed:
+            self._alert.clear()
+            flights = self._flights()
+            try:
+                self._inspect(flights)
+            except Exception:
+                logger.exception("The watchdog met an unexpected error.")
+            if flights:
+                time.sleep(_TICK_SECONDS)
+            elif not self._closed:
+                self._alert.wait()
+
+    def _inspect(self, flights: list[Flight]) -> None:
+        if not self._lease_is_held():
+            self.lapse()
+        now, stuck = elapsed(), []
+        if insist := now - self._insisted >= _INSIST_SECONDS:
+            self._insisted = now
+        for flight in flights:
+            if flight.verdict is not None and flight.stopped_at is not None:
+                if insist:
+                    flight.stop(flight.verdict)
+                if now - flight.stopped_at > _STUCK_SECONDS:
+                    stuck.append(flight.schedule.job_id)
+            elif (deadline := flight.deadline) is not None and now >= deadline:
+                error = JobTimeoutError(f"The job ran past its timeout of {flight.schedule.timeout_seconds:g} s.")
+                flight.stop(failure(error, RunStatus.TIMED_OUT))
+        problem = f"Told to stop, but still running: {', '.join(sorted(stuck)[:10])}." if stuck else None
+        if problem and problem != self.problem:
+            logger.error("This worker is unhealthy. %s", problem)
+        self.problem = problem

@@ -1,0 +1,203 @@
+"""A worker: the threads that poll, record, renew the lease and do the chores, and how they end."""
+
+import logging
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from django_chronis.engine.chores import Chores
+from django_chronis.engine.dispatcher import FULL_SECONDS, Dispatcher, Plan
+from django_chronis.engine.finish import Landing
+from django_chronis.engine.lease import RENEW_AFTER
+from django_chronis.engine.recover import lost
+from django_chronis.engine.routine import Routine
+from django_chronis.errors import SchedulerError
+from django_chronis.models.clock import elapsed
+from django_chronis.timing.backoff import backoff
+
+logger = logging.getLogger("django_chronis")
+
+_LAST_WORDS_SECONDS = 2  # For storing what was given up, when the database may well be down.
+_TICK_SECONDS = 0.01
+
+
+class Worker:
+    """With `once` it does what is due when it starts, and then ends by itself."""
+
+    def __init__(self, plan: Plan, *, once: bool = False, until: Callable[[], bool] = lambda: False) -> None:
+        self._plan, self._once, self._until = plan, once, until
+        self.dispatcher = dispatcher = Dispatcher(plan, inline=False)
+        self._chores = Chores(dispatcher)
+        self._chores_due = dict.fromkeys(self._chores.all(), 0.0)
+        self._due_by: datetime | None = None
+        self._unsure = False
+        self._fruitless = 0
+        self._stuck_since: float | None = None
+        self._stops = 0
+        self._asked_to_stop = threading.Event()
+        self._polling = threading.Lock()
+        self._ended = threading.Event()
+        self._error: BaseException | None = None
+
+        def routine(name: str, step: Callable[[], float | None], wake: threading.Event | None = None) -> Routine:
+            return Routine(name, plan.store, plan.settings.lease, step, self._doubt, wake)
+
+        self._poller = routine("poll", self._poll, dispatcher.wake)
+        self._recorder = routine("record", self._record, dispatcher.landed)
+        self._keeper = routine("lease", self._renew)
+        self._routines = [self._poller, self._recorder, self._keeper, routine("chores", self._do_chores)]
+        # Lock adapters are user code, which must not be able to hold up the lease.
+        self._routines.append(routine("upkeep", self._maintain))
+
+    @property
+    def is_running(self) -> bool:
+        return not self._ended.is_set()
+
+    def start(self) -> None:
+        """Raises if the database cannot be used. After that, trouble is logged and outlasted."""
+        dispatcher, store = self.dispatcher, self._plan.store
+        dispatcher.lease.join()
+        self._plan.sync_declarations()
+        if self._once:
+            self._chores.recover()
+            while dispatcher.landings and dispatcher.record():
+                pass
+            self._due_by = self._plan.present or store.now()
+        for routine in self._routines:
+            routine.start()
+        threading.Thread(target=self._oversee, name="chronis-worker", daemon=True).start()
+
+    def stop(self, *, insist: bool = True) -> None:
+        """Ask it to stop. Insisting, after it has been asked, gives up the unfinished runs at once."""
+        self.dispatcher.claiming = False
+        self._stops = self._stops + 1 if insist else max(self._stops, 1)
+        self._asked_to_stop.set()
+
+    def wait(self) -> None:
+        """Raises SchedulerError if a worker that runs once could not do its work."""
+        while not self._ended.wait(1):
+            pass
+        if self._error is not None:
+            raise SchedulerError(f"The database could not be used: {' '.join(str(self._error).split())}")
+
+    @contextmanager
+    def stopping_on_signals(self) -> Iterator[None]:
+        numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+        before = {number: signal.signal(number, lambda *_: self.stop()) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+    def _doubt(self) -> None:
+        self._unsure = True
+        self.dispatcher.lease.doubt()
+        if self._once:
+            for routine in self._routines:
+                if routine.failing_since and elapsed() - routine.failing_since > self._plan.settings.lease:
+                    self._error = routine.error
+                    self._asked_to_stop.set()
+
+    def _poll(self) -> float | None:
+        dispatcher, interval = self.dispatcher, self._plan.settings.poll_interval
+        with self._polling:
+            if self._unsure:
+                self._unsure = False
+                dispatcher.give_back_strays()
+            if not dispatcher.claiming:
+                return None
+            was_idle = self._is_idle()  # Read first: a run that ends during the poll can release another.
+            poll = dispatcher.poll(self._due_by)
+        if self._until() or (self._once and was_idle and not (poll.worked or self._worth_waiting(poll.waiting))):
+            self._asked_to_stop.set()
+        if poll.worked:
+            self._fruitless, self._stuck_since = 0, None
+            return 0
+        self._fruitless = self._fruitless + 1 if poll.waiting else 0
+        if poll.waiting:
+            interval = min(interval, backoff(FULL_SECONDS / 20, self._fruitless))
+        if self._once:
+            return min(interval, 2 * _TICK_SECONDS)
+        soon = (poll.next_at - self._plan.store.clock.estimate()).total_seconds() if poll.next_at else interval
+        return max(min(soon, interval), 0)
+
+    def _worth_waiting(self, waiting: bool) -> bool:
+        """Due work that is only held by a rate will come. What others have locked is theirs, after a moment."""
+        self._stuck_since = self._stuck_since or elapsed()
+        rationed = any(station.opens_at() for station in self._plan.stations)
+        return waiting and (rationed or elapsed() - self._stuck_since < 1)
+
+    def _record(self) -> float | None:
+        if not self.dispatcher.record():
+            return _TICK_SECONDS
+        return 0 if self.dispatcher.landings else None
+
+    def _renew(self) -> float:
+        dispatcher, lease = self.dispatcher, self.dispatcher.lease
+        stalled = next((each for each in self._routines if each.error and each is not self._keeper), None)
+        lease.problem = dispatcher.watchdog.problem or (stalled and f"Failing: {stalled.error!r:.300}") or None
+        if lapsed := not lease.is_held():
+            dispatcher.watchdog.lapse()
+        lease.renew()
+        if lapsed:
+            dispatcher.wake.set()
+        return min(lease.seconds * RENEW_AFTER, 5)
+
+    def _do_chores(self) -> float:
+        chore = min(self._chores_due, key=self._chores_due.__getitem__)
+        if (rest := self._chores_due[chore] - elapsed()) > 0:
+            return rest
+        self._chores_due[chore] = elapsed() + 1  # So that one which keeps failing lets the others by.
+        self._chores_due[chore] = chore() + elapsed()
+        return 0
+
+    def _maintain(self) -> float:
+        for station in self._plan.stations:
+            station.maintain()
+        return self._plan.settings.lease * RENEW_AFTER
+
+    def _is_idle(self) -> bool:
+        # In the order in which work passes through them.
+        return not self.dispatcher.flights() and not self.dispatcher.landings and self.dispatcher.announcer.is_idle
+
+    def _oversee(self) -> None:
+        self._asked_to_stop.wait()
+        try:
+            self._wind_down()
+        except Exception as error:
+            logger.error("The worker could not sign off; its lease will run out instead: %s", error)
+        finally:
+            self.dispatcher.close()
+            self._plan.store.disconnect()
+            self._ended.set()
+
+    def _wind_down(self) -> None:
+        dispatcher, store = self.dispatcher, self._plan.store
+        dispatcher.claiming = False
+        deadline = elapsed() + (0 if self._error else self._plan.settings.shutdown_timeout)
+        if flights := dispatcher.flights():
+            logger.info("Stopping: waiting for %d unfinished. A second signal gives them up.", len(flights))
+        while (self._polling.locked() or not self._is_idle()) and elapsed() < deadline and self._stops < 2:
+            dispatcher.lease.polling_since = None
+            time.sleep(_TICK_SECONDS)
+
+        verdict = lost("The worker was shut down before the run ended.")
+        for flight in dispatcher.flights():
+            flight.stop(verdict)
+            dispatcher.queue([Landing(flight.run, flight.verdict or verdict, store.clock.estimate())])
+        deadline = elapsed() + _LAST_WORDS_SECONDS
+        while (dispatcher.landings or not dispatcher.announcer.is_idle) and elapsed() < deadline:
+            time.sleep(_TICK_SECONDS)
+
+        for routine in self._routines:
+            routine.end(max(deadline - elapsed(), 0.1))
+        if dispatcher.landings:
+            raise SchedulerError(f"{len(dispatcher.landings)} outcomes could not be stored.")
+        while self._once and not self._stops and not self._error and self._chores.prune_a_batch():
+            pass
+        dispatcher.tallies.save()
+        dispatcher.lease.leave(keep_row=dispatcher.offer().runs_jobs)

@@ -1,0 +1,110 @@
+"""The ADAPTERS setting, checked and loaded."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+from django.utils.module_loading import import_string
+
+from django_chronis.conf import suggestion
+from django_chronis.errors import shown
+from django_chronis.models.offers import Route
+
+Event = dict[str, Any]
+
+_COMMON = {"BACKEND", "NAMESPACES", "TARGETS", "GATE", "RATE"}
+_OWN = {"function": {"FUNCTION"}, "webhook": {"URL", "SECRET", "TIMEOUT"}}
+_RATE = re.compile(r"\s*([1-9]\d{0,8})\s*/\s*(s|sec|second|m|min|minute|h|hour|d|day)\s*", re.IGNORECASE)
+_PERIODS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+@dataclass(frozen=True)
+class Rate:
+    events: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Adapter:
+    route: Route
+    deliver: Callable[[Event], Any]
+    gate: Callable[[Event], Any] | None
+    rate: Rate | None
+
+
+def routes(configured: Mapping[str, Mapping[str, Any]]) -> tuple[Route, ...]:
+    """Each adapter's own labels, in order of precedence. Imports nothing."""
+    found = []
+    for name, options in configured.items():
+        if not isinstance(options, Mapping):
+            raise ImproperlyConfigured(f"The adapter {name!r} is {shown(options)}. Make it a dict with a BACKEND.")
+        found.append(Route(name, _labels(name, options, "NAMESPACES"), _labels(name, options, "TARGETS")))
+    return tuple(found)
+
+
+def load_adapters(configured: Mapping[str, Mapping[str, Any]]) -> list[Adapter]:
+    """Raises ImproperlyConfigured, naming the adapter and the option."""
+    every = routes(configured)
+    return [
+        _adapter(name, options, replace(every[position], after=every[:position]))
+        for position, (name, options) in enumerate(configured.items())
+    ]
+
+
+def _adapter(name: str, options: Mapping[str, Any], route: Route) -> Adapter:
+    backend = options.get("BACKEND")
+    if not isinstance(backend, str) or (backend not in _OWN and "." not in backend):
+        raise _wrong(name, "BACKEND", backend, "'function', 'webhook' or the dotted path of a class")
+    known = _COMMON | _OWN.get(backend, {"OPTIONS"})
+    for key in options.keys() - known:
+        raise ImproperlyConfigured(f"The adapter {name!r} has the unknown key {key!r}. {suggestion(str(key), known)}")
+    gate = _imported(name, options, "GATE") if options.get("GATE") else None
+    return Adapter(route, _deliverer(name, options), gate, _rate(name, options.get("RATE")))
+
+
+def _deliverer(name: str, options: Mapping[str, Any]) -> Callable[[Event], Any]:
+    if options["BACKEND"] == "function":
+        return _imported(name, options, "FUNCTION")
+    try:
+        if options["BACKEND"] == "webhook":
+            from django_chronis.events.webhook import Webhook  # Late: urllib is slow to import.
+
+            return Webhook(options.get("URL"), options.get("SECRET"), options.get("TIMEOUT", 15)).deliver
+        return _imported(name, options, "BACKEND")(**options.get("OPTIONS", {})).deliver  # type: ignore[no-any-return]
+    except (TypeError, ValueError, AttributeError) as error:
+        raise ImproperlyConfigured(f"The adapter {name!r} cannot be made: {error}") from error
+
+
+def _imported(name: str, options: Mapping[str, Any], key: str) -> Callable[..., Any]:
+    path = options.get(key)
+    try:
+        found = import_string(path) if isinstance(path, str) else None
+    except ImportError as error:
+        raise ImproperlyConfigured(f"The adapter {name!r} has a {key} that cannot be imported: {error}") from error
+    if not callable(found):
+        raise _wrong(name, key, path, "the dotted path of a callable")
+    return found  # type: ignore[no-any-return]
+
+
+def _labels(name: str, options: Mapping[str, Any], key: str) -> tuple[str, ...]:
+    if key not in options:
+        return ()
+    labels = options[key]
+    listed = tuple(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else ()
+    if not listed or not all(isinstance(label, str) and label for label in listed):
+        raise _wrong(name, key, labels, "a list of one or more labels, or leave it out to match all")
+    return listed
+
+
+def _rate(name: str, text: object) -> Rate | None:
+    if text is None:
+        return None
+    if not (match := isinstance(text, str) and _RATE.fullmatch(text)):
+        raise _wrong(name, "RATE", text, "a count per second, minute, hour or day, such as '10/s'")
+    return Rate(int(match[1]), _PERIODS[match[2][0].lower()])
+
+
+def _wrong(name: str, key: str, value: object, wanted: str) -> ImproperlyConfigured:
+    return ImproperlyConfigured(f"The adapter {name!r} has the {key} {shown(value)}. Make it {wanted}.")

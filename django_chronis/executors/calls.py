@@ -1,0 +1,83 @@
+"""Calling user code, and turning whatever it does into an outcome."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from asgiref.sync import async_to_sync, iscoroutinefunction
+from django.db import Error, connections
+
+from django_chronis.context import RunContext, run_context
+from django_chronis.executors.capture import captured
+from django_chronis.executors.outcome import SUCCEEDED, Outcome, failure
+from django_chronis.infos import CurrentRun
+from django_chronis.limits import result_text
+from django_chronis.statuses import RunStatus
+
+
+@dataclass(slots=True)
+class Call:
+    function: Any
+    args: list[Any]
+    kwargs: dict[str, Any]
+    run: CurrentRun
+
+
+def is_async(function: object) -> bool:
+    return iscoroutinefunction(function) or iscoroutinefunction(type(function).__call__)
+
+
+def resolved(value: Any) -> Any:
+    """What a sync or async callable gave, waited for if need be."""
+    return async_to_sync(_wait)(value) if value is not None and inspect.isawaitable(value) else value
+
+
+async def _wait(value: Awaitable[Any]) -> Any:
+    return await value
+
+
+def perform(call: Call) -> Outcome:
+    context = RunContext(call.run)
+    token = run_context.set(context)
+    try:
+        outcome = _success(resolved(call.function(*call.args, **call.kwargs)))
+    except BaseException as exception:  # sys.exit() too: it ends the job, not the worker.
+        outcome = failure(exception)
+    finally:
+        run_context.reset(token)
+    return replace(outcome, log=captured(context)) if context.log else outcome
+
+
+async def aperform(call: Call) -> Outcome:
+    context = RunContext(call.run)
+    token = run_context.set(context)
+    try:
+        outcome = _success(await call.function(*call.args, **call.kwargs))
+    except BaseException as exception:
+        outcome = failure(exception)
+    finally:
+        run_context.reset(token)
+    return replace(outcome, log=captured(context)) if context.log else outcome
+
+
+def _success(result: Any) -> Outcome:
+    return SUCCEEDED if result is None else Outcome(RunStatus.SUCCEEDED, result_json=result_text(result))
+
+
+def as_request(work: Callable[..., Any], *args: Any) -> Any:
+    """Call with this thread's database connections recycled before and after, as Django does for a request."""
+    recycle_connections()
+    try:
+        return work(*args)
+    finally:
+        recycle_connections()
+
+
+def recycle_connections() -> None:
+    for connection in connections.all(initialized_only=True):
+        connection.queries_log.clear()
+        try:
+            connection.close_if_unusable_or_obsolete()
+        except Error:
+            connection.connection = None

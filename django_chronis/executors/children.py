@@ -1,0 +1,224 @@
+"""Reusable child processes, for jobs that must be stoppable or kept apart from the worker."""
+
+import os
+import pickle
+import select
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections import deque
+from contextlib import suppress
+from dataclasses import replace
+from multiprocessing.connection import Connection
+from typing import Any
+
+from django.conf import settings
+from django.db import connections
+
+from django_chronis.errors import SchedulerError
+from django_chronis.executors.calls import Call
+from django_chronis.executors.flight import Flight
+from django_chronis.executors.outcome import NOT_BEGUN, SUCCEEDED, Outcome, failure
+from django_chronis.models.clock import elapsed
+
+_MOST_RUNS = 10_000
+_OLDEST_SECONDS = 3600
+_IDLEST_SECONDS = 300
+_START_SECONDS = 120
+_PATIENCE_SECONDS = 0.1  # Starting a child takes longer than waiting for a busy one often does.
+
+# The pipe closes when the worker dies, however it dies. A thread in the child could not do this job: code
+# that holds the GIL would block it.
+_GUARD = "trap '' TERM INT; read _; kill -KILL 0"
+_BOOT = (
+    "import sys; sys.path[:] = sys.argv[2:]; from django_chronis.executors.child import serve; serve(int(sys.argv[1]))"
+)
+
+
+class ChildDied(SchedulerError):
+    pass
+
+
+class Child:
+    """A process group: the Python process that runs jobs, whatever they start, and a guard."""
+
+    def __init__(self) -> None:
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            command = [sys.executable, "-c", _BOOT, str(theirs.fileno()), *map(str, sys.path)]
+            self._process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()], process_group=0
+            )
+            ours.setblocking(True)
+            self._pipe: Connection[Any, Any] = Connection(ours.detach())
+        self._guard = subprocess.Popen(
+            ["/bin/sh", "-c", _GUARD], stdin=subprocess.PIPE, process_group=self._process.pid
+        )
+        self._poll = select.poll()
+        self._poll.register(self._pipe, select.POLLIN)
+        self.born = self.used = elapsed()
+        self.runs = 0
+
+    def ask(self, message: object, patience: float = float("inf")) -> bytes:
+        deadline = elapsed() + patience
+        try:
+            self._pipe.send_bytes(pickle.dumps(message))
+            # A process that the job forked can keep the pipe open after the child is dead.
+            while not self._poll.poll(250):
+                if not self.is_alive() or elapsed() > deadline:
+                    raise EOFError
+            return self._pipe.recv_bytes()
+        except (EOFError, OSError):
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(1)
+            self.dispose()
+            code = self._process.returncode
+            how = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
+            raise ChildDied(f"The job's process {how}.") from None
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def kill(self) -> None:
+        # The guard is reaped last, so until then the group's id cannot have gone to another process.
+        if self._guard.returncode is None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+
+    def dispose(self) -> None:
+        self.kill()
+        self._process.wait()
+        if self._guard.returncode is None:
+            self._guard.communicate()
+        self._pipe.close()
+
+
+class _Waiter:
+    def __init__(self) -> None:
+        self.child: Child | None = None
+        self.served = threading.Lock()
+        self.served.acquire()
+
+
+class Children:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._idle: list[Child] = []
+        self._all: set[Child] = set()
+        self._waiters: deque[_Waiter] = deque()
+        self._starting = 0
+        self._started_at = 0.0
+        self._closed = False
+
+    def perform(self, flight: Flight, call: Call, address: tuple[str, str]) -> Outcome:
+        child = None
+        try:
+            child = self._take()
+            if not flight.arm(child.kill):
+                return NOT_BEGUN
+            try:
+                reply = child.ask((address, call.args, call.kwargs, call.run))
+            finally:
+                flight.disarm()
+            return _outcome(reply)
+        except (ChildDied, OSError) as exception:
+            return failure(exception.with_traceback(None))
+        finally:
+            if child is not None:
+                self._give_back(child, spoiled=flight.verdict is not None)
+
+    def retire_idle(self) -> None:
+        with self._lock:
+            stale = [child for child in self._idle if elapsed() - child.used > _IDLEST_SECONDS]
+            self._idle = [child for child in self._idle if child not in stale]
+        for child in stale:
+            self._dispose(child)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            idle, self._idle = self._idle, []
+            every = list(self._all)
+        for child in every:
+            child.kill()
+        for child in idle:
+            self._dispose(child)
+
+    def _take(self) -> Child:
+        while not (child := self._next()).is_alive():
+            self._dispose(child)
+        return child
+
+    def _next(self) -> Child:
+        with self._lock:
+            if self._idle:
+                return self._idle.pop()
+            waiter = _Waiter()
+            self._waiters.append(waiter)
+            patience = _PATIENCE_SECONDS if self._all or self._starting else 0
+        while not waiter.served.acquire(timeout=patience):
+            patience = _PATIENCE_SECONDS
+            with self._lock:
+                settled = elapsed() - self._started_at >= _PATIENCE_SECONDS
+                if waiter.child or not settled or self._starting >= (os.cpu_count() or 1):
+                    continue
+                self._waiters.remove(waiter)
+                self._starting += 1
+            return self._start()
+        assert waiter.child is not None
+        return waiter.child
+
+    def _start(self) -> Child:
+        try:
+            child = Child()
+            child.ask(_site(), _START_SECONDS)
+            with self._lock:
+                self._all.add(child)
+            return child
+        finally:
+            with self._lock:
+                self._starting -= 1
+                self._started_at = elapsed()
+
+    def _give_back(self, child: Child, *, spoiled: bool) -> None:
+        child.runs += 1
+        child.used = elapsed()
+        worn = child.runs >= _MOST_RUNS or child.used - child.born > _OLDEST_SECONDS
+        if spoiled or worn or self._closed or not child.is_alive():
+            self._dispose(child)
+            return
+        with self._lock:
+            if self._waiters:
+                waiter = self._waiters.popleft()
+                waiter.child = child
+                waiter.served.release()
+            else:
+                self._idle.append(child)
+
+    def _dispose(self, child: Child) -> None:
+        child.dispose()
+        with self._lock:
+            self._all.discard(child)
+
+
+def _site() -> dict[str, Any]:
+    """What a child needs to see the site as this process does. A test runner renames the databases."""
+    names = {alias: each.get("NAME") for alias, each in connections.settings.items()}
+    if module := settings.SETTINGS_MODULE or os.environ.get("DJANGO_SETTINGS_MODULE"):
+        return {"module": module, "names": names}
+    return {"values": {name: getattr(settings, name) for name in dir(settings) if name.isupper()}}
+
+
+def _outcome(reply: bytes) -> Outcome:
+    if not reply:
+        return SUCCEEDED
+    outcome: Outcome
+    outcome, exception = pickle.loads(reply)
+    if outcome.error is None:
+        return outcome
+    try:
+        return replace(outcome, exception=pickle.loads(exception))
+    except Exception:  # Many exception classes cannot be rebuilt from their arguments.
+        return replace(outcome, exception=SchedulerError(outcome.error))

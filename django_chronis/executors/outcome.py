@@ -1,0 +1,37 @@
+from dataclasses import dataclass
+from traceback import format_exception, format_exception_only
+
+from django_chronis.limits import storable
+from django_chronis.statuses import RunStatus
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How an attempt ended. PENDING means that it never began, and does not count."""
+
+    status: RunStatus
+    result_json: str | None = None
+    task_id: str | None = None
+    reason: str | None = None
+    exception: BaseException | None = None
+    error: str | None = None
+    traceback: str | None = None
+    log: str | None = None
+    wait: float = 0  # The least number of seconds before the next attempt.
+    final: bool = False  # Another attempt would be pointless.
+
+
+SUCCEEDED = Outcome(RunStatus.SUCCEEDED)
+EMITTED = Outcome(RunStatus.EMITTED)
+NOT_BEGUN = Outcome(RunStatus.PENDING)
+
+
+def failure(exception: BaseException, status: RunStatus = RunStatus.FAILED) -> Outcome:
+    # The traceback starts below our own frame.
+    frames = exception.__traceback__ and exception.__traceback__.tb_next
+    return Outcome(
+        status,
+        exception=exception,
+        error=storable("".join(format_exception_only(exception)).strip()),
+        traceback=storable("".join(format_exception(type(exception), exception, frames))) if frames else None,
+    )

@@ -1,0 +1,97 @@
+"""The read-only values that the Python API returns."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django_chronis.statuses import JobStatus, RunStatus
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobInfo:
+    """A job or rule as it stood when it was read. Times are UTC, except `next_run_time_local`."""
+
+    job_id: str
+    kind: str
+    name: str
+    status: JobStatus
+    trigger_type: str
+    trigger_args: dict[str, Any]
+    description: str
+    timezone: str
+    next_run_time: datetime | None
+    next_run_time_local: datetime | None
+    last_run_time: datetime | None
+    last_run_status: RunStatus | None
+    retry_count: int
+    metadata: dict[str, Any]
+    owner: str | None
+    function: str | None
+    args: list[Any]
+    kwargs: dict[str, Any]
+    payload: dict[str, Any] | None
+    namespace: str | None
+    target: str | None
+    paused_until: datetime | None
+    reason: str | None
+    created_at: datetime
+    updated_at: datetime
+    max_retries: int
+    retry_delay_seconds: float
+    timeout_seconds: float | None
+    priority: int
+    on_success: str | None
+    on_failure: str | None
+    if_missed: str
+    misfire_threshold_seconds: float
+    overlap: str
+    pause_after_failures: int | None
+    start_at: datetime | None
+    end_at: datetime | None
+    max_runs: int | None
+    jitter: float
+    queue: str
+    isolate: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunInfo:
+    """The record of one slot, or of `slots` slots that did not run."""
+
+    run_id: str
+    job_id: str
+    status: RunStatus
+    scheduled_for: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    attempt: int
+    slots: int
+    reason: str | None
+    error: str | None
+    result: Any
+    event: dict[str, Any] | None
+    task_id: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class CurrentRun:
+    """What a job can know of the run that called it. `run_id` is the same for every retry."""
+
+    run_id: str
+    job_id: str
+    scheduled_for: datetime
+    attempt: int
+    metadata: dict[str, Any]
+    owner: str | None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why a schedule did or did not run: a `code` for programs and a `message` for people."""
+
+    code: str
+    message: str
+    run: RunInfo | None = None
+
+    def __str__(self) -> str:
+        return self.message

@@ -1,0 +1,85 @@
+"""What may be stored: the sizes, the check on JSON that comes in, and the cleaning of text that goes out."""
+
+import json
+import math
+import re
+from typing import Any
+
+from django_chronis.errors import InvalidScheduleError, shown
+
+LABEL_LENGTH = 190
+TITLE_LENGTH = 500
+JSON_BYTES = 1024 * 1024
+JSON_DEPTH = 30
+OUTPUT_BYTES = 64 * 1024
+
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def json_text(value: object, name: str) -> str:
+    """`value` as JSON, or an InvalidScheduleError that names the part of it that cannot be stored."""
+    if _weigh(value, name, 1, JSON_BYTES) >= 0:
+        text = _encode(value)
+        if len(text.encode()) <= JSON_BYTES:
+            return text
+    raise InvalidScheduleError(f"{name} is larger than 1 MiB as JSON. Store the data elsewhere and pass its id.")
+
+
+def _weigh(value: object, path: str, depth: int, room: int) -> int:
+    """Check one value and return the room left, at least. Stops early once there is none."""
+    if isinstance(value, str):
+        if len(value) <= room and UNSTORABLE.search(value):
+            raise InvalidScheduleError(
+                f"{path} holds a NUL or a lone surrogate, which databases cannot store: {shown(value)}. Remove it."
+            )
+        return room - len(value) - 2
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InvalidScheduleError(f"{path} is {value}, which JSON cannot hold. Use None or a string.")
+    if isinstance(value, int) and value.bit_length() > 4096:
+        raise InvalidScheduleError(f"{path} is an integer too long for JSON readers. Pass it as a string.")
+    if value is None or isinstance(value, int | float):
+        return room - 1
+    if not isinstance(value, dict | list | tuple):
+        raise InvalidScheduleError(
+            f"{path} is a {type(value).__name__} ({shown(value)}), which is not JSON. "
+            "Pass a string, number, boolean, None, list or dict: an id rather than an object."
+        )
+    if depth > JSON_DEPTH:
+        raise InvalidScheduleError(f"{path[:80]} is nested more than {JSON_DEPTH} deep. Flatten it.")
+    room -= 1
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if isinstance(value, dict):
+            if not isinstance(key, str):
+                raise InvalidScheduleError(f"{path} has the key {shown(key)}. JSON keys are strings: use str().")
+            room = _weigh(key, f"A key of {path}", depth, room)
+        room = _weigh(item, f"{path}[{key!r:.40}]", depth + 1, room) - 1
+        if room < 0:
+            break
+    return room
+
+
+def storable(text: str) -> str:
+    """A job's output, cleaned and cut so that any database takes it. Keeps both ends of a long text."""
+    data = UNSTORABLE.sub("\ufffd", text).encode()
+    if len(data) > OUTPUT_BYTES:
+        half = OUTPUT_BYTES // 2 - 16
+        data = data[:half] + b"\n[... cut ...]\n" + data[-half:]
+    return data.decode(errors="ignore")
+
+
+def result_text(value: Any) -> str | None:
+    """A job's return value as JSON. What is not JSON is kept as its repr."""
+    if value is None:
+        return None
+    try:
+        text = json.dumps(value, ensure_ascii=False, allow_nan=False, default=repr)
+    except Exception:
+        text = _encode(shown(value))
+    text = UNSTORABLE.sub("\ufffd", text).replace("\\\\", "\0").replace("\\u0000", "\ufffd").replace("\0", "\\\\")
+    if len(text.encode()) <= OUTPUT_BYTES:
+        return text
+    # Quoting the cut text again can double it.
+    start = text.encode()[: OUTPUT_BYTES // 2 - 16].decode(errors="ignore")
+    return _encode(start + " [... cut]")

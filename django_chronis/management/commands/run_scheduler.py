@@ -1,0 +1,94 @@
+import logging
+import sys
+from argparse import ArgumentParser
+from dataclasses import replace
+from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management.base import BaseCommand, CommandError
+from django.db import Error
+
+from django_chronis.api.logs import log_to_stderr
+from django_chronis.api.plans import sink_station, worker_plan
+from django_chronis.api.polling import scheduler
+from django_chronis.conf import unmet
+from django_chronis.engine.worker import Worker
+from django_chronis.errors import SchedulerError
+from django_chronis.events.stdout import reserved
+from django_chronis.models import Schedule
+from django_chronis.models.offers import Route
+from django_chronis.operations import Door, values
+
+logger = logging.getLogger("django_chronis")
+
+
+class Command(BaseCommand):
+    help = (
+        "Run the site's jobs and deliver its rules' events until SIGINT or SIGTERM. Start as many as you like. "
+        "The log goes to stderr; stdout carries only the events of rules that have no adapter and no owner."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--once", action="store_true", help="do what is due, wait for it, and exit")
+        parser.add_argument("--poll-interval", type=float, metavar="S", help="the longest sleep, in seconds")
+        parser.add_argument("--concurrency", type=int, metavar="N", help="how many jobs may run at once")
+        parser.add_argument(
+            "--queue",
+            action="append",
+            metavar="NAME",
+            help="serve only this queue; may be repeated (default: all)",
+        )
+        parser.add_argument("--no-rules", action="store_true", help="run jobs only, and leave every rule alone")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        log_to_stderr(logging.INFO if options["verbosity"] else logging.WARNING)
+        try:
+            self._run(self._door(options), options)
+        except (SchedulerError, ImproperlyConfigured) as error:
+            raise CommandError(error) from error
+
+    def _door(self, options: dict[str, Any]) -> Door:
+        door = scheduler._door()
+        given = {name: options[name] for name in ("poll_interval", "concurrency") if options[name] is not None}
+        for name, value in given.items():
+            if wanted := unmet(name.upper(), value):
+                raise values.refused(f"--{name.replace('_', '-')}", value, wanted)
+        return replace(door, settings=replace(door.settings, **given))
+
+    def _run(self, door: Door, options: dict[str, Any]) -> None:
+        queues = tuple(values.identifier("--queue", name) for name in options["queue"] or ())
+        once, rules = options["once"], not options["no_rules"]
+        own_process = self._called_from_command_line  # type: ignore[attr-defined]
+        with reserved(options.get("stdout") or sys.stdout, for_good=own_process) as sink:
+            unrouted = sink_station(door, sink, Route(unowned_only=True)) if rules else None
+            plan = worker_plan(scheduler, door, queues=queues, adapters=rules, unrouted=unrouted, retires=not once)
+            worker = Worker(plan, once=once)
+            with worker.stopping_on_signals():
+                try:
+                    _check_migrated(door)
+                    _introduce(worker, door, queues, rules=rules)
+                    worker.start()
+                except Error as error:
+                    raise CommandError(f"The database cannot be used: {' '.join(str(error).split())}") from error
+                if not door.store.connection.in_atomic_block:
+                    door.store.disconnect()
+                worker.wait()
+        logger.info("Stopped.")
+
+
+def _check_migrated(door: Door) -> None:
+    if Schedule._meta.db_table not in door.store.connection.introspection.table_names():
+        which = "" if door.store.alias == "default" else f" --database {door.store.alias}"
+        raise CommandError(f"The scheduler's tables are missing. Run: manage.py migrate{which}")
+
+
+def _introduce(worker: Worker, door: Door, queues: tuple[str, ...], *, rules: bool) -> None:
+    connection, settings, registry = door.store.connection, door.settings, door.registry
+    database = f"{connection.display_name} {connection.settings_dict['NAME']}"
+    logger.info("Worker %s on %s (%s).", worker.dispatcher.lease.id, database, connection.alias)
+    serving = f"the queues {', '.join(queues)}" if queues else "every queue"
+    logger.info("Serving %s, %d at a time; polling every %g s.", serving, settings.concurrency, settings.poll_interval)
+    logger.info("Functions: %s.", ", ".join(sorted(registry.functions.by_name)) or "none (is there a jobs.py?)")
+    logger.info("Declared jobs: %s.", ", ".join(sorted(registry.declarations)) or "none")
+    outlets = [*(f"the adapter {name}" for name in settings.adapters), "stdout if unrouted and unowned"]
+    logger.info("Rules: %s.", f"to {', '.join(outlets)}" if rules else "left to others")

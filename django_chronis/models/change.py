@@ -1,0 +1,20 @@
+from django.db import models
+
+from django_chronis.limits import LABEL_LENGTH
+from django_chronis.models.schedule import Schedule
+
+
+class Change(models.Model):
+    """Something that was done to a schedule: what, when, by whom and through which door."""
+
+    id = models.BigAutoField(primary_key=True)
+    schedule = models.ForeignKey(Schedule, models.CASCADE, related_name="changes")
+    at = models.DateTimeField()
+    action = models.CharField(max_length=32)
+    door = models.CharField(max_length=32)
+    actor = models.CharField(max_length=LABEL_LENGTH, null=True)
+    detail_json = models.TextField(default="{}")
+
+    class Meta:
+        app_label = "django_chronis"
+        default_permissions = ()

@@ -1,0 +1,62 @@
+import math
+from typing import Any
+
+from django.db import DatabaseError
+from django.db.backends.base.base import BaseDatabaseWrapper as Connection
+from django.db.models import Model
+
+from django_chronis.models.dialects.portable import RUNS, SCHEDULES, Columns, Dialect, uniform
+
+_LOCK_WAIT_TIMEOUT, _DEADLOCK, _RECORD_CHANGED = 1205, 1213, 1020
+_HEADS = "SELECT {0}, lane, MIN({1}) FROM {2} FORCE INDEX ({3}) WHERE {1} IS NOT NULL GROUP BY lane"
+
+
+class MySQL(Dialect):
+    clock_sql = "SELECT UTC_TIMESTAMP(6)"  # NOW() follows the server's zone.
+    # MySQL skips from lane to lane by itself, but cannot use an index for a correlated range.
+    heads_sql = (
+        f"{_HEADS.format(0, 'due_at', SCHEDULES, 'chronis_due')} UNION ALL "
+        f"{_HEADS.format(1, 'ready_at', RUNS, 'chronis_ready')}"
+    )
+
+    def exact_collation(self, connection: Connection) -> str | None:
+        return "utf8mb4_nopad_bin" if _is_mariadb(connection) else "utf8mb4_0900_bin"  # Plain _bin pads spaces.
+
+    def begin(self, connection: Connection, idle_limit: float | None) -> None:
+        # There is no per-transaction form, so this is set once on each connection of a worker's own threads.
+        if idle_limit and getattr(connection.connection, "chronis_idle_limit", None) != idle_limit:
+            with connection.cursor() as cursor:
+                if _is_mariadb(connection):
+                    cursor.execute("SET SESSION idle_transaction_timeout = %s", [math.ceil(idle_limit)])
+            connection.connection.chronis_idle_limit = idle_limit
+
+    def is_contention(self, error: DatabaseError) -> bool:
+        return bool(error.args) and error.args[0] in (_LOCK_WAIT_TIMEOUT, _DEADLOCK, _RECORD_CHANGED)
+
+    def uptime(self, connection: Connection) -> float:
+        with connection.cursor() as cursor:
+            cursor.execute("SHOW GLOBAL STATUS LIKE 'Uptime'")
+            return float(cursor.fetchone()[1])
+
+    def update(self, connection: Connection, model: type[Model], keys: list[Any], columns: Columns) -> None:
+        # The driver sends an executemany of updates one row at a time.
+        assignments, params = [], []
+        for name, given in columns.items():
+            values = self.adapted(connection, given)
+            if uniform(values):
+                assignments.append(f"`{name}` = %s")
+                params.append(values[0])
+            else:
+                assignments.append(f"`{name}` = CASE id {'WHEN %s THEN %s ' * len(keys)}END")
+                params += [each for pair in zip(keys, values, strict=True) for each in pair]
+        with connection.cursor() as cursor:
+            # On a small table the planner would scan, and so wait for rows that other workers hold.
+            cursor.execute(
+                f"UPDATE {model._meta.db_table} FORCE INDEX (PRIMARY) SET {', '.join(assignments)} "
+                f"WHERE id IN ({', '.join(['%s'] * len(keys))})",
+                params + keys,
+            )
+
+
+def _is_mariadb(connection: Connection) -> bool:
+    return bool(getattr(connection, "mysql_is_mariadb", False))

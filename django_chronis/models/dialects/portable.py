@@ -1,0 +1,103 @@
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db import DatabaseError
+from django.db.backends.base.base import BaseDatabaseWrapper as Connection
+from django.db.models import Model
+
+Columns = dict[str, list[Any]]
+"""The values of a batch of rows, by column."""
+
+SCHEDULES = "django_chronis_schedule"
+RUNS = "django_chronis_run"
+
+# A skip scan: one index probe finds the next lane, and another its head.
+_LANES = """{name}(lane) AS (
+    SELECT (SELECT lane FROM {table} WHERE {at} IS NOT NULL ORDER BY lane LIMIT 1)
+    UNION ALL
+    SELECT (SELECT lane FROM {table} WHERE {at} IS NOT NULL AND lane > {name}.lane ORDER BY lane LIMIT 1)
+    FROM {name} WHERE lane IS NOT NULL)"""
+_HEADS = """SELECT {pending}, lane,
+    (SELECT {at} FROM {table} WHERE {at} IS NOT NULL AND lane = {name}.lane ORDER BY {at} LIMIT 1)
+    FROM {name} WHERE lane IS NOT NULL"""
+_DUE = {"name": "due", "table": SCHEDULES, "at": "due_at", "pending": 0}
+_READY = {"name": "ready", "table": RUNS, "at": "ready_at", "pending": 1}
+
+
+class Dialect:
+    """The way that works on any database. Subclasses hold the exceptions."""
+
+    varchar = "varchar"
+    naive_times = True
+    single_writer = False
+    clock_sql: str | None = None
+    heads_sql = (
+        f"WITH RECURSIVE {_LANES.format(**_DUE)}, {_LANES.format(**_READY)} "
+        f"{_HEADS.format(**_DUE)} UNION ALL {_HEADS.format(**_READY)}"
+    )
+
+    def exact_collation(self, connection: Connection) -> str | None:
+        return None
+
+    def begin(self, connection: Connection, idle_limit: float | None) -> None:
+        """The first statement of a transaction. A worker gives the seconds that it may sit idle in it."""
+
+    def lock_options(self, connection: Connection) -> dict[str, Any]:
+        return {}
+
+    def is_contention(self, error: DatabaseError) -> bool:
+        """Whether the same transaction may well succeed if it is tried again at once."""
+        return False
+
+    def uptime(self, connection: Connection) -> float:
+        return float("inf")
+
+    def now(self, connection: Connection) -> datetime:
+        if self.clock_sql is None:
+            return datetime.now(UTC)
+        with connection.cursor() as cursor:
+            cursor.execute(self.clock_sql)
+            moment: datetime = cursor.fetchone()[0]
+        return moment.replace(tzinfo=UTC)
+
+    def time_from(self, connection: Connection, value: Any) -> datetime:
+        moment = datetime.fromisoformat(value) if isinstance(value, str) else value
+        if moment.tzinfo is None:
+            moment = moment.replace(tzinfo=connection.timezone)
+        return moment.astimezone(UTC)  # type: ignore[no-any-return]
+
+    def adapted(self, connection: Connection, values: list[Any]) -> list[Any]:
+        times = {value for value in values if isinstance(value, datetime)}
+        if not times:
+            return values
+        text = {moment: connection.ops.adapt_datetimefield_value(moment) for moment in times}
+        return [text.get(value) for value in values]
+
+    def insert(self, connection: Connection, model: type[Model], columns: Columns) -> None:
+        rows = zip(*(self.adapted(connection, values) for values in columns.values()), strict=True)
+        with connection.cursor() as cursor:
+            cursor.executemany(self.insert_sql(connection, model, list(columns)), list(rows))
+
+    def insert_one(self, connection: Connection, model: type[Model], row: dict[str, Any]) -> int:
+        """Returns the key that the database gave the row."""
+        adapt = connection.ops.adapt_datetimefield_value
+        values = [adapt(value) if isinstance(value, datetime) else value for value in row.values()]
+        with connection.cursor() as cursor:
+            cursor.execute(self.insert_sql(connection, model, list(row)), values)
+            return int(cursor.lastrowid)
+
+    def insert_sql(self, connection: Connection, model: type[Model], names: Sequence[str]) -> str:
+        quoted = ", ".join(map(connection.ops.quote_name, names))
+        return f"INSERT INTO {model._meta.db_table} ({quoted}) VALUES ({', '.join(['%s'] * len(names))})"
+
+    def update(self, connection: Connection, model: type[Model], keys: list[Any], columns: Columns) -> None:
+        assignments = ", ".join(f"{connection.ops.quote_name(name)} = %s" for name in columns)
+        rows = zip(*(self.adapted(connection, values) for values in columns.values()), keys, strict=True)
+        with connection.cursor() as cursor:
+            cursor.executemany(f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s", list(rows))
+
+
+def uniform(values: list[Any]) -> bool:
+    """Most columns of a batch hold one value, which then needs sending only once."""
+    return values.count(values[0]) == len(values)

@@ -1,0 +1,18 @@
+from django.db import models
+
+from django_chronis.limits import LABEL_LENGTH
+from django_chronis.models.schema import ExactField
+
+
+class Owner(models.Model):
+    """The row that is locked while an owner's quota or keys are checked, and that says if they are paused."""
+
+    name = ExactField(primary_key=True, max_length=LABEL_LENGTH)
+    locked_at = models.DateTimeField()
+    paused_at = models.DateTimeField(null=True)
+    # The quota of the last door that had one. It binds this owner in the doors that have none of their own.
+    max_active = models.IntegerField(null=True)
+
+    class Meta:
+        app_label = "django_chronis"
+        default_permissions = ()

@@ -1,0 +1,122 @@
+import itertools
+import secrets
+import time
+from typing import ClassVar, Self
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from django_chronis.infos import RunInfo
+from django_chronis.limits import LABEL_LENGTH
+from django_chronis.models.lanes import LANE_LENGTH
+from django_chronis.models.schedule import Schedule, decoded
+from django_chronis.models.schema import ExactField, SparseIndex
+from django_chronis.statuses import UNFINISHED, RunStatus
+
+
+def run_ids() -> "map[str]":
+    """Ids for one batch. They grow with time, so that the primary key appends and sorts newest last."""
+    prefix = f"run_{time.time_ns() // 1_000_000:012x}{secrets.token_hex(5)}"
+    return map((prefix + "{:04x}").format, itertools.count())
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def running(self) -> Self:
+        return self.filter(status=RunStatus.RUNNING)
+
+    def unfinished_of(self, schedule_ids: list[int]) -> Self:
+        """Without reading through the schedules' history."""
+        return self.filter(schedule__in=schedule_ids, sequence__gte=models.F("schedule__open_from"), finished_at=None)
+
+
+class Run(models.Model):
+    """The record of a slot, or of a stretch of slots that did not run. It holds its latest attempt."""
+
+    id = ExactField(_("id"), primary_key=True, max_length=64)
+    schedule = models.ForeignKey(Schedule, models.CASCADE, related_name="runs", db_index=False)
+    sequence = models.BigIntegerField()
+    status = models.CharField(_("status"), max_length=16, default=RunStatus.PENDING.value)
+    reason = models.TextField(_("reason"), null=True)
+    scheduled_for = models.DateTimeField(_("scheduled for"))
+    last_slot = models.DateTimeField(null=True)  # Set when it stands for more than one.
+    slots = models.IntegerField(_("slots"), default=1)
+    manual = models.BooleanField(default=False)
+    catch_up = models.BooleanField(default=False)
+    created_at = models.DateTimeField()
+
+    lane = ExactField(max_length=LANE_LENGTH, null=True)
+    due_at = models.DateTimeField(null=True)  # The earliest start of its next attempt.
+    ready_at = models.DateTimeField(null=True)  # `due_at` while it may be claimed, else NULL.
+
+    attempt = models.IntegerField(_("attempt"), default=0)
+    worker = ExactField(_("worker"), max_length=LABEL_LENGTH, null=True)
+    stoppable = models.BooleanField(default=False)
+    stop_requested = models.BooleanField(default=False)
+    started_at = models.DateTimeField(_("started"), null=True)
+    finished_at = models.DateTimeField(_("finished"), null=True)
+
+    event_json = models.TextField(null=True)
+    result_json = models.TextField(null=True)
+    task_id = models.TextField(null=True)
+    error = models.TextField(_("error"), null=True)
+    traceback = models.TextField(_("traceback"), null=True)
+    log = models.TextField(_("log"), null=True)
+
+    objects: ClassVar[RunQuerySet] = RunQuerySet.as_manager()  # type: ignore[assignment]
+
+    class Meta:
+        app_label = "django_chronis"
+        verbose_name = _("run")
+        verbose_name_plural = _("runs")
+        default_permissions = ("view",)
+        constraints = [
+            models.UniqueConstraint(fields=["schedule", "sequence"], name="chronis_run_once"),
+            models.CheckConstraint(
+                condition=models.Q(status__in=[each.value for each in UNFINISHED], finished_at=None)
+                | (~models.Q(status__in=[each.value for each in UNFINISHED]) & ~models.Q(finished_at=None)),
+                name="chronis_run_finished",
+            ),
+        ]
+        indexes = [
+            SparseIndex(fields=["lane", "ready_at"], present="ready_at", name="chronis_ready"),
+            models.Index(fields=["status", "finished_at"], name="chronis_outcome"),
+        ]
+
+    def __str__(self) -> str:
+        return self.id
+
+    def info(self, job_id: str) -> RunInfo:
+        return RunInfo(
+            run_id=self.id,
+            job_id=job_id,
+            status=RunStatus(self.status),
+            scheduled_for=self.scheduled_for,
+            started_at=self.started_at,
+            finished_at=self.finished_at,
+            attempt=self.attempt,
+            slots=self.slots,
+            reason=self.reason,
+            error=self.error,
+            result=decoded(self.result_json, None),
+            event=decoded(self.event_json, None),
+            task_id=self.task_id,
+        )
+
+
+class Attempt(models.Model):
+    """A failed try at a run that was then tried again."""
+
+    id = models.BigAutoField(primary_key=True)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="attempts")
+    number = models.IntegerField()
+    status = models.CharField(max_length=16)
+    worker = ExactField(max_length=LABEL_LENGTH, null=True)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField()
+    error = models.TextField(null=True)
+    traceback = models.TextField(null=True)
+    log = models.TextField(null=True)
+
+    class Meta:
+        app_label = "django_chronis"
+        default_permissions = ()

@@ -1,0 +1,251 @@
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, ClassVar, Self
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from django_chronis.errors import InvalidScheduleError
+from django_chronis.infos import JobInfo
+from django_chronis.limits import LABEL_LENGTH, TITLE_LENGTH
+from django_chronis.models.lanes import LANE_LENGTH, OWNED, Lane
+from django_chronis.models.schema import ExactField, SparseIndex
+from django_chronis.models.tag import Tag, digest
+from django_chronis.options import OPTIONS
+from django_chronis.statuses import JobStatus, Kind, RunStatus
+from django_chronis.timing import OneShot, Trigger, load_trigger, parse_zone
+
+
+class ScheduleQuerySet(models.QuerySet["Schedule"]):
+    def live(self) -> Self:
+        """Not ended. Paused and broken schedules are live."""
+        return self.filter(ended_at=None)
+
+    def with_metadata(self, key: str, value: object) -> Self:
+        return self.filter(pk__in=Tag.objects.filter(digest=digest(key, value)).values("schedule_id"))
+
+
+class Schedule(models.Model):
+    """A stored "when". Every write to a schedule or its runs happens under the lock on this row."""
+
+    id = models.BigAutoField(primary_key=True)
+    job_id = ExactField(_("id"), max_length=LABEL_LENGTH)
+    kind = models.CharField(_("kind"), max_length=16)
+    name = models.CharField(_("name"), max_length=TITLE_LENGTH)
+    owner = ExactField(_("owner"), max_length=LABEL_LENGTH, null=True)
+    key = ExactField(_("key"), max_length=LABEL_LENGTH, null=True)
+    namespace = ExactField(_("namespace"), max_length=LABEL_LENGTH, null=True)
+    target = ExactField(_("target"), max_length=LABEL_LENGTH, null=True)
+
+    # JSON is kept as text: the databases' JSON types reorder keys, rewrite numbers and limit depth, each
+    # in its own way, and one undecodable value would fail a whole batch.
+    function = ExactField(_("function"), max_length=LABEL_LENGTH, null=True)
+    args_json = models.TextField(default="[]")
+    kwargs_json = models.TextField(default="{}")
+    payload_json = models.TextField(null=True)
+    metadata_json = models.TextField(default="{}")
+
+    trigger_type = models.CharField(max_length=32)
+    trigger_args_json = models.TextField()
+    trigger_spec = models.TextField()
+    timezone = models.CharField(_("time zone"), max_length=64)
+    start_at = models.DateTimeField(null=True)
+    end_at = models.DateTimeField(null=True)
+    max_runs = models.IntegerField(null=True)
+    jitter = models.FloatField(default=0)
+
+    queue = ExactField(_("queue"), max_length=LABEL_LENGTH, default="default")
+    priority = models.SmallIntegerField(_("priority"), default=5)
+    max_retries = models.IntegerField(default=0)
+    retry_delay_seconds = models.FloatField(default=60)
+    timeout_seconds = models.FloatField(null=True)
+    isolate = models.BooleanField(default=False)
+    if_missed = models.CharField(max_length=16, default="skip")
+    misfire_threshold_seconds = models.FloatField(default=60)
+    overlap = models.CharField(max_length=16, default="skip")
+    pause_after_failures = models.IntegerField(null=True)
+    on_success = ExactField(max_length=LABEL_LENGTH, null=True)
+    on_failure = ExactField(max_length=LABEL_LENGTH, null=True)
+
+    status = models.CharField(_("status"), max_length=16, default=JobStatus.SCHEDULED.value)
+    reason = models.TextField(null=True)  # Why it is paused, cancelled or broken.
+    lane = ExactField(max_length=LANE_LENGTH)
+    next_slot = models.DateTimeField(null=True)
+    due_at = models.DateTimeField(null=True)  # When a worker must look: the slot plus jitter, or a pause's end.
+    armed_at = models.DateTimeField()  # When a person last set or released `next_slot`.
+    ended_at = models.DateTimeField(null=True)
+
+    paused_at = models.DateTimeField(null=True)
+    paused_until = models.DateTimeField(null=True)
+    paused_by_owner = models.BooleanField(default=False)  # Only such a pause may be lifted by the owner.
+    held = models.BooleanField(default=False)  # All of its owner's schedules are paused.
+
+    last_sequence = models.BigIntegerField(default=0)
+    open_from = models.BigIntegerField(default=0)  # No unfinished run has a lower sequence number.
+    open_runs = models.IntegerField(default=0)
+    active_runs = models.IntegerField(default=0)
+    slots_run = models.BigIntegerField(default=0)
+    failures = models.IntegerField(default=0)  # Failed runs in a row.
+    retry_count = models.IntegerField(default=0)
+    last_run_at = models.DateTimeField(null=True)
+    last_run_status = models.CharField(_("last outcome"), max_length=16, null=True)
+
+    declaration = ExactField(max_length=64, null=True)  # The fingerprint of the decorator that made it.
+    declared_in = models.TextField(null=True)
+    undeclared_since = models.DateTimeField(null=True)
+
+    created_at = models.DateTimeField(_("created"))
+    updated_at = models.DateTimeField(_("updated"))
+
+    objects: ClassVar[ScheduleQuerySet] = ScheduleQuerySet.as_manager()  # type: ignore[assignment]
+
+    class Meta:
+        app_label = "django_chronis"
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["job_id"], name="chronis_job_id")]
+        indexes = [
+            SparseIndex(fields=["lane", "due_at"], present="due_at", name="chronis_due"),
+            SparseIndex(fields=["owner", "due_at"], present="owner", name="chronis_owner"),
+            SparseIndex(fields=["namespace", "due_at"], present="namespace", name="chronis_namespace"),
+            SparseIndex(fields=["target", "due_at"], present="target", name="chronis_target"),
+            SparseIndex(fields=["declaration"], present="declaration", name="chronis_declared"),
+            models.Index(fields=["status", "ended_at"], name="chronis_status"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_rule(self) -> bool:
+        return self.kind == Kind.RULE
+
+    @property
+    def is_one_shot(self) -> bool:
+        return self.trigger_type == OneShot.type
+
+    @property
+    def is_paused(self) -> bool:
+        return self.paused_at is not None or self.held
+
+    @property
+    def is_set_aside(self) -> bool:
+        return self.status in (JobStatus.CANCELLED, JobStatus.BROKEN)
+
+    def own_lane(self) -> str:
+        if self.is_rule:
+            return str(Lane(self.priority, "", OWNED if self.owner else ""))
+        return str(Lane(self.priority, self.queue, self.function or ""))
+
+    def stored_trigger(self) -> Trigger:
+        """The trigger as it was given. Raises InvalidScheduleError if the row is damaged."""
+        return load_trigger(self.trigger_type, self.trigger_spec, self.timezone, self.next_slot or self.armed_at)
+
+    def trigger(self) -> Trigger:
+        """The trigger that gives the slots after `next_slot`, which a snooze may have moved."""
+        trigger = self.stored_trigger()
+        return replace(trigger, at=self.next_slot) if isinstance(trigger, OneShot) and self.next_slot else trigger
+
+    def within_bounds(self, slot: datetime | None) -> datetime | None:
+        """The slot, unless `end_at` or `max_runs` rules it out."""
+        if self.max_runs is not None and self.slots_run >= self.max_runs:
+            return None
+        return None if slot and self.end_at and slot > self.end_at else slot
+
+    def upcoming(self, count: int) -> list[datetime]:
+        """The next slots, as if nothing paused the schedule."""
+        if self.max_runs is not None:
+            count = min(count, self.max_runs - self.slots_run)
+        slots: list[datetime] = []
+        with suppress(InvalidScheduleError):
+            trigger, slot = self.trigger(), self.next_slot
+            while slot and len(slots) < count:
+                slots.append(slot)
+                slot = self.within_bounds(trigger.next_after(slot))
+        return slots
+
+    def description(self) -> str:
+        try:
+            return self.trigger().describe()
+        except InvalidScheduleError:
+            return "Unreadable"
+
+    def local(self, moment: datetime | None) -> datetime | None:
+        with suppress(InvalidScheduleError):
+            return moment and moment.astimezone(parse_zone(self.timezone))
+        return moment
+
+    def info(self) -> JobInfo:
+        """Works for a damaged row too, so that it can be listed and mended."""
+        options: Mapping[str, Any] = {name: getattr(self, name) for name in OPTIONS}
+        return JobInfo(
+            job_id=self.job_id,
+            kind=self.kind,
+            name=self.name,
+            status=JobStatus(self.status) if self.status in _STATUSES else JobStatus.BROKEN,
+            trigger_type=self.trigger_type,
+            trigger_args=decoded(self.trigger_args_json, {}),
+            description=self.description(),
+            timezone=self.timezone,
+            next_run_time=self.next_slot,
+            next_run_time_local=self.local(self.next_slot),
+            last_run_time=self.last_run_at,
+            last_run_status=RunStatus(self.last_run_status) if self.last_run_status else None,
+            retry_count=self.retry_count,
+            metadata=decoded(self.metadata_json, {}),
+            owner=self.owner,
+            function=self.function,
+            args=decoded(self.args_json, []),
+            kwargs=decoded(self.kwargs_json, {}),
+            payload=decoded(self.payload_json, None),
+            namespace=self.namespace,
+            target=self.target,
+            paused_until=self.paused_until,
+            reason=self.reason,
+            created_at=self.created_at,
+            updated_at=self.updated_at,
+            **options,
+        )
+
+
+_STATUSES = frozenset(JobStatus)
+
+
+def decoded(text: str | None, otherwise: Any) -> Any:
+    try:
+        return otherwise if text is None else json.loads(text)
+    except ValueError:
+        return otherwise
+
+
+class _OfKind(models.Manager["Schedule"]):
+    def get_queryset(self) -> ScheduleQuerySet:
+        return ScheduleQuerySet(self.model, using=self._db).filter(kind=self.model._meta.model_name)
+
+
+class Job(Schedule):
+    """A schedule that calls a registered function."""
+
+    objects = _OfKind()  # type: ignore[assignment]
+
+    class Meta:
+        app_label = "django_chronis"
+        proxy = True
+        verbose_name = _("job")
+        verbose_name_plural = _("jobs")
+        permissions = [("operate_job", "Can pause, resume, snooze, run and cancel job")]
+
+
+class Rule(Schedule):
+    """A schedule that emits an inert event."""
+
+    objects = _OfKind()  # type: ignore[assignment]
+
+    class Meta:
+        app_label = "django_chronis"
+        proxy = True
+        verbose_name = _("rule")
+        verbose_name_plural = _("rules")
+        permissions = [("operate_rule", "Can pause, resume, snooze, fire and cancel rule")]

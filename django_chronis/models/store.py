@@ -1,0 +1,151 @@
+"""One database that holds schedules: its connection, its clock and its transactions."""
+
+import logging
+import random
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from datetime import datetime
+from typing import Any, TypeVar
+
+from django.db import DatabaseError, Error, connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import Model, Q, QuerySet
+from django.db.utils import ConnectionHandler
+
+from django_chronis.models.clock import Clock
+from django_chronis.models.dialects import supported_dialect
+from django_chronis.models.rows import M, column_names, fetch
+from django_chronis.models.run import Run, RunQuerySet
+from django_chronis.models.schedule import Schedule, ScheduleQuerySet
+from django_chronis.models.worker import Worker, WorkerQuerySet
+from django_chronis.statuses import RunStatus
+
+T = TypeVar("T")
+logger = logging.getLogger("django_chronis")
+
+_TRIES = 4
+_WRITE_BATCH = 1000
+
+
+class Store:
+    """`handler` makes the store private: its alias is then unknown to the site's DATABASES."""
+
+    def __init__(self, alias: str, handler: ConnectionHandler | None = None) -> None:
+        self.alias = alias
+        self.private = handler is not None
+        self._handler = handler
+        self._thread = threading.local()
+        self.dialect = supported_dialect(self.connection)
+        self.clock = Clock((lambda: self.dialect.now(self.connection)) if self.dialect.clock_sql else None)
+        # SQLite's busy handler sleeps and polls. A worker's own threads can queue for their turn instead.
+        self._turn: AbstractContextManager[Any] = threading.RLock() if self.dialect.single_writer else nullcontext()
+
+    @property
+    def connection(self) -> BaseDatabaseWrapper:
+        if self._handler is not None and not hasattr(self._thread, "bound"):
+            connection = self._handler.create_connection("default")
+            connection.alias = self.alias
+            connections[self.alias] = connection
+            self._thread.bound = True
+        return connections[self.alias]
+
+    def now(self) -> datetime:
+        return self.clock.now()
+
+    def all(self, model: type[M]) -> QuerySet[M]:
+        return model._base_manager.using(self.connection.alias)
+
+    @property
+    def schedules(self) -> ScheduleQuerySet:
+        return ScheduleQuerySet(Schedule, using=self.connection.alias)
+
+    @property
+    def runs(self) -> RunQuerySet:
+        return RunQuerySet(Run, using=self.connection.alias)
+
+    @property
+    def workers(self) -> WorkerQuerySet:
+        return WorkerQuerySet(Worker, using=self.connection.alias)
+
+    def adopt_thread(self, idle_limit: float) -> None:
+        """Mark this thread as a worker's own, whose transactions the server may cut short if it freezes."""
+        self._thread.idle_limit = idle_limit
+
+    def atomically(self, work: Callable[[], T], *, savepoint: bool = True) -> T:
+        """Run `work` in a transaction, and again after a deadlock unless the transaction is the caller's."""
+        connection = self.connection
+        idle_limit = getattr(self._thread, "idle_limit", None)
+        tries = 1 if connection.in_atomic_block else _TRIES
+        while True:
+            try:
+                with self._turn if idle_limit else nullcontext(), transaction.atomic(self.alias, savepoint):
+                    self.dialect.begin(connection, idle_limit)
+                    return work()
+            except DatabaseError as error:
+                tries -= 1
+                if not tries or not self.dialect.is_contention(error):
+                    raise
+                logger.debug("Trying a transaction again after: %s", error)
+                time.sleep(random.uniform(0, 0.05))
+
+    def locking(self, rows: QuerySet[M], *, skip_locked: bool = False) -> QuerySet[M]:
+        return rows.select_for_update(skip_locked=skip_locked, **self.dialect.lock_options(self.connection))
+
+    def load(self, rows: QuerySet[M], names: Sequence[str] = ()) -> list[M]:
+        """`list(rows)`, only faster."""
+        connection, names = self.connection, names or column_names(rows.model)
+        sql, params = rows.values_list(*names).query.get_compiler(connection=connection).as_sql()
+        return fetch(connection, rows.model, names, sql, params)
+
+    def due(self, model: type[M], part: Q, due_by: datetime, limit: int, *, across_lanes: bool) -> list[M]:
+        """Lock the oldest due schedules, or ready runs, that nobody else has locked."""
+        column = "due_at" if model is Schedule else "ready_at"
+        rows = self.all(model).filter(part, **{f"{column}__lte": due_by})
+        # The order is the index's own. Under any other, MariaDB would lock every due row.
+        rows = rows.order_by("lane", column) if across_lanes else rows.order_by(column)
+        return self.load(self.locking(rows, skip_locked=True)[:limit])
+
+    def lock_free(self, ids: list[int]) -> list[Schedule]:
+        """Lock those of the schedules that nobody else has locked."""
+        return self.load(self.locking(self.schedules.filter(id__in=ids), skip_locked=True)) if ids else []
+
+    def running_attempts(self, ids: list[str]) -> dict[str, Run]:
+        """Those of the runs that are running, with no more columns than say whose attempt it is."""
+        found = self.load(self.runs.filter(id__in=ids), ("id", "status", "worker", "attempt", "started_at"))
+        return {run.id: run for run in found if run.status == RunStatus.RUNNING}
+
+    def heads(self) -> list[tuple[bool, str, datetime]]:
+        """For each lane of schedules (False) and of pending runs (True), the earliest time in it."""
+        connection = self.connection
+        with connection.cursor() as cursor:
+            cursor.execute(self.dialect.heads_sql)
+            found = cursor.fetchall()
+        return [(bool(pending), lane, self.dialect.time_from(connection, at)) for pending, lane, at in found]
+
+    def insert(self, rows: Sequence[Model]) -> None:
+        """Insert rows of one model. Keys that the database makes are not read back."""
+        for start in range(0, len(rows), _WRITE_BATCH):
+            model, batch = type(rows[0]), [row.__dict__ for row in rows[start : start + _WRITE_BATCH]]
+            names = column_names(model, without=["id"] if batch[0]["id"] is None else [])
+            self.dialect.insert(self.connection, model, {name: [row[name] for row in batch] for name in names})
+
+    def insert_one(self, row: Model) -> None:
+        values = {name: row.__dict__[name] for name in column_names(type(row), without=["id"])}
+        row.pk = self.dialect.insert_one(self.connection, type(row), values)
+
+    def update(self, rows: Sequence[Model], names: Sequence[str]) -> None:
+        for start in range(0, len(rows), _WRITE_BATCH):
+            batch = [row.__dict__ for row in rows[start : start + _WRITE_BATCH]]
+            columns = {name: [row[name] for row in batch] for name in names}
+            self.dialect.update(self.connection, type(rows[0]), [row["id"] for row in batch], columns)
+
+    def delete(self, rows: QuerySet[Any]) -> int:
+        """One DELETE, with no cascade: Django's would load every row, and needs the app to be installed."""
+        return rows._raw_delete(self.alias) or 0
+
+    def disconnect(self) -> None:
+        """Drop this thread's connection. The next query makes a new one."""
+        with suppress(Error):
+            self.connection.close()

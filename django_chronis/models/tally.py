@@ -1,0 +1,21 @@
+from django.db import models
+
+
+class Tally(models.Model):
+    """Runs that workers ended in one hour with one outcome, so that charts and metrics read no run log.
+
+    An hour and outcome can have several rows: sum them. A killed worker's last seconds go uncounted.
+    """
+
+    id = models.BigAutoField(primary_key=True)
+    hour = models.DateTimeField()
+    status = models.CharField(max_length=16)
+    runs = models.BigIntegerField()
+    timed = models.BigIntegerField()  # Those of them whose lateness is in the two columns below.
+    late_seconds = models.FloatField()
+    latest_seconds = models.FloatField()
+
+    class Meta:
+        app_label = "django_chronis"
+        default_permissions = ()
+        indexes = [models.Index(fields=["hour"], name="chronis_tally")]

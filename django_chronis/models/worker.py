@@ -1,0 +1,60 @@
+import json
+from datetime import datetime
+from functools import cached_property
+from typing import ClassVar, Self
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from django_chronis.limits import LABEL_LENGTH
+from django_chronis.models.offers import Offer
+from django_chronis.models.schema import ExactField
+
+
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def present(self) -> Self:
+        """Neither stopped nor declared lost, though the lease may have run out."""
+        return self.filter(ended_at=None)
+
+    def live(self, now: datetime) -> Self:
+        return self.present().filter(lease_until__gte=now)
+
+
+class Worker(models.Model):
+    """One scheduler process, and its lease on the runs that it has claimed."""
+
+    id = ExactField(_("id"), primary_key=True, max_length=LABEL_LENGTH)
+    host = models.CharField(_("host"), max_length=255)
+    pid = models.IntegerField(_("process"))
+    concurrency = models.IntegerField(_("concurrency"))
+    poll_interval = models.FloatField()
+    lease = models.FloatField()
+    offer_json = models.TextField()
+    problem = models.TextField(_("problem"), null=True)
+    started_at = models.DateTimeField(_("started"))
+    polling_since = models.DateTimeField(null=True)  # With no break. NULL once it is shutting down.
+    polled_at = models.DateTimeField(_("last poll"))
+    lease_until = models.DateTimeField()
+    ended_at = models.DateTimeField(_("ended"), null=True)
+    lost = models.BooleanField(default=False)
+
+    objects: ClassVar[WorkerQuerySet] = WorkerQuerySet.as_manager()  # type: ignore[assignment]
+
+    class Meta:
+        app_label = "django_chronis"
+        verbose_name = _("worker")
+        verbose_name_plural = _("workers")
+        default_permissions = ("view",)
+        indexes = [models.Index(fields=["ended_at"], name="chronis_worker_ended")]
+
+    def __str__(self) -> str:
+        return self.id
+
+    @cached_property
+    def offer(self) -> Offer:
+        return Offer.from_dict(json.loads(self.offer_json))
+
+    def is_polling(self, now: datetime) -> bool:
+        """Whether its loop has turned lately, and not only the thread that renews its lease."""
+        silence = (now - self.polled_at).total_seconds()
+        return self.polling_since is not None and silence <= self.poll_interval + self.lease

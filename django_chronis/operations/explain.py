@@ -1,0 +1,153 @@
+"""Why a schedule did or did not run. Times are told in its own zone."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import Q
+
+from django_chronis.infos import Explanation
+from django_chronis.models import Change, Run, Schedule
+from django_chronis.models.schedule import decoded
+from django_chronis.operations.door import Door
+from django_chronis.operations.reading import find, runs_of
+from django_chronis.operations.when import TICK
+from django_chronis.statuses import FAILURES, SUCCESSES, UNFINISHED, JobStatus, RunStatus
+from django_chronis.timing import Interval, parse_time, parse_zone
+
+
+def explain(door: Door, job_id: str, at: object = None) -> Explanation:
+    """With no time: where the schedule stands now. A time in whole minutes means any slot in that minute."""
+    schedule = find(door, job_id)
+    teller = _Teller(door, schedule, door.store.now())
+    if at is None or schedule.status == JobStatus.BROKEN:
+        return teller.present()
+    return teller.at(parse_time(at, parse_zone(schedule.timezone)))
+
+
+class _Teller:
+    def __init__(self, door: Door, schedule: Schedule, now: datetime) -> None:
+        self._door, self._schedule, self._now = door, schedule, now
+        self._runs = runs_of(door, schedule)
+
+    def present(self) -> Explanation:
+        schedule = self._schedule
+        if schedule.is_set_aside:
+            return Explanation(schedule.status, f"It is {schedule.status}. {schedule.reason or ''}".strip())
+        if schedule.open_runs and (run := self._runs.unfinished_of([schedule.id]).last()):
+            return self._of_run(run)
+        last = self._runs.first()
+        told = self._of_run(last) if last else None
+        if schedule.ended_at:
+            now = Explanation(schedule.status, f"It has ended, as {schedule.status}.")
+        else:
+            now = self._of_slot(schedule.next_slot or self._now)
+        return Explanation(now.code, f"{now.message} Its latest run: {told.message}", told.run) if told else now
+
+    def at(self, moment: datetime) -> Explanation:
+        schedule = self._schedule
+        end = moment + timedelta(seconds=1 if moment.second or moment.microsecond else 60)
+        covering = Q(scheduled_for__gte=moment) | Q(last_slot__gte=moment)
+        run = self._runs.filter(covering, scheduled_for__lt=end).order_by("manual", "scheduled_for").first()
+        if run and (run.scheduled_for >= moment or self._has_slot(run.scheduled_for, moment, end)):
+            return self._of_run(run, max(moment, run.scheduled_for))
+        if schedule.next_slot and schedule.next_slot < end and self._has_slot(schedule.next_slot, moment, end):
+            return self._of_slot(max(moment, schedule.next_slot))
+        return self._moved(moment, end) or self._without_run(moment, end)
+
+    def _has_slot(self, first: datetime, start: datetime, end: datetime) -> bool:
+        """Whether the slots that go on from `first` have one between the two times."""
+        trigger = self._schedule.trigger()
+        if isinstance(trigger, Interval):
+            trigger = Interval(trigger.seconds, first)
+        slot = first if first >= start else trigger.next_after(start - TICK)
+        return slot is not None and slot < end and not (self._schedule.end_at and slot > self._schedule.end_at)
+
+    def _moved(self, start: datetime, end: datetime) -> Explanation | None:
+        changes = self._door.store.all(Change).filter(schedule_id=self._schedule.id, action__in=["snooze", "update"])
+        for change in changes.order_by("-id")[:200]:
+            detail = decoded(change.detail_json, {})
+            was, to = detail.get("changed", {}).get("next_slot") or (detail.get("was"), detail.get("until"))
+            if was and to and start <= datetime.fromisoformat(was) < end:
+                code = "snoozed" if change.action == "snooze" else "moved"
+                who = f"by {change.actor} ({change.door})" if change.actor else f"through {change.door}"
+                return Explanation(code, f"That fire was {code} to {self._time(datetime.fromisoformat(to))} {who}.")
+        return None
+
+    def _without_run(self, moment: datetime, end: datetime) -> Explanation:
+        schedule, when = self._schedule, self._time(moment)
+        if end <= schedule.created_at:
+            made = self._time(schedule.created_at)
+            return Explanation("not_a_slot", f"{when} is not a slot: the schedule was created later, at {made}.")
+        if schedule.ended_at and moment > schedule.ended_at:
+            ended = f"it was {schedule.status} at {self._time(schedule.ended_at)}. {schedule.reason or ''}"
+            return Explanation("ended", f"Nothing was due at {when}: {ended}".strip())
+        oldest = self._runs.last()
+        kept_from = oldest.scheduled_for if oldest else self._now
+        if moment < kept_from and schedule.last_sequence and (oldest is None or oldest.sequence > 1):
+            return Explanation("pruned", f"The history no longer goes back to {when}: it has been pruned.")
+        coming = f" Its next slot is {self._time(schedule.next_slot)}." if schedule.next_slot else ""
+        return Explanation("not_a_slot", f"{when} is not a slot of this schedule ({schedule.description()}).{coming}")
+
+    def _of_slot(self, slot: datetime) -> Explanation:
+        schedule, when = self._schedule, self._time(slot)
+        if paused := self._paused():
+            return Explanation("paused", f"{paused} No slot fires while it is, so neither does {when}.")
+        overdue = slot <= self._now
+        told = f"It has been due since {when}." if overdue else f"It is due at {when}."
+        if unserved := self._unserved():
+            return Explanation("unserved" if overdue else "scheduled", f"{told} {unserved}")
+        return Explanation("due", f"{told} It is waiting its turn.") if overdue else Explanation("scheduled", told)
+
+    def _of_run(self, run: Run, slot: datetime | None = None) -> Explanation:
+        code, message = run.status, self._outcome(run)
+        if run.status == RunStatus.PENDING:
+            code, waiting = self._waiting(run)
+            message += f" {waiting}"
+        stretch = f" It is one of {run.slots} slots, up to {self._time(run.last_slot)}." if run.last_slot else ""
+        opening = f"{self._time(slot or run.scheduled_for)} ({run.id})"
+        return Explanation(code, f"{opening} {message}{stretch}", run.info(self._schedule.job_id))
+
+    def _outcome(self, run: Run) -> str:
+        reason = f" {run.reason}" if run.reason else ""
+        if run.status in UNFINISHED:
+            started = f"has been running since {self._time(run.started_at)}, attempt {run.attempt}."
+            return (started if run.status == RunStatus.RUNNING else "is pending.") + reason
+        if run.status in SUCCESSES:
+            return f"ran at {self._time(run.started_at)}: {run.status.replace('_', ' ')}.{reason}"
+        if run.status in FAILURES:
+            return f"ran, and ended as {run.status.replace('_', ' ')} on attempt {run.attempt}: {run.error}"
+        return f"was {run.status}.{reason}"
+
+    def _waiting(self, run: Run) -> tuple[str, str]:
+        if not run.manual and (paused := self._paused()):
+            return "paused", paused
+        if run.ready_at is None:
+            return "pending", "It is waiting behind another run of the same schedule."
+        if run.ready_at > self._now:
+            failed = f"Attempt {run.attempt} failed: {run.error} " if run.attempt else ""
+            return "pending", f"{failed}It may start at {self._time(run.ready_at)}."
+        unserved = self._unserved()
+        return ("unserved", unserved) if unserved else ("pending", "It is waiting for a worker to have room.")
+
+    def _paused(self) -> str | None:
+        schedule = self._schedule
+        if schedule.paused_at:
+            until = f" until {self._time(schedule.paused_until)}" if schedule.paused_until else ""
+            return f"It is paused since {self._time(schedule.paused_at)}{until}. {schedule.reason}"
+        return f"It is paused with all schedules of its owner, {schedule.owner}." if schedule.held else None
+
+    def _unserved(self) -> str | None:
+        schedule = self._schedule
+        offers = [each.offer for each in self._door.store.workers.live(self._now) if each.is_polling(self._now)]
+        if any(offer.serves(schedule) for offer in offers):
+            return None
+        if schedule.is_rule:
+            return "No live adapter or consumer takes this rule: it waits for run-due, daemon or collect_due_events."
+        if not any(offer.runs_jobs for offer in offers):
+            return f"No worker is running, so nothing offers {schedule.function}. Start manage.py run_scheduler."
+        if not any(schedule.function in offer.functions for offer in offers):
+            return f"No live worker has registered the function {schedule.function}."
+        return f"No live worker with {schedule.function} serves the queue {schedule.queue!r}."
+
+    def _time(self, moment: datetime | None) -> str:
+        local = self._schedule.local(moment)
+        return local.isoformat(sep=" ", timespec="seconds") if local else "an unknown time"

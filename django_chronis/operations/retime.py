@@ -1,0 +1,99 @@
+"""What an edit does to the next slot."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from django_chronis.engine.holds import write_off
+from django_chronis.engine.ledger import Ledger
+from django_chronis.errors import InvalidScheduleError
+from django_chronis.models import Run, Schedule
+from django_chronis.operations import quotas
+from django_chronis.operations.door import Door
+from django_chronis.operations.when import (
+    TICK,
+    Timing,
+    check_reachable,
+    first_slot,
+    read_timing,
+    store_timing,
+)
+from django_chronis.options import TIMING
+from django_chronis.statuses import JobStatus, RunStatus
+from django_chronis.timing import Interval, Trigger
+from django_chronis.timing.lateness import passed
+
+
+def retime(
+    ledger: Ledger,
+    door: Door,
+    schedule: Schedule,
+    before: Schedule,
+    fields: Mapping[str, Any],
+    *,
+    whole: bool,
+) -> None:
+    timing = read_timing(schedule, fields, ledger.now, whole=whole)
+    old = _readable_trigger(before)
+    same = old is not None and timing.trigger.same_timing(before.stored_trigger())
+    store_timing(schedule, timing, with_trigger=not same)
+    if same:  # The stored one has the random plan, which must not be drawn again.
+        stored = schedule.stored_trigger()
+        timing = timing if isinstance(stored, Interval) else replace(timing, trigger=stored)
+
+    new_start = schedule.start_at != before.start_at
+    named = any(fields.get(name) is not None for name in TIMING)
+    cancelled = schedule.status == JobStatus.CANCELLED
+    # Naming a one-shot's own time undoes a snooze, but a definition that is merely repeated does not.
+    moved = timing.first is not None or (named and not whole and schedule.is_one_shot and before.next_slot)
+    if not same or new_start or moved or (cancelled and named):
+        if cancelled and not named:
+            return
+        _aim_afresh(ledger, door, schedule, old, timing, from_start=new_start)
+    elif not cancelled and (schedule.end_at, schedule.max_runs) != (before.end_at, before.max_runs):
+        slot = schedule.next_slot
+        if slot is None and not schedule.is_one_shot:
+            slot, schedule.armed_at = first_slot(schedule, timing, ledger.now, from_start=False), ledger.now
+        ledger.aim(schedule, slot, schedule.trigger())
+    elif schedule.jitter != before.jitter:
+        ledger.aim(schedule, schedule.next_slot, schedule.trigger())
+
+
+def _aim_afresh(
+    ledger: Ledger, door: Door, schedule: Schedule, old: Trigger | None, timing: Timing, *, from_start: bool
+) -> None:
+    slot = first_slot(schedule, timing, ledger.now, from_start=from_start)
+    check_reachable(schedule, slot)
+    quotas.check_frequency(door, timing.trigger, ledger.now)
+    if old is not None and old.type != "date":
+        withdraw_skips(ledger, schedule, old, ledger.now)
+        reason = f"Due, but not yet taken, when the timing was changed {door.who}."
+        write_off(ledger, schedule, old, ledger.now, RunStatus.SKIPPED, reason)
+    if schedule.status == JobStatus.CANCELLED:
+        schedule.status, schedule.reason = JobStatus.SCHEDULED.value, None
+    ledger.aim(schedule, slot, schedule.stored_trigger() if schedule.is_one_shot else _from(timing.trigger, slot))
+    schedule.armed_at = ledger.now
+
+
+def _from(trigger: Trigger, slot: datetime) -> Trigger:
+    return replace(trigger, anchor=slot) if isinstance(trigger, Interval) else trigger
+
+
+def _readable_trigger(schedule: Schedule) -> Trigger | None:
+    try:
+        return schedule.trigger()
+    except InvalidScheduleError:
+        return None
+
+
+def withdraw_skips(ledger: Ledger, schedule: Schedule, trigger: Trigger, since: datetime) -> None:
+    """A snooze records the slots that it skips ahead of time. Take back those from `since` on."""
+    recent = ledger.store.runs.filter(schedule_id=schedule.id, status=RunStatus.SKIPPED.value)
+    runs: list[Run] = ledger.store.load(recent.order_by("-sequence")[:10])
+    for run in ledger.watch([run for run in runs if (run.last_slot or run.scheduled_for) >= since]):
+        if run.scheduled_for >= since:
+            ledger.store.delete(ledger.store.runs.filter(id=run.id))
+        else:
+            kept = passed(_from(trigger, run.scheduled_for), run.scheduled_for, since - TICK)
+            run.slots, run.last_slot = kept.count, kept.last if kept.count > 1 else None

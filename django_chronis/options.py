@@ -1,0 +1,58 @@
+"""The names under which a schedule's fields are given, in every door."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from django_chronis.conf import suggestion
+from django_chronis.errors import InvalidScheduleError, shown
+
+SPELLINGS = {
+    "retry": "max_retries",
+    "retry_delay": "retry_delay_seconds",
+    "timeout": "timeout_seconds",
+    "misfire_threshold": "misfire_threshold_seconds",
+    "title": "name",
+    "func": "function",
+}
+OPTIONS = (
+    "max_retries",
+    "retry_delay_seconds",
+    "timeout_seconds",
+    "priority",
+    "on_success",
+    "on_failure",
+    "if_missed",
+    "misfire_threshold_seconds",
+    "overlap",
+    "pause_after_failures",
+    "start_at",
+    "end_at",
+    "max_runs",
+    "jitter",
+    "queue",
+    "isolate",
+)
+CONFIG = frozenset({*OPTIONS, "job_id", "name", "timezone", "metadata", "owner", "replace"})
+
+TRIGGER_ARGS = {
+    "interval": ("seconds", "minutes", "hours", "days", "weeks"),
+    "cron": ("cron", "minute", "hour", "day", "day_of_week", "month"),
+    "random_daytime": ("window", "count"),
+    "date": ("when", "run_date"),
+}
+TIMING = frozenset({"trigger_type", "trigger_args", "next_run_time"}.union(*TRIGGER_ARGS.values()))
+FIELDS = CONFIG | TIMING | {"function", "args", "kwargs", "payload", "namespace", "target", "key"}
+
+
+def respelled(given: Mapping[str, Any], known: Collection[str] = FIELDS) -> dict[str, Any]:
+    """The fields under their stored names. Raises InvalidScheduleError for an unknown or doubled one."""
+    fields = {}
+    for name, value in given.items():
+        stored = SPELLINGS.get(name, name)
+        if stored not in known:
+            spelled = [*known, *(short for short, long in SPELLINGS.items() if long in known)]
+            raise InvalidScheduleError(f"Unknown option {shown(name)}. {suggestion(name, spelled)}")
+        if stored in fields:
+            raise InvalidScheduleError(f"{name} repeats {stored}, under another spelling. Give one of them.")
+        fields[stored] = value
+    return fields

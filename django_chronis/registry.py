@@ -1,0 +1,80 @@
+"""The functions and callbacks that a scheduler may call, by name. Nothing else ever runs."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from django_chronis.errors import FunctionNotRegisteredError, InvalidScheduleError, shown
+from django_chronis.limits import LABEL_LENGTH
+
+
+def is_task(function: object) -> bool:
+    """Whether this is a Celery or django.tasks task, which is handed to its queue instead of called."""
+    celery = hasattr(type(function), "apply_async") or type(function).__module__ == "celery.local"
+    return celery or (hasattr(type(function), "enqueue") and hasattr(function, "module_path"))
+
+
+def default_name(function: Any) -> str:
+    if is_task(function):
+        return str(getattr(function, "module_path", None) or function.name)
+    named = function if hasattr(function, "__qualname__") else type(function)
+    return f"{named.__module__}.{named.__qualname__}"[-LABEL_LENGTH + 10 :]
+
+
+class Catalogue:
+    """Callables by name. An open catalogue registers whatever it is shown; a closed one refuses."""
+
+    def __init__(self, decorator: str, *, open: bool) -> None:
+        self.by_name: dict[str, Any] = {}
+        self._decorator = decorator
+        self._open = open
+
+    def add(self, name: str, function: Any) -> None:
+        if not (callable(function) or is_task(function)):
+            raise InvalidScheduleError(f"{shown(function)} cannot be called. Register a function or a task.")
+        if not isinstance(name, str) or not 0 < len(name) <= LABEL_LENGTH or name != name.strip():
+            raise InvalidScheduleError(
+                f"{shown(name)} cannot name a function. Use 1 to {LABEL_LENGTH} characters, no space around them."
+            )
+        # Replaced whole, so that a running worker reads it without a lock and can tell that it changed.
+        self.by_name = {**self.by_name, name: function}
+
+    def name_of(self, function: Any, *, register: bool = False) -> str:
+        name = default_name(function)
+        if self.by_name.get(name) == function:
+            return name
+        with suppress(StopIteration):
+            return next(known for known, each in self.by_name.items() if each == function)
+        if not (self._open or register):
+            raise FunctionNotRegisteredError(
+                f"{name} is not registered, so a worker in another process could not find it. "
+                f"Decorate it with @scheduler.{self._decorator} in an installed app's jobs.py."
+            )
+        if name in self.by_name and not register:  # Two closures or lambdas can share a qualified name.
+            name = f"{name}#{len(self.by_name)}"
+        self.add(name, function)
+        return name
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """A job that the code declares with a decorator."""
+
+    fields: dict[str, Any]
+    source: str
+
+
+class Registry:
+    def __init__(self, *, site: bool) -> None:
+        self.site = site
+        self.functions = Catalogue("function", open=not site)
+        self.callbacks = Catalogue("callback", open=not site)
+        self.declarations: dict[str, Declaration] = {}
+
+    def callback(self, name: str) -> Callable[..., Any] | None:
+        return self.callbacks.by_name.get(name) or self.functions.by_name.get(name)  # type: ignore[no-any-return]
+
+    def callback_name(self, callback: Any, *, register: bool = False) -> str:
+        catalogue = self.functions if callback in self.functions.by_name.values() else self.callbacks
+        return catalogue.name_of(callback, register=register)

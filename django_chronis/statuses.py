@@ -1,0 +1,39 @@
+"""The states of schedules and runs."""
+
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    JOB = "job"
+    RULE = "rule"
+
+
+class JobStatus(StrEnum):
+    SCHEDULED = "scheduled"
+    RUNNING = "running"
+    PAUSED = "paused"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    MISSED = "missed"
+    CANCELLED = "cancelled"
+    BROKEN = "broken"
+
+
+class RunStatus(StrEnum):
+    PENDING = "pending"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    TIMED_OUT = "timed_out"
+    LOST = "lost"
+    EMITTED = "emitted"
+    HANDED_OFF = "handed_off"
+    MISSED = "missed"
+    SKIPPED = "skipped"
+    CANCELLED = "cancelled"
+
+
+ENDED = (JobStatus.COMPLETED, JobStatus.FAILED, JobStatus.MISSED, JobStatus.CANCELLED)
+UNFINISHED = (RunStatus.PENDING, RunStatus.RUNNING)
+SUCCESSES = (RunStatus.SUCCEEDED, RunStatus.EMITTED, RunStatus.HANDED_OFF)
+FAILURES = (RunStatus.FAILED, RunStatus.TIMED_OUT, RunStatus.LOST)
