@@ -7,17 +7,12 @@ from typing import Any
 
 from django_chronis.errors import FunctionNotRegisteredError, InvalidScheduleError, shown
 from django_chronis.limits import LABEL_LENGTH
-
-
-def is_task(function: object) -> bool:
-    """Whether this is a Celery or django.tasks task, which is handed to its queue instead of called."""
-    celery = hasattr(type(function), "apply_async") or type(function).__module__ == "celery.local"
-    return celery or (hasattr(type(function), "enqueue") and hasattr(function, "module_path"))
+from django_chronis.task_queues import is_task, same_callable, share_celery_app, task_name
 
 
 def default_name(function: Any) -> str:
     if is_task(function):
-        return str(getattr(function, "module_path", None) or function.name)
+        return task_name(function)
     named = function if hasattr(function, "__qualname__") else type(function)
     return f"{named.__module__}.{named.__qualname__}"[-LABEL_LENGTH + 10 :]
 
@@ -37,15 +32,16 @@ class Catalogue:
             raise InvalidScheduleError(
                 f"{shown(name)} cannot name a function. Use 1 to {LABEL_LENGTH} characters, no space around them."
             )
+        share_celery_app(function)
         # Replaced whole, so that a running worker reads it without a lock and can tell that it changed.
         self.by_name = {**self.by_name, name: function}
 
     def name_of(self, function: Any, *, register: bool = False) -> str:
         name = default_name(function)
-        if self.by_name.get(name) == function:
+        if same_callable(self.by_name.get(name), function):
             return name
         with suppress(StopIteration):
-            return next(known for known, each in self.by_name.items() if each == function)
+            return next(known for known, each in self.by_name.items() if same_callable(each, function))
         if not (self._open or register):
             raise FunctionNotRegisteredError(
                 f"{name} is not registered, so a worker in another process could not find it. "
@@ -76,5 +72,6 @@ class Registry:
         return self.callbacks.by_name.get(name) or self.functions.by_name.get(name)  # type: ignore[no-any-return]
 
     def callback_name(self, callback: Any, *, register: bool = False) -> str:
-        catalogue = self.functions if callback in self.functions.by_name.values() else self.callbacks
+        is_function = any(same_callable(each, callback) for each in self.functions.by_name.values())
+        catalogue = self.functions if is_function else self.callbacks
         return catalogue.name_of(callback, register=register)

@@ -170,14 +170,16 @@ def _override(argument: str, setting: str, value: object) -> dict[str, object]:
 
 
 def _decorate(catalogue: Catalogue, name: Any) -> Any:
+    named = issubclass(type(name), str)  # isinstance would resolve a Celery proxy.
+
     def register(function: F) -> F:
-        if isinstance(name, str):
+        if named:
             catalogue.add(name, function)
         else:
             catalogue.name_of(function, register=True)
         return function
 
-    return register if name is None or isinstance(name, str) else register(name)
+    return register if name is None or named else register(name)
 
 
 scheduler = PollingScheduler()

@@ -27,7 +27,8 @@ from django_chronis.locks import LockAdapter
 from django_chronis.models import Schedule
 from django_chronis.models.clock import elapsed
 from django_chronis.models.offers import Offer
-from django_chronis.registry import Registry, is_task
+from django_chronis.registry import Registry
+from django_chronis.task_queues import is_task
 
 logger = logging.getLogger("django_chronis")
 

@@ -1,27 +1,43 @@
 """Handing a run to Celery or django.tasks instead of calling it."""
 
 from dataclasses import replace
+from typing import Any
 
-from django_chronis.errors import SchedulerError
+from django_chronis.errors import SchedulerError, shown
 from django_chronis.executors.calls import Call
 from django_chronis.executors.outcome import Outcome, failure
 from django_chronis.limits import storable
 from django_chronis.statuses import RunStatus
+from django_chronis.task_queues import is_celery_task
+
+# Not the rest of apply_async's: `link` and `serializer` would let stored data choose what runs, and how it is read.
+CELERY_OPTIONS = ("queue", "exchange", "routing_key", "priority", "expires", "headers")
 
 
 def hand_off(call: Call) -> Outcome:
     try:
-        if hasattr(call.function, "apply_async"):
-            return _to_celery(call)
-        return _to_django_tasks(call)
+        return _to_celery(call) if is_celery_task(call.function) else _to_django_tasks(call)
     except BaseException as exception:
         return failure(exception)
 
 
 def _to_celery(call: Call) -> Outcome:
-    # The job's own retries take the place of Celery's, which would hold a thread while the broker is down.
-    result = call.function.apply_async(call.args, call.kwargs, task_id=call.run.run_id, retry=False)
+    # Celery's brief retry of a publish stays on: it replaces a pooled connection that died between two slots.
+    result = call.function.apply_async(call.args, call.kwargs, task_id=call.run.run_id, **_celery_options(call))
+    # An eager app runs the task at once, and reports its failure instead of raising it.
+    if call.function.app.conf.task_always_eager and result.failed():
+        return replace(failure(result.result), task_id=str(result.id))
     return Outcome(RunStatus.HANDED_OFF, task_id=str(result.id))
+
+
+def _celery_options(call: Call) -> dict[str, Any]:
+    options = call.run.metadata.get("celery", {})
+    if not isinstance(options, dict) or options.keys() - CELERY_OPTIONS:
+        raise SchedulerError(
+            f"The job's metadata has 'celery': {shown(options)}. "
+            f"Make it an object with no keys but {', '.join(CELERY_OPTIONS)}."
+        )
+    return options
 
 
 def _to_django_tasks(call: Call) -> Outcome:

@@ -45,6 +45,7 @@ class Door:
     functions: tuple[str, ...] = ()
     quota: Quota | None = None
     warn: Callable[[str], object] = _warn
+    accepts_unregistered: bool = False  # With a warning, as the Python door always does.
 
     def __post_init__(self) -> None:
         if self.owner is not None:

@@ -14,7 +14,7 @@ from django_chronis.executors.importable import address
 from django_chronis.models import Schedule
 from django_chronis.operations import values
 from django_chronis.operations.door import PYTHON, Door
-from django_chronis.registry import is_task
+from django_chronis.task_queues import is_task, task_signature
 
 Check = Callable[[str, Any], Any]
 
@@ -113,7 +113,7 @@ def _callback(door: Door, option: str, callback: object) -> str | None:
 
 def _unregistered(door: Door, problem: str, name: str, known: Mapping[str, object]) -> None:
     hint = suggestion(name, known if door.owner is None else ())
-    if door.name != PYTHON:
+    if door.name != PYTHON and not door.accepts_unregistered:
         raise FunctionNotRegisteredError(f"{problem} {hint}")
     door.warn(f"{problem} Only a worker that has registered it can call it." + (f" {hint}" if known else ""))
 
@@ -135,12 +135,8 @@ def _check_call(door: Door, job: Schedule) -> None:
 
 
 def _check_signature(job: Schedule, function: Any) -> None:
-    if getattr(function, "takes_context", False):
-        function = partial(function.func, None)
-    elif is_task(function):
-        function = getattr(function, "func", None) or function.run
     try:
-        signature = inspect.signature(function)
+        signature = task_signature(function) if is_task(function) else inspect.signature(function)
     except ValueError:  # Some built-in functions have none.
         return
     try:

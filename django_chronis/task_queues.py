@@ -1,0 +1,79 @@
+"""Recognising Celery and django.tasks tasks, without importing either.
+
+Celery's decorators return a proxy, and any look at it (an attribute, `==`, even `isinstance`) finalizes the app and
+reads its settings. Tasks are registered while Django starts, which is too early: `on_after_finalize` handlers that
+are connected later would never be called. So registration reads only what the proxy was made from.
+"""
+
+import inspect
+import sys
+from functools import partial
+from typing import Any
+
+
+def is_task(function: object) -> bool:
+    """Whether this is a Celery or django.tasks task, which is handed to its queue instead of called."""
+    return is_celery_task(function) or (hasattr(type(function), "enqueue") and hasattr(function, "module_path"))
+
+
+def is_celery_task(function: object) -> bool:
+    return _is_proxy(function) or hasattr(type(function), "apply_async")
+
+
+def task_name(task: Any) -> str:
+    """The name by which its own queue knows it."""
+    if not is_celery_task(task):
+        return str(task.module_path)
+    return str((_is_proxy(task) and _promised_name(task)) or task.name)
+
+
+def same_callable(one: Any, other: Any) -> bool:
+    """`==`, which looks at a proxy only when the names leave the answer open."""
+    if one is other:
+        return True
+    if _is_proxy(one) or _is_proxy(other):
+        return is_task(one) and is_task(other) and task_name(one) == task_name(other) and bool(one == other)
+    return bool(one == other)
+
+
+def task_signature(task: Any) -> inspect.Signature:
+    """The arguments that a job may give the task. Raises ValueError if they cannot be known."""
+    if not is_celery_task(task):
+        return inspect.signature(partial(task.func, None) if task.takes_context else task.func)
+    if isinstance(task, dict):
+        raise ValueError("A Celery signature, such as task.s(1), brings arguments of its own.")
+    return inspect.signature(task.run)
+
+
+def share_celery_app(task: object) -> None:
+    """Let other threads find the Celery app that is current in this one, as Celery itself does in a Django site.
+
+    A `shared_task` belongs to the calling thread's app. In a plain script a worker's threads have none, and Celery
+    would give them an unconfigured one that publishes to another broker.
+    """
+    if _is_proxy(task):
+        state = sys.modules["celery._state"]
+        current, default = state._tls.current_app, state.default_app
+        if current is not None and (default is None or (default.main == "default" and not default.configured)):
+            current.set_default()
+
+
+def _is_proxy(function: object) -> bool:
+    return type(function).__module__ == "celery.local"
+
+
+def _promised_name(proxy: object) -> str | None:
+    """None once the proxy has been resolved, or if Celery has changed how it makes one."""
+    try:
+        maker = object.__getattribute__(proxy, "_Proxy__local")
+        if inspect.ismethod(maker):  # @app.task
+            app: Any = maker.__self__
+            (function,) = object.__getattribute__(proxy, "_Proxy__args")
+            name = object.__getattribute__(proxy, "_Proxy__kwargs").get("name")
+        else:  # @shared_task
+            state, made_from = sys.modules["celery._state"], inspect.getclosurevars(maker).nonlocals
+            app, function, name = state._tls.current_app or state.default_app, made_from["fun"], made_from["name"]
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return None
+    module, short = function.__module__, function.__name__
+    return str(name or (f"{module}.{short}" if app is None else app.gen_task_name(short, module)))
