@@ -1,0 +1,5 @@
+"""Making jobs of another scheduler's rows. Nothing in them is imported or unpickled, and nothing is written back."""
+
+from django_chronis.importers.carry import SOURCES, import_from
+
+__all__ = ["SOURCES", "import_from"]
