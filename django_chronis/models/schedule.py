@@ -113,6 +113,14 @@ class Schedule(models.Model):
             SparseIndex(fields=["target", "due_at"], present="target", name="chronis_target"),
             SparseIndex(fields=["declaration"], present="declaration", name="chronis_declared"),
             models.Index(fields=["status", "ended_at"], name="chronis_status"),
+            # These two are for the admin. The first also tells rules, which have no function, from jobs.
+            models.Index(fields=["function", "id"], name="chronis_function"),
+            SparseIndex(
+                fields=["last_run_status", "ended_at", "last_run_at"],
+                present="last_run_status",
+                among=["failed", "timed_out", "lost", "missed", "skipped", "cancelled"],
+                name="chronis_trouble",
+            ),
         ]
 
     def __str__(self) -> str:

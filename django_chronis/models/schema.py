@@ -31,12 +31,13 @@ class ExactField(_CharField):
 class SparseIndex(models.Index):
     """Leaves out rows whose `present` column is NULL, where the database can; elsewhere a plain index.
 
+    With `among`, it leaves out every row whose `present` column holds none of those values.
     With `Index(condition=...)` MySQL would get a warning and no index at all.
     """
 
-    def __init__(self, *, fields: list[str], name: str, present: str) -> None:
+    def __init__(self, *, fields: list[str], name: str, present: str, among: list[str] | None = None) -> None:
         super().__init__(fields=fields, name=name)
-        self.present = present
+        self.present, self.among = present, among
 
     def create_sql(
         self,
@@ -46,10 +47,11 @@ class SparseIndex(models.Index):
         **kwargs: Any,
     ) -> Statement:
         partial = schema_editor.connection.features.supports_partial_indexes
-        condition = models.Q(**{f"{self.present}__isnull": False}) if partial else None
+        lookup = (f"{self.present}__in", self.among) if self.among else (f"{self.present}__isnull", False)
+        condition = models.Q(lookup) if partial else None
         index = models.Index(fields=self.fields, name=self.name, condition=condition)
         return index.create_sql(model, schema_editor, using, **kwargs)
 
     def deconstruct(self) -> Any:
         path, args, kwargs = super().deconstruct()
-        return path, args, {**kwargs, "present": self.present}
+        return path, args, {**kwargs, "present": self.present, **({"among": self.among} if self.among else {})}
