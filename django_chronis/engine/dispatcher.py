@@ -26,6 +26,7 @@ from django_chronis.models import Schedule
 from django_chronis.models.clock import elapsed
 from django_chronis.models.offers import Offer
 from django_chronis.models.store import Store
+from django_chronis.statuses import RunStatus
 
 logger = logging.getLogger("django_chronis")
 
@@ -158,6 +159,8 @@ class Dispatcher:
         return watched
 
     def _land(self, station: Station, flight: Flight, outcome: Outcome) -> None:
+        if outcome.status == RunStatus.FAILED and flight.run.stoppable and not self._lease_is_held():
+            self.watchdog.lapse()  # A child that its guard killed was lost, and did not crash.
         if flight.verdict is not None:
             outcome = flight.settled(outcome)
         self.landings.append(Landing(flight.run, outcome, self.plan.present or self.store.clock.estimate()))

@@ -47,7 +47,7 @@ def finish(ledger: Ledger, landings: list[Landing]) -> Leftovers:
         elif run.schedule_id not in schedules:
             leftovers.busy.append(landing)
         else:
-            del attempts[run.id]
+            attempts.pop(run.id, None)  # One attempt can land twice: given up at shutdown, then ended.
             owned.append((copied(run), landing))  # A copy, since this transaction may be tried again.
     ledger.watch_runs([run for run, _ in owned])
     ledger.load_unfinished(schedules.values())

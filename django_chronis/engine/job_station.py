@@ -25,7 +25,6 @@ from django_chronis.executors.threads import ThreadPool, perform_stoppably
 from django_chronis.infos import CurrentRun
 from django_chronis.locks import LockAdapter
 from django_chronis.models import Schedule
-from django_chronis.models.clock import elapsed
 from django_chronis.models.offers import Offer
 from django_chronis.registry import Registry
 from django_chronis.task_queues import is_task
@@ -85,12 +84,15 @@ class JobStation(Station):
             self._loop.submit(looped)
         self._threads.submit(threaded)
 
+    def lease_renewed(self, until: float) -> None:
+        self._children.live_until(until)
+
     def maintain(self) -> None:
         self._children.retire_idle()
         for flight in self.flights.copy() if self._lock else ():
-            if flight.locked_at is not None and self._ask_lock("extend", flight, self._settings.lease) is False:
-                if flight.locked_at is not None:  # Else it was released while we asked.
-                    logger.warning("The lock on %s could not be extended.", flight.schedule.job_id)
+            refused = flight.locked and self._ask_lock("extend", flight, self._settings.lease) is False
+            if refused and flight.locked:  # Else it was released while we asked.
+                logger.warning("The lock on %s could not be extended.", flight.schedule.job_id)
 
     def close(self) -> None:
         self._threads.close()
@@ -136,7 +138,7 @@ class JobStation(Station):
                 may_block = self._lock is not None or signals.run_started.has_listeners(Schedule)
                 refusal = await sync_to_async(self._begin)(flight) if may_block else self._begin(flight)
                 outcome = refusal or await perform_cancellably(flight, self._call(flight))
-                if flight.locked_at is not None:
+                if flight.locked:
                     await sync_to_async(self._release)(flight)
         except BaseException as exception:
             outcome = failure(exception)
@@ -147,7 +149,7 @@ class JobStation(Station):
         if self._lock is not None:
             if not self._ask_lock("acquire", flight, self._settings.lease):
                 return replace(NOT_BEGUN, reason=WAITING_FOR_LOCK, wait=min(self._settings.poll_interval, 1))
-            flight.locked_at = elapsed()
+            flight.locked = True
         if not self.tower.may_start():
             return NOT_BEGUN
         if signals.run_started.receivers:
@@ -164,8 +166,8 @@ class JobStation(Station):
         return Call(self._function(job).function, args, kwargs, current)
 
     def _release(self, flight: Flight) -> None:
-        if flight.locked_at is not None:
-            flight.locked_at = None
+        if flight.locked:
+            flight.locked = False
             self._ask_lock("release", flight)
 
     def _ask_lock(self, method: str, flight: Flight, *args: float) -> object:

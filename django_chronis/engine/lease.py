@@ -19,6 +19,7 @@ from django_chronis.models.store import Store
 RENEW_AFTER = 0.25
 _SHAKY_AFTER = 0.5
 _GIVE_UP_AFTER = 0.85  # Leaves time to stop what can be stopped before another worker may start it again.
+_KILL_AFTER = 0.93
 
 
 class Lease:
@@ -36,6 +37,11 @@ class Lease:
 
     def is_held(self) -> bool:
         return elapsed() - self._renewed < self.seconds * _GIVE_UP_AFTER
+
+    @property
+    def safe_until(self) -> float:
+        """A little after `is_held` ends, so that the worker, if it can, stops its jobs itself and says why."""
+        return self._renewed + self.seconds * _KILL_AFTER
 
     def may_judge_others(self) -> bool:
         """After an outage the others need a lease's time to show that they are alive."""

@@ -7,6 +7,7 @@ from django_chronis.statuses import Kind
 from django_chronis.timing import Trigger
 
 OVERLAP_POLICIES = ("skip", "queue", "allow")
+_MOST_SECONDS = 1e10
 _KINDS = (Kind.JOB.value, Kind.RULE.value)
 
 
@@ -16,6 +17,9 @@ def checked_trigger(schedule: Schedule) -> Trigger:
         raise ValueError(f"Unknown kind {shown(schedule.kind)}.")
     if schedule.if_missed not in MISFIRE_POLICIES or schedule.overlap not in OVERLAP_POLICIES:
         raise ValueError(f"Unknown policy: if_missed={shown(schedule.if_missed)}, overlap={shown(schedule.overlap)}.")
+    for name in "retry_delay_seconds", "misfire_threshold_seconds", "jitter":
+        if not 0 <= getattr(schedule, name) <= _MOST_SECONDS:
+            raise ValueError(f"Its {name} is {shown(getattr(schedule, name))}.")
     _check_json("args", schedule.args_json, "[]")
     _check_json("kwargs", schedule.kwargs_json, "{}")
     _check_json("metadata", schedule.metadata_json, "{}")

@@ -111,6 +111,7 @@ def _why_missed(schedule: Schedule, seen_at: datetime) -> str:
     grace = describe_duration(schedule.misfire_threshold_seconds)
     policy = f"the grace is {grace}" if schedule.is_rule else f"if_missed is {schedule.if_missed}, the grace {grace}"
     if too_late(first, schedule.armed_at, schedule.misfire_threshold_seconds):
-        return f"Its time had passed when it was created, changed or resumed at {format_utc(schedule.armed_at)} ({policy})."
+        armed = format_utc(schedule.armed_at)
+        return f"Its time had passed when it was created, changed or resumed at {armed} ({policy})."
     who = "consumer that takes it" if schedule.is_rule else "worker that serves it"
     return f"No {who} was up until {format_utc(seen_at)} ({policy})."

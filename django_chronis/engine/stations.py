@@ -56,6 +56,10 @@ class Station(ABC):
         """When there will be room, if it is time and not a landing that makes it."""
         return None
 
+    def lease_renewed(self, until: float) -> None:
+        """Its runs are safely this worker's until then, by `elapsed`."""
+        return None
+
     def maintain(self) -> None:
         """Called a few times in each lease."""
         return None

@@ -143,6 +143,8 @@ class Worker:
         if lapsed := not lease.is_held():
             dispatcher.watchdog.lapse()
         lease.renew()
+        for station in self._plan.stations:
+            station.lease_renewed(lease.safe_until)
         if lapsed:
             dispatcher.wake.set()
         return min(lease.seconds * RENEW_AFTER, 5)

@@ -5,6 +5,7 @@ import pickle
 import select
 import signal
 import socket
+import struct
 import subprocess
 import sys
 import threading
@@ -12,6 +13,7 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -29,9 +31,7 @@ _IDLEST_SECONDS = 300
 _START_SECONDS = 120
 _PATIENCE_SECONDS = 0.1  # Starting a child takes longer than waiting for a busy one often does.
 
-# The pipe closes when the worker dies, however it dies. A thread in the child could not do this job: code
-# that holds the GIL would block it.
-_GUARD = "trap '' TERM INT; read _; kill -KILL 0"
+_GUARD = Path(__file__).with_name("guard.py")
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[2:]; from django_chronis.executors.child import serve; serve(int(sys.argv[1]))"
 )
@@ -54,7 +54,7 @@ class Child:
             ours.setblocking(True)
             self._pipe: Connection[Any, Any] = Connection(ours.detach())
         self._guard = subprocess.Popen(
-            ["/bin/sh", "-c", _GUARD], stdin=subprocess.PIPE, process_group=self._process.pid
+            [sys.executable, "-I", "-S", _GUARD], stdin=subprocess.PIPE, bufsize=0, process_group=self._process.pid
         )
         self._poll = select.poll()
         self._poll.register(self._pipe, select.POLLIN)
@@ -77,6 +77,12 @@ class Child:
             code = self._process.returncode
             how = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
             raise ChildDied(f"The job's process {how}.") from None
+
+    def live_until(self, deadline: float) -> None:
+        """Tell the guard when, by `elapsed`, to kill the group unless it hears from us again."""
+        with suppress(OSError, ValueError):  # It is dead, or has been disposed of.
+            assert self._guard.stdin is not None
+            self._guard.stdin.write(struct.pack("d", deadline))
 
     def is_alive(self) -> bool:
         return self._process.poll() is None
@@ -111,6 +117,7 @@ class Children:
         self._starting = 0
         self._started_at = 0.0
         self._closed = False
+        self._deadline = float("inf")
 
     def perform(self, flight: Flight, call: Call, address: tuple[str, str]) -> Outcome:
         child = None
@@ -128,6 +135,13 @@ class Children:
         finally:
             if child is not None:
                 self._give_back(child, spoiled=flight.verdict is not None)
+
+    def live_until(self, deadline: float) -> None:
+        """The children die at this time unless it is put off, even if the worker is frozen."""
+        with self._lock:
+            self._deadline = deadline
+            for child in self._all:
+                child.live_until(deadline)
 
     def retire_idle(self) -> None:
         with self._lock:
@@ -176,6 +190,7 @@ class Children:
             child.ask(_site(), _START_SECONDS)
             with self._lock:
                 self._all.add(child)
+                child.live_until(self._deadline)
             return child
         finally:
             with self._lock:

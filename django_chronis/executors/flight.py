@@ -13,13 +13,13 @@ if TYPE_CHECKING:
 class Flight:
     """One attempt, from its claim until its outcome is known."""
 
-    __slots__ = ("_lock", "_stopper", "deadline", "locked_at", "run", "schedule", "stopped_at", "verdict")
+    __slots__ = ("_lock", "_stopper", "deadline", "locked", "run", "schedule", "stopped_at", "verdict")
 
     def __init__(self, schedule: "Schedule", run: "Run") -> None:
         self.schedule = schedule
         self.run = run
         self.deadline: float | None = None
-        self.locked_at: float | None = None  # When the lock adapter's lock was last taken or extended.
+        self.locked = False  # Whether it holds the lock adapter's lock.
         self.stopped_at: float | None = None
         self.verdict: Outcome | None = None
         self._stopper: Callable[[], object] | None = None

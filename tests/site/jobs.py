@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from importlib import import_module
 
 from django_chronis import current_run, scheduler
 from tests.site import journal
@@ -114,3 +115,8 @@ def deliver(event):
 # A test plays a deploy by starting workers with different values of this.
 if minutes := os.environ.get("TEST_DECLARE_MINUTES"):
     scheduler.every(minutes=int(minutes)).config(job_id="declared")(note)
+
+if fault := os.environ.get("TEST_SABOTAGE"):
+    getattr(import_module("tests.site.sabotage"), fault)()
+if os.environ.get("TEST_CHAOS"):
+    import_module("tests.chaos.jobs")

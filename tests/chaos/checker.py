@@ -1,0 +1,117 @@
+"""Compares what the jobs themselves wrote with the run log. Each check yields the faults that it finds."""
+
+import json
+from collections import Counter, defaultdict
+from datetime import timedelta
+from itertools import pairwise
+
+from django_chronis.models import Attempt, Run, Schedule
+from django_chronis.statuses import FAILURES
+
+SECOND = timedelta(seconds=1)
+
+
+def check(storm, journal):
+    evidence = _Evidence(storm, journal())
+    checks = [_slots, _starts, _outcomes, _overlaps, _events, _leftovers]
+    return [f"{each.__name__[1:]}: {fault}" for each in checks for fault in each(evidence)]
+
+
+class _Evidence:
+    def __init__(self, storm, entries):
+        self.storm = storm
+        self.entries = _grouped(entries, lambda entry: entry["what"])
+        self.schedules = {each.id: each for each in Schedule.objects.all()}
+        self.runs = {run.id: run for run in Run.objects.defer("traceback", "log")}
+        self.runs_of = _grouped(self.runs.values(), lambda run: self.schedules[run.schedule_id].job_id)
+        self.ends = {(entry["run_id"], entry["attempt"]): entry for entry in self.entries["end"]}
+        self.kept = _grouped(Attempt.objects.values_list("run_id", "number", "status"), lambda row: row[0])
+
+    def status_of(self, run_id, attempt):
+        kept = {number: status for _, number, status in self.kept[run_id]}
+        return kept.get(attempt) or self.runs[run_id].status
+
+
+def _grouped(items, key):
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
+
+
+def _slots(evidence):
+    """The runs of a schedule cover its slots with no gap and none twice."""
+    storm = evidence.storm
+    for job in storm.recurring:
+        expected = job.next_run_time
+        for run in sorted(evidence.runs_of[job.job_id], key=lambda run: run.scheduled_for):
+            if run.manual:
+                continue
+            snoozed = run.scheduled_for in storm.snoozes[job.job_id] and expected >= run.scheduled_for
+            if run.scheduled_for != expected and not snoozed:
+                yield f"{job.job_id} should have a run at {expected}, but {run.id} is at {run.scheduled_for}"
+            expected = run.scheduled_for + run.slots * SECOND
+        if expected < storm.ended_at:
+            yield f"{job.job_id} has no run from {expected} on"
+    for job in storm.one_shots:
+        if (count := len(evidence.runs_of[job.job_id])) != 1:
+            yield f"the one-shot {job.job_id} has {count} runs"
+
+
+def _starts(evidence):
+    """No attempt starts twice, or off the record, or more often than its retries allow."""
+    starts = Counter((entry["run_id"], entry["attempt"]) for entry in evidence.entries["start"])
+    for (run_id, attempt), count in starts.items():
+        run = evidence.runs.get(run_id)
+        if count > 1:
+            yield f"attempt {attempt} of {run_id} started {count} times"
+        if run is None or attempt > run.attempt:
+            yield f"attempt {attempt} of {run_id} started, but the log does not have it"
+        elif attempt > 1 + evidence.schedules[run.schedule_id].max_retries:
+            yield f"{run_id} started more often than its retries allow"
+
+
+def _outcomes(evidence):
+    """A success is that of the last attempt, and what was once given up stays so."""
+    for run in evidence.runs.values():
+        end = evidence.ends.get((run.id, run.attempt))
+        if run.status == "succeeded" and (not end or end["failed"] or json.loads(run.result_json) != run.attempt):
+            yield f"{run.id} succeeded, but its attempt {run.attempt} did not"
+        kept = sorted(number for _, number, _ in evidence.kept[run.id])
+        if run.status != "cancelled" and kept != list(range(1, run.attempt)):
+            yield f"{run.id} is {run.status} on attempt {run.attempt}, after the failed attempts {kept}"
+        if run.status in ("missed", "skipped") and not run.reason:
+            yield f"{run.id} does not say why it was {run.status}"
+    for job_id, told in Counter(entry["job_id"] for entry in evidence.entries["on_failure"]).items():
+        if told > (failed := sum(run.status in FAILURES for run in evidence.runs_of[job_id])):
+            yield f"{job_id} had on_failure called {told} times for {failed} failed runs"
+
+
+def _overlaps(evidence):
+    """A frozen worker's thread cannot be stopped, so an attempt that was recorded lost is exempt."""
+    allowed = {each.job_id for each in evidence.schedules.values() if each.overlap == "allow"}
+    for job_id, starts in _grouped(evidence.entries["start"], lambda entry: entry["job_id"]).items():
+        owned = [
+            each
+            for each in sorted(starts, key=lambda entry: entry["at"])
+            if each["run_id"] in evidence.runs and evidence.status_of(each["run_id"], each["attempt"]) != "lost"
+        ]
+        for first, second in pairwise([] if job_id in allowed else owned):
+            if evidence.ends.get((first["run_id"], first["attempt"]), first)["at"] > second["at"]:
+                yield f"{first['run_id']} and {second['run_id']} of {job_id} ran together"
+
+
+def _events(evidence):
+    delivered = {json.dumps(entry["event"]) for entry in evidence.entries["event"]}
+    stored = {run.event_json: run for run in evidence.runs.values() if run.event_json}
+    yield from (f"this event was delivered but not stored: {event}" for event in delivered - stored.keys())
+    for event, run in stored.items():
+        if run.status in ("emitted", "missed") and event not in delivered:
+            yield f"{run.id} is {run.status}, but its event was not delivered"
+
+
+def _leftovers(evidence):
+    yield from (f"{run.id} is still {run.status}" for run in evidence.runs.values() if run.finished_at is None)
+    for each in evidence.schedules.values():
+        if each.open_runs or each.active_runs or not each.ended_at:
+            yield f"{each.job_id} is {each.status}, with {each.open_runs} open and {each.active_runs} active runs"

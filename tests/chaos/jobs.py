@@ -1,0 +1,29 @@
+"""Jobs for the chaos run. Each writes down its own start and end, and returns which attempt it was."""
+
+import asyncio
+import time
+
+from django_chronis import current_run, scheduler
+from tests.site import journal
+
+
+@scheduler.function("chaos")
+def work(seconds=0, failures=0):
+    journal.write("start")
+    time.sleep(seconds)
+    return _end(failures)
+
+
+@scheduler.function("chaos-async")
+async def work_async(seconds=0, failures=0):
+    journal.write("start")
+    await asyncio.sleep(seconds)
+    return _end(failures)
+
+
+def _end(failures):
+    attempt = current_run().attempt
+    journal.write("end", failed=attempt <= failures)
+    if attempt <= failures:
+        raise RuntimeError("Failing on purpose.")
+    return attempt

@@ -1,0 +1,42 @@
+import pytest
+
+from django_chronis import scheduler
+from django_chronis.models import Schedule
+from tests.history import fresh, history
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        ({"timezone": "Mars/Olympus"}, "Mars/Olympus"),
+        ({"kind": "chore"}, "Unknown kind 'chore'"),
+        ({"trigger_type": "lunar"}, "lunar"),
+        ({"trigger_spec": "{"}, "cannot be read"),
+        ({"kwargs_json": "{oops"}, "kwargs is not JSON"),
+        ({"args_json": "7"}, "args should look like []"),
+        ({"overlap": "maybe"}, "maybe"),
+        ({"retry_delay_seconds": -1e300}, "retry_delay_seconds"),
+        ({"misfire_threshold_seconds": 1e300}, "misfire_threshold_seconds"),
+        ({"jitter": -1e300}, "jitter"),
+    ],
+)
+def test_an_unreadable_row_is_set_aside_and_reported_once(clock, caplog, damage, cause):
+    bad = scheduler.every(minutes=10).run("note")
+    good = scheduler.every(minutes=15).run("note")
+    Schedule.objects.filter(job_id=bad.job_id).update(**damage)
+    clock.advance(minutes=30)
+    assert (fresh(bad).status, history(bad)) == ("broken", [])
+    assert cause in fresh(bad).reason
+    assert caplog.text.count("is broken") == 1
+    assert history(good) == ["10:15 succeeded", "10:30 succeeded"]
+
+
+def test_a_row_damaged_while_its_retry_waits_is_set_aside_until_mended(clock):
+    job = scheduler.every(hours=1).config(retry=1).run("fail", times=1)
+    clock.advance(hours=1)
+    Schedule.objects.update(kwargs_json="{")
+    clock.advance(minutes=10)
+    assert (fresh(job).status, history(job)) == ("broken", ["11:00 pending"])
+    scheduler.update_job(job.job_id, kwargs={"times": 1})
+    clock.advance()
+    assert (fresh(job).status, history(job)) == ("scheduled", ["11:00 succeeded"])

@@ -1,0 +1,81 @@
+"""The cost of a poll and of a batch, counted in queries and read from query plans."""
+
+import json
+import re
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from django_chronis import scheduler
+from django_chronis.api.plans import sink_station, worker_plan
+from django_chronis.engine.inline import inline_engine
+from django_chronis.engine.job_station import JobStation
+from django_chronis.models import Run
+from django_chronis.models.offers import Route
+from django_chronis.operations.define import build
+
+
+@pytest.fixture
+def dispatcher(clock, monkeypatch):
+    monkeypatch.setattr(JobStation, "room", lambda self, now: 500)
+    door = scheduler._door()
+    plan = worker_plan(scheduler, door, unrouted=sink_station(door, print, Route(unowned_only=True)))
+    with inline_engine(plan) as dispatcher:
+        yield dispatcher
+
+
+def store_many(count, **fields):
+    door = scheduler._door(warn=lambda message: None)
+    door.store.insert([build(door, fields, door.store.now()) for _ in range(count)])
+
+
+def queries_of(step):
+    with CaptureQueriesContext(connection) as captured:
+        step()
+    return [query["sql"] for query in captured if "SAVEPOINT" not in query["sql"]]
+
+
+def rows_read(sql):
+    """Rows that the query reads; on SQLite, tens of virtual machine steps."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute(f"EXPLAIN (ANALYZE, FORMAT JSON) {sql}")
+            plan = json.dumps(cursor.fetchone()[0])
+            return sum(map(float, re.findall(r'"(?:Actual Rows|Rows Removed by Filter)": ([\d.]+)', plan)))
+        if connection.vendor == "mysql":
+            cursor.execute("FLUSH STATUS")
+            cursor.execute(sql)
+            cursor.execute("SHOW SESSION STATUS LIKE 'Handler_read%%'")
+            return sum(int(count) for _, count in cursor.fetchall())
+        ticks = []
+        connection.connection.set_progress_handler(lambda: ticks.append(1), 10)
+        cursor.execute(sql).fetchall()
+        connection.connection.set_progress_handler(None, 0)
+        return len(ticks)
+
+
+def test_an_idle_poll_is_one_indexed_query_however_much_is_stored_or_unserved(dispatcher, clock):
+    overdue = clock.now - timedelta(hours=1)
+    store_many(1000, function="note", hours=1)
+    store_many(1000, function="unserved", when=overdue)
+    store_many(1000, owner="user:7", when=overdue)
+    (sql,) = queries_of(dispatcher.poll)
+    assert rows_read(sql) < 100
+    assert not Run.objects.exists()
+
+
+@pytest.mark.parametrize("function", ["note", "fail"])
+def test_a_batch_makes_as_many_queries_for_two_hundred_as_for_two(dispatcher, clock, function):
+    def cycle(count):
+        store_many(
+            count, function=function, seconds=3600, next_run_time=clock.now, max_retries=1, retry_delay_seconds=0
+        )
+        steps = [dispatcher.poll, dispatcher.record] * (2 if function == "fail" else 1)
+        return [len(queries_of(step)) for step in steps]
+
+    few, many = cycle(2), cycle(200)
+    assert few == many
+    assert max(many) <= 7
+    assert Run.objects.filter(finished_at__isnull=False).count() == 202

@@ -1,0 +1,46 @@
+"""Faults that a test can plant in a worker process, by naming one in TEST_SABOTAGE."""
+
+import os
+import signal
+import sys
+
+from django.db import OperationalError
+
+from django_chronis.engine import finish
+from django_chronis.engine.ledger import Ledger
+from django_chronis.models.store import Store
+
+
+def fence():
+    finish._still_owns = lambda run, attempts: True
+
+
+def lock():
+    Store.locking = lambda self, rows, skip_locked=False: rows
+
+
+def freeze():
+    """Stop this process inside its first transaction that starts a run."""
+    start_run = Ledger.start_run
+
+    def start_and_freeze(*args, **kwargs):
+        Ledger.start_run = start_run
+        print("freezing", file=sys.stderr, flush=True)
+        os.kill(os.getpid(), signal.SIGSTOP)
+        start_run(*args, **kwargs)
+
+    Ledger.start_run = start_and_freeze
+
+
+def unanswered_commit():
+    """The first claim commits, but the worker is told that the connection broke."""
+    atomically = Store.atomically
+
+    def commit_and_fail(self, work, **options):
+        result = atomically(self, work, **options)
+        if self.runs.running().exists():
+            Store.atomically = atomically
+            raise OperationalError("server closed the connection unexpectedly")
+        return result
+
+    Store.atomically = commit_and_fail
