@@ -7,6 +7,7 @@ from django_chronis.engine.ledger import Ledger, transact
 from django_chronis.errors import InvalidJobStateError
 from django_chronis.limits import LABEL_LENGTH, storable
 from django_chronis.models import Schedule
+from django_chronis.models.rows import copied
 from django_chronis.operations import quotas
 from django_chronis.operations.door import Door
 from django_chronis.operations.reading import not_found, with_id
@@ -24,13 +25,15 @@ def edit(door: Door, job_id: str, change: Callable[[Ledger, Schedule], T]) -> tu
         if not found:
             raise not_found(job_id)
         schedule = found[0]
-        had_ended = schedule.ended_at is not None
+        had_ended, before = schedule.ended_at is not None, copied(schedule)
         result = change(ledger, schedule)
         ledger.settle(schedule)
         if had_ended and schedule.ended_at is None:
             quotas.admit_again(ledger, door, schedule)
             note(ledger, door, schedule, quotas.REARM)
             ledger.settle(schedule)
+        elif quotas.admit_move(ledger, door, before, schedule):
+            note(ledger, door, schedule, quotas.REARM)
         return schedule, result
 
     return transact(door.store, work)[0]

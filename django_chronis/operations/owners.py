@@ -1,4 +1,4 @@
-"""Pausing and resuming everything that one owner has."""
+"""Pausing and resuming everything that one owner has, and what an owner is told of a pause."""
 
 from django_chronis.engine import holds
 from django_chronis.engine.ledger import Ledger, transact
@@ -8,6 +8,7 @@ from django_chronis.operations import values
 from django_chronis.operations.door import Door
 from django_chronis.operations.editing import note
 from django_chronis.operations.quotas import lock_owner
+from django_chronis.statuses import JobStatus
 
 
 def pause_owner(door: Door, owner: str) -> int:
@@ -18,6 +19,17 @@ def pause_owner(door: Door, owner: str) -> int:
 def resume_owner(door: Door, owner: str) -> int:
     """Let them go on, except those that are paused one by one. Returns how many were released."""
     return _hold(door, owner, held=False)
+
+
+def reason_for_owner(schedule: Schedule) -> str | None:
+    """Stands in for the stored reason, which can name an operator and quote their note."""
+    if schedule.status == JobStatus.BROKEN:
+        return "It cannot be read. Give it a new timing."
+    if schedule.status != JobStatus.PAUSED:
+        return None
+    if schedule.held or not schedule.paused_by_owner:
+        return "Paused by the site's operators."
+    return schedule.reason
 
 
 def _hold(door: Door, owner: str, *, held: bool) -> int:

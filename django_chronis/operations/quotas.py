@@ -8,8 +8,9 @@ from django_chronis.errors import InvalidScheduleError, QuotaExceededError
 from django_chronis.models import Change, Owner, Schedule
 from django_chronis.operations import values
 from django_chronis.operations.door import Door, Quota
-from django_chronis.operations.reading import visible
-from django_chronis.timing import Trigger, describe_duration
+from django_chronis.operations.reading import runs_of, visible
+from django_chronis.statuses import RunStatus
+from django_chronis.timing import Trigger, describe_duration, format_utc
 
 REARM = "rearm"
 
@@ -63,6 +64,30 @@ def admit_again(ledger: Ledger, door: Door, schedule: Schedule) -> None:
     schedule.held = owner.paused_at is not None
 
 
+def admit_move(ledger: Ledger, door: Door, before: Schedule, schedule: Schedule) -> bool:
+    """For a live schedule that was edited. True if it had no slot left and has one now, which counts as a create.
+
+    Without this, an agent that a fire wakes could snooze that same schedule by a second, for ever.
+    """
+    slot = schedule.next_slot
+    if door.quota is None or door.owner is None or slot is None:
+        return False
+    if before.next_slot is None:
+        check_frequency(door, schedule.stored_trigger(), ledger.now)
+        _check_creates(ledger, door, door.owner, door.quota)
+        return True
+    repeats = not (before.is_one_shot and schedule.is_one_shot)
+    if (least := door.quota.min_interval) and repeats and slot < before.next_slot:
+        fired = runs_of(door, schedule).exclude(status=RunStatus.SKIPPED.value).filter(manual=False)
+        last = fired.values_list("scheduled_for", flat=True).first()
+        if last and slot < (earliest := last + timedelta(seconds=least)):
+            raise QuotaExceededError(
+                f"Fires must be at least {describe_duration(least)} apart, and the last was at {format_utc(last)}. "
+                f"Make the next one later than {format_utc(earliest)}."
+            )
+    return False
+
+
 def check_frequency(door: Door, trigger: Trigger, now: datetime) -> None:
     least = door.quota and door.quota.min_interval
     if least and (gap := trigger.shortest_gap(now)) is not None and gap < least:
@@ -85,9 +110,13 @@ def _check(ledger: Ledger, door: Door, owner: Owner, schedule: Schedule) -> None
         raise QuotaExceededError(
             f"The limit of {quota.max_active} active schedules is reached; paused ones count. Cancel one first."
         )
+    _check_creates(ledger, door, owner.name, quota)
+
+
+def _check_creates(ledger: Ledger, door: Door, owner: str, quota: Quota) -> None:
     if (most := quota.max_creates_per_hour) is not None:
         since = ledger.now - timedelta(hours=1)
-        armed = door.store.all(Change).filter(schedule__owner=owner.name, action__in=["create", REARM], at__gt=since)
+        armed = door.store.all(Change).filter(schedule__owner=owner, action__in=["create", REARM], at__gt=since)
         if armed[:most].count() >= most:
             raise QuotaExceededError(
                 f"The limit of {most} new schedules an hour is reached. Wait, or use one recurring schedule."
