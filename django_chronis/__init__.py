@@ -1,5 +1,6 @@
 """Durable time for Django sites and AI agents. Importing this touches no settings, models or database."""
 
+from django_chronis.agents.tools import AgentTools
 from django_chronis.api.polling import PollingScheduler, scheduler
 from django_chronis.api.storage import DatabaseStorage, InMemoryStorage
 from django_chronis.context import current_run
@@ -19,6 +20,7 @@ from django_chronis.locks import InMemoryLock, RedisLock
 from django_chronis.statuses import JobStatus, RunStatus
 
 __all__ = [
+    "AgentTools",
     "CurrentRun",
     "DatabaseStorage",
     "Explanation",

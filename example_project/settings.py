@@ -15,6 +15,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = env.str("TIME_ZONE", default="UTC")
 ROOT_URLCONF = "example_project.urls"
 STATIC_URL = "static/"
+LOGIN_URL = "assistant:in"
 
 INSTALLED_APPS = [
     "django.contrib.admin",
@@ -24,6 +25,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_chronis",
+    "example_project.assistant",
     "example_project.shop",
 ]
 MIDDLEWARE = [
@@ -48,4 +50,14 @@ TEMPLATES = [
     }
 ]
 
-CHRONIS = {}
+CHRONIS = {
+    "OWNER_FOR_REQUEST": "example_project.assistant.reminders.owner_for",
+    "METRICS_TOKEN": env.str("METRICS_TOKEN", default=None),
+    "ADAPTERS": {
+        "assistant": {
+            "BACKEND": "function",
+            "FUNCTION": "example_project.assistant.reminders.deliver",
+            "NAMESPACES": ["assistant"],
+        },
+    },
+}

@@ -1,0 +1,1 @@
+"""The front door for models: the tools, their definitions, and the MCP server."""

@@ -1,0 +1,87 @@
+"""From a tool's arguments to the fields that operations take."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django_chronis.agents.replies import local
+from django_chronis.errors import InvalidScheduleError
+from django_chronis.operations import values
+from django_chronis.timing import parse_duration, parse_time, parse_zone
+
+_KINDS = ("delay", "at", "every", "cron", "random_window")
+_PLAIN = {
+    "title": "name",
+    "key": "key",
+    "max_runs": "max_runs",
+    "function": "function",
+    "cron": "cron",
+    "random_window": "window",
+    "random_count": "count",
+}
+
+
+def fields(given: Mapping[str, Any], zone: ZoneInfo, now: datetime, *, new: bool) -> dict[str, Any]:
+    _check_kind(given, new=new)
+    found = {field: given[name] for name, field in _PLAIN.items() if name in given} | _content(given, new=new)
+    if "timezone" in given:
+        zone = parse_zone(given["timezone"])
+    if new or "timezone" in given:
+        found["timezone"] = zone.key
+    if "every" in given:
+        found["seconds"] = values.seconds("every", given["every"], positive=True)
+    if (when := moment(given, "at", zone, now)) is not None:
+        found["when"] = when.astimezone(zone)
+        if new:
+            found.pop("max_runs", None)  # Models send 1 here, which would rule out a later snooze.
+    return found | {name: _future(name, given[name], zone, now) for name in ("start_at", "end_at") if name in given}
+
+
+def moment(given: Mapping[str, Any], name: str, zone: ZoneInfo, now: datetime) -> datetime | None:
+    """The time that `delay`, or the argument of this name, stands for."""
+    if "delay" in given and name in given:
+        raise InvalidScheduleError(f"Both delay and {name} were given. Choose one.")
+    if "delay" in given:
+        if not (delay := parse_duration(given["delay"])):
+            raise values.refused("delay", given["delay"], "longer than zero, such as '1m'")
+        return now + delay
+    return _future(name, given[name], zone, now) if name in given else None
+
+
+def _future(name: str, text: str, zone: ZoneInfo, now: datetime) -> datetime:
+    # The Python API takes a past time as a late one. From a model it means that the date was guessed.
+    found = parse_time(text, zone)
+    if found <= now:
+        raise InvalidScheduleError(
+            f"{name} is {local(found, zone)}, which is in the past: it is now {local(now, zone)} in {zone.key}. "
+            "Choose a later time."
+        )
+    return found
+
+
+def _check_kind(given: Mapping[str, Any], *, new: bool) -> None:
+    kinds = [name for name in _KINDS if name in given]
+    if len(kinds) > 1:
+        mend = " To repeat from a given time, use every with start_at." if "every" in kinds else ""
+        raise InvalidScheduleError(f"{' and '.join(kinds)} were given together. Choose one.{mend}")
+    if "random_count" in given and "random_window" not in given and (new or kinds):
+        raise InvalidScheduleError("random_count goes with random_window. Add that, or leave random_count out.")
+    if new and not kinds:
+        raise InvalidScheduleError(f"Say when, with exactly one of {', '.join(_KINDS)}.")
+
+
+def _content(given: Mapping[str, Any], *, new: bool) -> dict[str, Any]:
+    # Beside another choice, an empty object is one more way to leave an argument unused.
+    named = [name for name in ("message", "payload", "function") if given.get(name)]
+    if len(named) > 1:
+        raise InvalidScheduleError(f"{' and '.join(named)} were given together. Choose one.")
+    if given.get("arguments") and "function" not in given and (new or named):
+        raise InvalidScheduleError("arguments go with function. For data to be handed back, use payload.")
+    if "message" in named:
+        return {"payload": {"message": given["message"]}}
+    if "payload" in named:
+        return {"payload": given["payload"]}
+    if given.get("arguments") or ("function" in given and "arguments" in given):
+        return {"args": [], "kwargs": given["arguments"]}
+    return {}

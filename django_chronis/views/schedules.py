@@ -1,0 +1,139 @@
+"""Reading schedules and their runs, and operating on them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, JsonResponse
+
+from django_chronis import operations
+from django_chronis.api.polling import scheduler
+from django_chronis.errors import InvalidJobStateError, InvalidScheduleError
+from django_chronis.models import Run, Schedule
+from django_chronis.models.rows import M, column_names
+from django_chronis.operations import Door
+from django_chronis.operations.owners import reason_for_owner
+from django_chronis.statuses import JobStatus
+from django_chronis.timing import parse_duration
+from django_chronis.views import inputs
+from django_chronis.views.access import access
+from django_chronis.views.endpoint import CHANGE, READ, endpoint
+
+_PAGE = 50
+_LONGEST_PAGE = 200
+_PAGING = ("limit", "cursor")
+
+Item = dict[str, Any]
+
+
+@endpoint(READ)
+def schedule_list(request: HttpRequest) -> JsonResponse:
+    reach, given = access(request, "view"), inputs.query(request)
+    filters = {name: value for name, value in given.items() if name not in _PAGING}
+    rows = operations.query(reach.site, filters) & reach.schedules()
+    return _page(request, reach.site, rows, "id", lambda each: _schedule_item(reach.door_to(each), each))
+
+
+@endpoint(READ)
+def schedule_detail(request: HttpRequest, job_id: str) -> JsonResponse:
+    reach = access(request, "view")
+    schedule = reach.find(job_id)
+    return JsonResponse(_schedule_item(reach.door_to(schedule), schedule))
+
+
+@endpoint(READ)
+def run_list(request: HttpRequest, job_id: str) -> JsonResponse:
+    reach = access(request, "view")
+    schedule = reach.find(job_id)
+    door = reach.door_to(schedule)
+    inputs.refuse_unknown(inputs.query(request), _PAGING)
+    columns = column_names(Run, without=["traceback", "log"])
+    runs = operations.runs_of(door, schedule)
+    return _page(request, door, runs, "-sequence", lambda run: _run_item(door, run, job_id), columns)
+
+
+@endpoint(CHANGE)
+def pause(request: HttpRequest, job_id: str) -> JsonResponse:
+    door, given = _operating(request, job_id, "for", "until", "note")
+    return _changed(door, operations.pause(door, job_id, **_end(given), remark=given.get("note"))[0])
+
+
+@endpoint(CHANGE)
+def resume(request: HttpRequest, job_id: str) -> JsonResponse:
+    door, _ = _operating(request, job_id)
+    schedule, resumed = operations.resume(door, job_id)
+    if not resumed:
+        raise InvalidJobStateError(f"{job_id} is not paused, so it cannot be resumed.")
+    return _changed(door, schedule)
+
+
+@endpoint(CHANGE)
+def snooze(request: HttpRequest, job_id: str) -> JsonResponse:
+    door, given = _operating(request, job_id, "for", "until")
+    if not given:
+        raise InvalidScheduleError("Say how long, with 'for' (a duration such as 10m) or 'until' (a time).")
+    return _changed(door, operations.snooze(door, job_id, **_end(given))[0])
+
+
+@endpoint(CHANGE)
+def run(request: HttpRequest, job_id: str) -> JsonResponse:
+    door, given = _operating(request, job_id, "keep")
+    return _changed(door, operations.run_now(door, job_id, keep=inputs.flag("keep", given.get("keep", False)))[0])
+
+
+@endpoint(CHANGE)
+def cancel(request: HttpRequest, job_id: str) -> JsonResponse:
+    door, _ = _operating(request, job_id)
+    schedule, _cancelled = operations.cancel(door, job_id)
+    if schedule.status != JobStatus.CANCELLED:
+        raise InvalidJobStateError(f"{job_id} is {schedule.status}, so it cannot be cancelled.")
+    return _changed(door, schedule)
+
+
+def _operating(request: HttpRequest, job_id: str, *fields: str) -> tuple[Door, dict[str, Any]]:
+    reach = access(request, "operate")
+    return reach.door_to(reach.find(job_id)), inputs.body(request, fields)
+
+
+def _end(given: dict[str, Any]) -> dict[str, Any]:
+    if "for" in given and "until" in given:
+        raise InvalidScheduleError("Both 'for' and 'until' were given. Choose one.")
+    # Parsed here, since operations would take a bare number as seconds.
+    return {"until": given.get("until"), "duration": parse_duration(given["for"]) if "for" in given else None}
+
+
+def _changed(door: Door, schedule: Schedule) -> JsonResponse:
+    scheduler._changed(door)
+    return JsonResponse(_schedule_item(door, schedule))
+
+
+def _page(
+    request: HttpRequest,
+    door: Door,
+    rows: QuerySet[M],
+    order: str,
+    item: Callable[[M], Item],
+    columns: Sequence[str] = (),
+) -> JsonResponse:
+    """Goes on from the last row seen, so that a late page costs what the first does and nothing is counted."""
+    key, limit = order.removeprefix("-"), inputs.whole("limit", request.GET.get("limit") or str(_PAGE), _LONGEST_PAGE)
+    if cursor := request.GET.get("cursor"):
+        rows = rows.filter(**{f"{key}__{'gt' if key == order else 'lt'}": inputs.whole("cursor", cursor, 2**63 - 1)})
+    found = door.store.load(rows.order_by(order)[: limit + 1], columns)
+    following = None
+    if len(found) > limit:
+        parameters = request.GET.copy()
+        parameters["cursor"] = str(getattr(found[limit - 1], key))
+        following = request.build_absolute_uri(f"?{parameters.urlencode()}")
+    return JsonResponse({"results": [item(row) for row in found[:limit]], "next": following})
+
+
+def _schedule_item(door: Door, schedule: Schedule) -> Item:
+    item = vars(schedule.info())
+    return item if door.owner is None else {**item, "reason": reason_for_owner(schedule)}
+
+
+def _run_item(door: Door, run: Run, job_id: str) -> Item:
+    item = vars(run.info(job_id))
+    # A reason can name an operator or quote their note, and an error is the site's own code speaking.
+    return item if door.owner is None else {**item, "reason": None, "error": None}

@@ -1,0 +1,15 @@
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import path
+
+from example_project.assistant import views
+
+app_name = "assistant"
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("sign-in/", LoginView.as_view(template_name="assistant/sign_in.html", next_page="assistant:home"), name="in"),
+    path("sign-out/", LogoutView.as_view(next_page="assistant:in"), name="out"),
+    path("create/", views.create, name="create"),
+    path("<str:rule_id>/snooze/", views.snooze, name="snooze"),
+    path("<str:rule_id>/cancel/", views.cancel, name="cancel"),
+    path("<str:rule_id>/dismiss/", views.dismiss, name="dismiss"),
+]
