@@ -1,0 +1,5 @@
+import sys
+
+from django_chronis.cli import main
+
+sys.exit(main())

@@ -1,0 +1,74 @@
+"""From a command's flags to the fields that the operations take."""
+
+from argparse import Namespace
+from datetime import datetime
+from typing import Any
+
+from django_chronis.cli.console import Failure
+from django_chronis.cli.payload import read_payload
+from django_chronis.models import Schedule
+from django_chronis.operations import values
+from django_chronis.timing import Interval, RandomDaytime, parse_duration
+
+
+def labels(options: Namespace) -> dict[str, str]:
+    given = {name: getattr(options, name) for name in ("namespace", "target", "owner")}
+    return {name: values.label(f"--{name}", value) for name, value in given.items() if value is not None}
+
+
+def definition(options: Namespace) -> dict[str, Any]:
+    """All but the timing. What was not given is left out."""
+    fields = {name: getattr(options, name) for name in ("title", "namespace", "target", "owner")}
+    fields |= {"payload": read_payload(options), "misfire_threshold": options.grace}
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def timing(options: Namespace, now: datetime, stored: Schedule | None = None) -> dict[str, Any]:
+    """For a new schedule, or for a change to the `stored` one."""
+    kind = _kind(options)
+    if kind is None and stored is None:
+        raise Failure("Say when: give --at, --in, --every, --cron or --random-daytime.")
+    first = options.at if options.delay is None else after(now, options.delay)
+    fields: dict[str, Any] = {"timezone": options.timezone, "end_at": options.end_at, "max_runs": options.max_runs}
+    if kind == "--every":
+        seconds = parse_duration(options.every).total_seconds()
+        if first is None and (stored is None or stored.next_slot is None or interval_seconds(stored) != seconds):
+            first = after(now, options.every)
+        fields |= {"seconds": int(seconds) if seconds.is_integer() else seconds, "next_run_time": first}
+    elif kind == "--random-daytime":
+        if (stored is None or stored.trigger_type != RandomDaytime.type) and None in (options.window, options.count):
+            raise Failure("--random-daytime needs --window, as in 09:00-22:30, and --count or --count-range.")
+        fields |= {"trigger_type": RandomDaytime.type, "window": options.window, "count": options.count}
+    else:
+        fields |= {"cron": options.cron, "when": first}
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def after(now: datetime, duration: str) -> datetime:
+    """In whole seconds, so that the time which is printed is the time at which the rule is due."""
+    return (now + parse_duration(duration)).replace(microsecond=0)
+
+
+def interval_seconds(schedule: Schedule) -> float | None:
+    try:
+        trigger = schedule.stored_trigger()
+    except ValueError:
+        return None
+    return trigger.spec()["seconds"] if isinstance(trigger, Interval) else None
+
+
+def _kind(options: Namespace) -> str | None:
+    """The flag that names the kind of timing."""
+    random = options.random_daytime or options.window is not None or options.count is not None
+    flags = {
+        "--every": options.every,
+        "--at": options.at,
+        "--in": options.delay,
+        "--cron": options.cron,
+        "--random-daytime": random or None,
+    }
+    given = [flag for flag, value in flags.items() if value is not None]
+    if len(given) > 1 and given not in (["--every", "--at"], ["--every", "--in"]):
+        named = " and ".join(given).replace("--random-daytime", "the random-daytime flags")
+        raise Failure(f"{named} cannot be combined. Choose one; only --every takes --at or --in, as its first slot.")
+    return given[0] if given else None

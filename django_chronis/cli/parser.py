@@ -1,0 +1,192 @@
+"""The commands and their flags. Nothing here touches Django, so that `--help` needs no store."""
+
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from typing import Any, NoReturn
+
+from django_chronis.cli.console import Failure
+from django_chronis.errors import shown
+
+_DB_HELP = "a SQLite file, or a postgres:// or mysql:// URL (default: $CHRONIS_DB, else ~/.agent-scheduler/)"
+_NDJSON = ("ndjson",)
+
+
+class Parser(ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # Abbreviations would become ambiguous, and break scripts, with each new flag.
+        super().__init__(**options | {"formatter_class": RawDescriptionHelpFormatter, "allow_abbrev": False})
+
+    def error(self, message: str) -> NoReturn:
+        raise Failure(f"{message}. See: {self.prog} --help")
+
+
+class _Commands:
+    def __init__(self, parser: ArgumentParser, prog: str, site: bool) -> None:
+        self._prog, self._site = prog, site
+        self._parsers = parser.add_subparsers(metavar="COMMAND", required=True, parser_class=Parser, prog=prog)
+
+    def add(
+        self, handler: str, summary: str, *examples: str, outputs: tuple[str, ...] = ("json", "table")
+    ) -> ArgumentParser:
+        """The command is named by the first word of its examples."""
+        lines = "".join(f"\n  {self._prog} {example}" for example in examples)
+        description = f"{summary[0].upper()}{summary[1:]}."
+        parser = self._parsers.add_parser(
+            examples[0].split()[0], help=summary, description=description, epilog=f"example:{lines}"
+        )
+        parser.set_defaults(handler=handler, output=None)
+        if outputs:
+            parser.add_argument("--output", choices=outputs, help=f"default: {outputs[0]}")
+        # The program's own flags may follow the command too.
+        if self._site:
+            parser.add_argument("--settings", default=SUPPRESS, help=SUPPRESS)
+            parser.add_argument("--pythonpath", default=SUPPRESS, help=SUPPRESS)
+        else:
+            parser.add_argument("--db", default=SUPPRESS, metavar="PATH_OR_URL", help=_DB_HELP)
+        return parser
+
+    def with_id(self, handler: str, summary: str, *examples: str) -> ArgumentParser:
+        parser = self.add(handler, summary, *examples)
+        parser.add_argument("id", metavar="ID")
+        return parser
+
+
+def add_commands(parser: ArgumentParser, prog: str, *, site: bool) -> None:
+    parser.epilog = f'example:\n  {prog} create --title "check the draft" --in 10m\n  {prog} daemon'
+    if not site:
+        parser.add_argument("--db", default=SUPPRESS, metavar="PATH_OR_URL", help=_DB_HELP)
+    commands = _Commands(parser, prog, site)
+    _changing(commands)
+    _reading(commands)
+    _consuming(commands)
+    _upkeep(commands)
+    _bridges(commands, site)
+
+
+def _changing(commands: _Commands) -> None:
+    create = commands.add(
+        "changing.create",
+        "store a rule",
+        """create --title "check the draft" --in 10m --payload '{"text": "Check the draft."}'""",
+        'create --title stand-up --cron "30 8 * * mon-fri" --timezone Europe/Berlin',
+        "create --title check-in --random-daytime --window 09:00-22:30 --count-range 2-3",
+    )
+    create.add_argument("--title", required=True, help="what the rule is for")
+    create.add_argument("--id", help="an id of your own; a second create with it returns the first rule as it is")
+    _definition(create)
+    update = commands.with_id("changing.update", "change a rule, keeping its id and log", "update r_abc123 --in 1h")
+    update.add_argument("--title", help="what the rule is for")
+    _definition(update)
+    snooze = commands.with_id("changing.snooze", "move the next fire", "snooze r_abc123 --for 10m")
+    _wait(snooze, required=True)
+    pause = commands.with_id("changing.pause", "hold a rule, for a time or until resume", "pause r_abc123 --for 2d")
+    _wait(pause, required=False)
+    commands.with_id("changing.resume", "end a pause; the slots that passed do not fire", "resume r_abc123")
+    commands.with_id("changing.cancel", "end a rule; its log stays", "cancel r_abc123")
+
+
+def _reading(commands: _Commands) -> None:
+    listing = commands.add("reading.list_rules", "list rules, soonest first", "list --all --output table")
+    listing.add_argument("--all", action="store_true", help="include ended and paused ones")
+    _filters(listing)
+    commands.with_id("reading.show", "print one rule", "show r_abc123")
+    log = commands.add("reading.log", "list runs, newest first", "log r_abc123 --limit 10")
+    log.add_argument("id", nargs="?", metavar="ID", help="default: every rule")
+    _filters(log, limit=50)
+    preview = commands.add(
+        "reading.preview", "print the times that a timing would fire at", 'next --cron "0 9 L * *" --limit 3'
+    )
+    _timing(preview)
+    preview.add_argument("--limit", type=_count, default=5, metavar="N", help="how many (default: 5)")
+    why = commands.with_id("reading.why", "say why a rule did or did not fire", "why r_abc123 --at 2027-03-01T09:00")
+    why.add_argument("--at", metavar="T", help="the slot in question (default: the present)")
+    commands.add("reading.status", "report health; exit 1 when unhealthy", "status --output table")
+
+
+def _consuming(commands: _Commands) -> None:
+    once = commands.add(
+        "consuming.run_due", "print the due events and exit", "run-due --output ndjson", outputs=_NDJSON
+    )
+    once.add_argument("--now", metavar="T", help="take this time for the present")
+    _filters(once)
+    daemon = commands.add(
+        "consuming.daemon", "print events as they come due", "daemon --poll-interval 5 --namespace bot", outputs=_NDJSON
+    )
+    daemon.add_argument(
+        "--poll-interval", type=float, default=30, metavar="S", help="seconds between looks for new rules (default: 30)"
+    )
+    _filters(daemon)
+    fire = commands.with_id("consuming.fire_now", "fire a rule now and print its event", "fire-now r_abc123 --keep")
+    fire.add_argument("--keep", action="store_true", help="leave a one-shot armed for its own time")
+
+
+def _upkeep(commands: _Commands) -> None:
+    commands.add("upkeep.export", "print every schedule as NDJSON", "export > backup.ndjson", outputs=_NDJSON)
+    commands.add("upkeep.import_", "store the export on stdin, all or nothing", "import < backup.ndjson")
+    prune = commands.add("upkeep.prune", "delete old runs and ended schedules", "prune --older-than 90d")
+    prune.add_argument("--older-than", metavar="D", help="default: 30d, or the site's KEEP_DAYS")
+    commands.add("upkeep.migrate", "create or upgrade the tables", "migrate")
+
+
+def _bridges(commands: _Commands, site: bool) -> None:
+    mcp = commands.add(
+        "bridges.mcp", "serve the agent tools over stdio", "mcp --owner ada --timezone Europe/London", outputs=()
+    )
+    mcp.add_argument("--owner", default="local", help="whose schedules the tools reach (default: local)")
+    mcp.add_argument("--timezone", metavar="ZONE", help="the zone of times with no offset")
+    mcp.add_argument("--namespace", help="the label of the rules that the tools make and collect")
+    mcp.add_argument("--target", help="the same, for the target")
+    mcp.add_argument("--function", action="append", metavar="NAME", help="offer a registered function; may be repeated")
+    other = commands.add(
+        "bridges.import_from",
+        "carry over another scheduler's tasks" + ("" if site else " (only as manage.py chronis)"),
+        "import-from celery-beat --dry-run --output table",
+    )
+    other.add_argument("source", choices=("celery-beat", "django-q"))
+    other.add_argument("--dry-run", action="store_true", help="report what would happen, and store nothing")
+
+
+def _definition(parser: ArgumentParser) -> None:
+    _timing(parser)
+    payload = parser.add_mutually_exclusive_group()
+    payload.add_argument("--payload", metavar="JSON", help="a JSON object, which each event carries")
+    payload.add_argument("--payload-file", metavar="PATH", help="read the payload from a file")
+    payload.add_argument("--payload-stdin", action="store_true", help="read the payload from stdin")
+    parser.add_argument("--namespace", help='a routing label; "" for none')
+    parser.add_argument("--target", help='a routing label; "" for none')
+    parser.add_argument("--owner", help="whose rule it is; cannot be changed later")
+    parser.add_argument("--grace", metavar="D", help="how late it may fire before it is missed (default: 60s)")
+
+
+def _timing(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("timing", "T is a time such as 2027-03-01T09:00; D is a duration such as 1h30m.")
+    group.add_argument("--at", metavar="T", help="once at this time; with --every, the first slot")
+    group.add_argument("--in", dest="delay", metavar="D", help="once after this long; with --every, the first slot")
+    group.add_argument("--every", metavar="D", help="at this interval")
+    group.add_argument("--cron", metavar="E", help="by a crontab expression of five fields")
+    group.add_argument("--random-daytime", action="store_true", help="at random times in each day's --window")
+    group.add_argument("--window", metavar="HH:MM-HH:MM", help="the part of the day")
+    count = group.add_mutually_exclusive_group()
+    count.add_argument("--count", metavar="N", help="fires a day")
+    count.add_argument("--count-range", dest="count", metavar="MIN-MAX", help="fires a day, drawn each day")
+    group.add_argument("--timezone", metavar="ZONE", help="an IANA zone (default: UTC, or the site's TIME_ZONE)")
+    group.add_argument("--end-at", metavar="T", help="no slot after this time")
+    group.add_argument("--max-runs", type=_count, metavar="N", help="end after this many fires")
+
+
+def _wait(parser: ArgumentParser, *, required: bool) -> None:
+    group = parser.add_mutually_exclusive_group(required=required)
+    group.add_argument("--for", dest="duration", metavar="D", help="a duration from now, such as 10m")
+    group.add_argument("--until", metavar="T", help="a time, in the rule's zone if it has no offset")
+
+
+def _filters(parser: ArgumentParser, limit: int | None = None) -> None:
+    for label in "namespace", "target", "owner":
+        parser.add_argument(f"--{label}", help=f"only rules with this {label}")
+    default = f" (default: {limit})" if limit else ""
+    parser.add_argument("--limit", type=_count, default=limit, metavar="N", help=f"at most this many{default}")
+
+
+def _count(text: str) -> int:
+    if len(text) > 20 or not text.strip().isdecimal() or not 0 < int(text) < 2**31:
+        raise ArgumentTypeError(f"{shown(text)} is not a whole number from 1 to {2**31 - 1}")
+    return int(text)

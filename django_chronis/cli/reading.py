@@ -1,0 +1,71 @@
+"""The commands that change nothing."""
+
+from django.db.models import F
+
+from django_chronis import operations
+from django_chronis.cli import flags, shapes
+from django_chronis.cli.console import Failure
+from django_chronis.cli.session import Session
+from django_chronis.statuses import JobStatus, Kind
+
+_LISTED = [JobStatus.SCHEDULED.value, JobStatus.RUNNING.value, JobStatus.BROKEN.value]
+
+
+def list_rules(session: Session) -> None:
+    options, door = session.options, session.door
+    found = operations.query(door, flags.labels(options) | ({} if options.all else {"status": _LISTED}))
+    rules = operations.first(door, found.order_by(F("next_slot").asc(nulls_last=True), "id"), options.limit)
+    session.console.show(
+        [shapes.rule(each) for each in rules], ("id", "status", "next_fire_at", "title", "description")
+    )
+
+
+def show(session: Session) -> None:
+    session.console.show(shapes.rule(operations.find(session.door, session.options.id)))
+
+
+def log(session: Session) -> None:
+    options, door = session.options, session.door
+    if options.id is not None:
+        found = operations.runs_of(door, operations.find(door, options.id))
+    elif door.store.private and door.store.dialect.single_writer:
+        found = door.store.runs.order_by("-created_at", "-id")  # The ids of an adopted log are random.
+    else:
+        found = door.store.runs.order_by("-id")
+    labels = {f"schedule__{name}": value for name, value in flags.labels(options).items()}
+    runs = found.filter(**labels).annotate(rule_id=F("schedule__job_id"))[: options.limit]
+    entries = [shapes.log_entry(run, run.rule_id) for run in runs]
+    session.console.show(entries, ("id", "rule_id", "scheduled_for", "fired_at", "status", "error", "reason"))
+
+
+def preview(session: Session) -> None:
+    options, now = session.options, session.door.store.now()
+    if options.limit > 10_000:
+        raise Failure(f"--limit is {options.limit}. Make it at most 10000.")
+    slots = operations.preview(session.door, flags.timing(options, now), options.limit, now)
+    rows = [{"utc": shapes.time(slot), "local": f"{slot:%a %Y-%m-%d %H:%M:%S %Z}"} for slot in slots]
+    session.console.show(rows if session.console.tables else [row["utc"] for row in rows], ("utc", "local"))
+
+
+def why(session: Session) -> None:
+    options = session.options
+    told = operations.explain(session.door, options.id, options.at)
+    run_id = told.run.run_id if told.run else None
+    session.console.show({"id": options.id, "code": told.code, "message": told.message, "run_id": run_id})
+
+
+def status(session: Session) -> None:
+    store = session.door.store
+    health = operations.health(store)
+    workers = [
+        {"id": each.id, "polled_at": shapes.time(each.polled_at), "problem": each.problem} for each in health.workers
+    ]
+    waiting = [
+        {"function": each.function, "queue": each.queue, "since": shapes.time(each.since), "served": each.served}
+        for each in health.waiting
+    ]
+    due = store.schedules.filter(kind=Kind.RULE.value, due_at__lte=health.now).count()
+    head = {"healthy": health.healthy, "summary": health.summary, "now": shapes.time(health.now)}
+    session.console.show({**head, "workers": workers, "waiting_jobs": waiting, "due_rules": due})
+    if not health.healthy:
+        raise Failure("", 1)

@@ -1,0 +1,71 @@
+"""Rules and runs as the command prints them. The keys are a contract with scripts."""
+
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from django_chronis.cli.flags import interval_seconds
+from django_chronis.errors import InvalidScheduleError
+from django_chronis.models import Run, Schedule
+from django_chronis.models.schedule import decoded
+from django_chronis.statuses import JobStatus
+from django_chronis.timing import RandomDaytime, format_utc
+
+_KINDS = {"date": "one-shot", "random_daytime": "random-daytime"}
+
+
+def rule(schedule: Schedule) -> dict[str, Any]:
+    shape = {
+        "id": schedule.job_id,
+        "title": schedule.name,
+        "schedule_kind": _KINDS.get(schedule.trigger_type, schedule.trigger_type),
+        "next_fire_at": time(schedule.next_slot),
+        "enabled": schedule.status in (JobStatus.SCHEDULED, JobStatus.RUNNING),
+        "interval_seconds": interval_seconds(schedule),
+        "payload": decoded(schedule.payload_json, None),
+        "namespace": schedule.namespace,
+        "target": schedule.target,
+        "created_at": time(schedule.created_at),
+        "updated_at": time(schedule.updated_at),
+        "random_config": _random_config(schedule),
+        "kind": schedule.kind,
+        "status": schedule.status,
+        "reason": schedule.reason,
+        "description": schedule.description(),
+        "timezone": schedule.timezone,
+        "owner": schedule.owner,
+        "grace_seconds": float(schedule.misfire_threshold_seconds),
+        "end_at": time(schedule.end_at),
+        "max_runs": schedule.max_runs,
+        "paused_until": time(schedule.paused_until),
+    }
+    if not schedule.is_rule:
+        call = {"args": decoded(schedule.args_json, None), "kwargs": decoded(schedule.kwargs_json, None)}
+        shape |= {"function": schedule.function, **call}
+    return shape
+
+
+def log_entry(run: Run, job_id: str) -> dict[str, Any]:
+    return {
+        "id": run.id,
+        "rule_id": job_id,
+        "scheduled_for": time(run.scheduled_for),
+        "fired_at": time(run.created_at if run.event_json else run.started_at or run.finished_at),
+        "status": run.status,
+        "event": decoded(run.event_json, None),
+        "error": run.error,
+        "reason": run.reason,
+        "slots": run.slots,
+        "attempt": run.attempt,
+    }
+
+
+def time(moment: datetime | None) -> str | None:
+    return None if moment is None else format_utc(moment)
+
+
+def _random_config(schedule: Schedule) -> dict[str, Any] | None:
+    with suppress(InvalidScheduleError):
+        if isinstance(trigger := schedule.stored_trigger(), RandomDaytime):
+            return trigger.random_config(schedule.next_slot)
+    return None

@@ -1,0 +1,94 @@
+"""Storing many exported schedules: in batches, all or nothing."""
+
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+
+from django.db import IntegrityError
+
+from django_chronis.engine.ledger import Ledger, transact
+from django_chronis.errors import InvalidScheduleError, JobAlreadyExistsError, SchedulerError
+from django_chronis.models import Owner, Schedule
+from django_chronis.operations.define import tag
+from django_chronis.operations.door import Door
+from django_chronis.operations.editing import note
+from django_chronis.operations.owners import pause_owner
+from django_chronis.operations.restoring import restore
+
+Records = Callable[[], Iterable[tuple[int, object]]]
+"""Gives each record with its line number, from the start each time that it is called."""
+
+_BATCH = 1000
+
+
+def import_records(door: Door, records: Records, progress: Callable[[int], object] = lambda done: None) -> int:
+    """Returns how many were stored. Raises SchedulerError, naming the line, having stored none."""
+
+    def work(ledger: Ledger) -> int:
+        done, rest = 0, iter(records())
+        paused = set(door.store.all(Owner).filter(paused_at__isnull=False).values_list("name", flat=True))
+        to_hold: set[str] = set()
+        while batch := {line: _restored(door, ledger, line, each) for line, each in itertools.islice(rest, _BATCH)}:
+            _check_ids(door, batch)
+            _check_keys(door, batch)
+            store_all(door, ledger, list(batch.values()), "import")
+            to_hold.update(each.owner for each in batch.values() if each.owner in paused or _is_held(each))
+            progress(done := done + len(batch))
+        for owner in sorted(to_hold):
+            pause_owner(door, owner)
+        return done
+
+    try:
+        return transact(door.store, work)[0]
+    except IntegrityError:
+        raise JobAlreadyExistsError("A schedule with one of these ids was created meanwhile. Try again.") from None
+
+
+def store_all(door: Door, ledger: Ledger, schedules: Sequence[Schedule], action: str) -> None:
+    """Insert at most a batch of checked schedules, with their tags and a Change each. Sets their keys."""
+    store = door.store
+    store.insert(schedules)
+    keys = dict(store.schedules.filter(job_id__in=[each.job_id for each in schedules]).values_list("job_id", "id"))
+    for schedule in schedules:
+        schedule.id = keys[schedule.job_id]
+        if schedule.metadata_json != "{}":
+            tag(ledger, schedule)
+        note(ledger, door, schedule, action)
+    ledger.save()
+
+
+def _is_held(schedule: Schedule) -> bool:
+    """An ended schedule keeps the flag even after its owner has been resumed."""
+    return schedule.held and schedule.ended_at is None
+
+
+def _restored(door: Door, ledger: Ledger, line: int, record: object) -> Schedule:
+    try:
+        return restore(door, ledger, record)
+    except SchedulerError as error:
+        raise InvalidScheduleError(f"Line {line}: {error}") from error
+
+
+def _check_ids(door: Door, batch: dict[int, Schedule]) -> None:
+    ids = [each.job_id for each in batch.values()]
+    taken = set(door.store.schedules.filter(job_id__in=ids).values_list("job_id", flat=True))
+    for line, schedule in batch.items():
+        if schedule.job_id in taken:
+            raise JobAlreadyExistsError(
+                f"Line {line}: the id {schedule.job_id!r} is in the store already, or on an earlier line. "
+                "Remove the line, or import into an empty store."
+            )
+        taken.add(schedule.job_id)
+
+
+def _check_keys(door: Door, batch: dict[int, Schedule]) -> None:
+    keyed = {line: (each.owner, each.key) for line, each in batch.items() if each.key and not each.ended_at}
+    if not keyed:
+        return
+    owners, keys = zip(*keyed.values(), strict=True)
+    taken = set(door.store.schedules.live().filter(owner__in=owners, key__in=keys).values_list("owner", "key"))
+    for line, (owner, key) in keyed.items():
+        if owner is None or (owner, key) in taken:
+            raise InvalidScheduleError(
+                f"Line {line}: the key {key!r} needs an owner who has no other live schedule with it. Remove the key."
+            )
+        taken.add((owner, key))
