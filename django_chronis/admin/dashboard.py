@@ -1,0 +1,115 @@
+"""The dashboard: is it healthy, what went wrong, and what comes next."""
+
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
+from django.utils.translation import gettext as _
+
+from django_chronis import operations
+from django_chronis.admin import attention, cells, charts, tables
+from django_chronis.admin.attention import SHOWN, Attention, Found
+from django_chronis.admin.listing import ConsoleAdmin
+from django_chronis.admin.tables import Column
+from django_chronis.admin.visit import OF_KIND, Visit, kind_of
+from django_chronis.statuses import FAILURES
+
+
+class DashboardAdmin(ConsoleAdmin):
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return any(self.visit(request).may("view", model) for model in (*OF_KIND, "run", "worker"))
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("", self.changelist_view, "changelist")]
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        visit = self.visit(request)
+        health, kinds = operations.health(visit.store), [kind for kind in OF_KIND if visit.may("view", kind)]
+        found = attention.gather(visit.store, kinds, visit.now)
+        outcomes, lateness, past_axis = charts.last_day(visit.store, visit.now)
+        workers = visit.store.workers.present().order_by("started_at")[:50]
+        return visit.render(
+            "dashboard",
+            _("Dashboard"),
+            [],
+            health=health,
+            is_empty=not visit.store.schedules.exists(),
+            add_url=visit.may("add", "job") and visit.url("job_add"),
+            sees_schedules=bool(kinds),
+            panels=_panels(visit, found, health),
+            charts=[(_("Outcomes"), outcomes), (_("Lateness"), lateness)],
+            past_axis=past_axis,
+            coming_axis=charts.axis(visit.now),
+            upcoming=[
+                {
+                    "name": cells.stacked(tables.schedule_link(visit, schedule), schedule.description()),
+                    "next": tables.next_fire(visit, schedule),
+                    "boxes": charts.fires(schedule, visit.now),
+                }
+                for schedule, __ in found.upcoming[:SHOWN]
+            ],
+            workers=visit.may("view", "worker") and tables.table(tables.worker_columns(visit), workers),
+        )
+
+
+def _panels(visit: Visit, found: Attention, health: operations.Health) -> list[dict[str, Any]]:
+    strips = tables.Strips(visit)
+    strips.load([each.schedule for each in found.failing[:SHOWN]], "id", "error")
+    failures = {key: run for key, runs in strips.runs.items() for run in runs if run.status in FAILURES}
+
+    def at(each: Found) -> str:
+        return cells.when(each.at, visit.now, each.schedule.local(each.at))
+
+    def error(each: Found) -> str:
+        run = failures.get(each.schedule.pk)
+        return tables.run_link(visit, run, cells.brief(run.error) or run.status) if run else ""
+
+    def again(each: Found) -> str:
+        run = failures.get(each.schedule.pk)
+        return tables.run_buttons(visit, run, each.schedule) if run and not each.schedule.open_runs else ""
+
+    def cause(each: Found) -> str:
+        if any(worker.offer.serves(each.schedule) for worker in health.workers):
+            return _("The workers are behind.")
+        if each.schedule.is_rule:
+            return _("It waits for a consumer: no live adapter takes it.")
+        return _("No live worker offers its function on its queue.") if health.workers else _("No worker is running.")
+
+    def why(each: Found) -> str:
+        url = visit.url(f"{kind_of(each.schedule)}_change", each.schedule.pk, at=each.at.isoformat())
+        return cells.link(url, _("Why?"))
+
+    def panel(name: str, title: str, tone: str, rows: list[Found], *columns: Column, **query: str) -> dict[str, Any]:
+        named = Column("name", _("Schedule"), lambda each: tables.schedule_name(visit, each.schedule))
+        incomplete = len(rows) > SHOWN
+        lists = {"job": _("More jobs"), "rule": _("More rules")} if incomplete and query else {}
+        kinds = {kind_of(each.schedule) for each in rows}
+        return {
+            "name": name,
+            "title": title,
+            "tone": tone if rows else "idle",
+            "count": f"{SHOWN}+" if incomplete else len(rows),
+            "table": tables.table([named, *columns], rows[:SHOWN]),
+            "more": [
+                cells.link(visit.url(f"{kind}_changelist", **query), lists[kind]) for kind in lists if kind in kinds
+            ],
+        }
+
+    failing = [
+        Column("when", _("Last run"), at),
+        Column("detail", _("Error"), error),
+        Column("strip", _("Latest runs"), lambda each: strips.cell(each.schedule)),
+        Column("buttons", "", again),
+    ]
+    overdue = [Column("when", _("Due"), at), Column("detail", _("Cause"), cause)]
+    missed = [Column("when", _("Scheduled for"), at), Column("detail", "", why)]
+    damage = Column("detail", _("Cause"), lambda each: cells.brief(each.schedule.reason, 300))
+    return [
+        panel("failing", _("Failing"), "bad", found.failing, *failing, outcome="failed"),
+        panel("overdue", _("Overdue"), "warn", found.overdue, *overdue),
+        panel("missed", _("Missed in 24 hours"), "warn", found.missed, *missed, outcome="missed"),
+        panel("broken", _("Broken"), "bad", found.broken, damage, status="broken"),
+    ]

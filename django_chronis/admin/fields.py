@@ -1,0 +1,85 @@
+"""Form fields that read times, durations and JSON as the other doors do."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+
+from django_chronis.errors import SchedulerError
+from django_chronis.timing import parse_duration, parse_zone
+
+
+@contextmanager
+def refusals() -> Iterator[None]:
+    try:
+        yield
+    except SchedulerError as error:
+        raise forms.ValidationError(str(error)) from None
+
+
+class Line(forms.CharField):
+    """Optional unless said otherwise. Blank is None, which the operations read as the default."""
+
+    def __init__(self, label: Any, help_text: Any = "", *, example: str = "", **options: Any) -> None:
+        options.setdefault("widget", forms.TextInput({"class": "vTextField", "placeholder": example}))
+        options.setdefault("required", False)
+        super().__init__(label=label, help_text=help_text, empty_value=None, **options)
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        # A browser drops line breaks from a one-line box and rewrites them elsewhere.
+        return not self.disabled and _unbroken(initial) != _unbroken(data)
+
+    def clean(self, value: Any) -> Any:
+        text = super().clean(value)
+        with refusals():
+            return None if text is None else self.read(text)
+
+    def read(self, text: str) -> Any:
+        return text
+
+
+def _unbroken(text: str | None) -> str:
+    return (text or "").replace("\r", "").replace("\n", "").strip()
+
+
+class Duration(Line):
+    def read(self, text: str) -> float:
+        return 0.0 if text == "0" else parse_duration(text).total_seconds()
+
+
+class Json(Line):
+    def __init__(self, label: Any, help_text: Any, *, example: str, rows: int = 3) -> None:
+        attrs = {"rows": rows, "class": "vLargeTextField chronis-json", "placeholder": example, "spellcheck": "false"}
+        super().__init__(label, help_text, widget=forms.Textarea(attrs))
+
+    def read(self, text: str) -> Any:
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise forms.ValidationError(_("This is not JSON: %s.") % error) from None
+
+
+class _ZoneInput(forms.TextInput):
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        return format_html("{}{}", super().render(name, value, attrs, renderer), _zone_list())
+
+
+@cache
+def _zone_list() -> SafeString:
+    options = format_html_join("", '<option value="{}">', [(name,) for name in sorted(available_timezones())])
+    return format_html('<datalist id="chronis-zones">{}</datalist>', options)
+
+
+class Zone(Line):
+    def __init__(self, label: Any) -> None:
+        super().__init__(label, widget=_ZoneInput({"class": "vTextField", "list": "chronis-zones"}))
+
+    def read(self, text: str) -> str:
+        return parse_zone(text).key

@@ -1,0 +1,166 @@
+"""The lists' filters and search. None of them reads its choices from the table."""
+
+import json
+import operator
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import reduce
+from typing import Any
+
+from django.contrib import admin, messages
+from django.contrib.admin.views.main import ChangeList
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from django_chronis.admin.labels import STATUSES
+from django_chronis.admin.listing import COUNTED, SCOPE_VAR
+from django_chronis.models import Tag
+from django_chronis.models.tag import digest
+from django_chronis.operations.values import could_be_stored
+from django_chronis.statuses import UNFINISHED, JobStatus, RunStatus
+
+SEARCHED = 5000
+_SEARCH_COLUMNS = ("name", "job_id", "function", "owner")
+
+
+def exactly(rows: QuerySet[Any], column: str, value: str) -> QuerySet[Any]:
+    return rows.filter(**{column: value}) if could_be_stored(value) else rows.none()
+
+
+class _Choice(admin.SimpleListFilter):
+    column: str
+
+    def has_output(self) -> bool:
+        return bool(self.lookup_choices or self.value())  # Django does not apply a filter that it does not show.
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        value = self.value()
+        return exactly(queryset, self.column, value) if value else queryset
+
+
+class StatusFilter(_Choice):
+    title = _("status")
+    parameter_name = column = "status"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [(each.value, STATUSES[each]) for each in JobStatus]
+
+
+class RunStatusFilter(StatusFilter):
+    title = _("outcome")
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [(each.value, STATUSES[each]) for each in RunStatus]
+
+
+class OutcomeFilter(_Choice):
+    title = _("last outcome")
+    parameter_name, column = "outcome", "last_run_status"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        never = {"job": ("emitted",), "rule": ("succeeded", "handed_off", "timed_out")}[model_admin.noun]
+        return [(each.value, STATUSES[each]) for each in RunStatus if each not in (*UNFINISHED, *never)]
+
+
+class FunctionFilter(_Choice):
+    title = _("function")
+    parameter_name = column = "function"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [(name, name) for name in sorted(model_admin.visit(request).door.registry.functions.by_name)]
+
+
+class DeclaredFilter(admin.SimpleListFilter):
+    title = _("origin")
+    parameter_name = "declared"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [("yes", _("Declared in the code"))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(declaration__isnull=False) if self.value() else queryset
+
+
+class TypedFilter(admin.ListFilter):
+    """Boxes to type in, for values that are too many to list."""
+
+    template = "django_chronis/typed_filter.html"
+    boxes: dict[str, Any]
+
+    def __init__(self, request: HttpRequest, params: dict[str, list[str]], model: Any, model_admin: Any) -> None:
+        super().__init__(request, params, model, model_admin)
+        self.typed = {name: params.pop(name, [""])[-1].strip() for name in self.boxes}
+
+    def has_output(self) -> bool:
+        return True
+
+    def expected_parameters(self) -> list[str | None]:
+        return list(self.boxes)
+
+    def choices(self, changelist: ChangeList) -> Iterator[Any]:
+        yield {
+            "boxes": [(name, label, self.typed[name]) for name, label in self.boxes.items()],
+            "kept": [(name, value) for name, value in changelist.params.items() if name not in self.boxes],
+        }
+
+
+class LabelFilter(TypedFilter):
+    title = _("label")
+    boxes = {
+        "owner": _("Owner"),
+        "namespace": _("Namespace"),
+        "target": _("Target"),
+        "metadata_key": _("Metadata key"),
+        "metadata_value": _("Metadata value"),
+    }
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        for column in "owner", "namespace", "target":
+            if self.typed[column]:
+                queryset = exactly(queryset, column, self.typed[column])
+        key, text = self.typed["metadata_key"], self.typed["metadata_value"]
+        if not (key and text):
+            if key or text:
+                messages.warning(request, gettext("To filter by metadata, give both a key and a value."))
+            return queryset.none() if key or text else queryset
+        # Nobody types a JSON type: 7 finds the number and the string.
+        digests = [digest(key, text)]
+        with suppress(ValueError, RecursionError):
+            digests.append(digest(key, json.loads(text)))
+        return queryset.filter(pk__in=Tag.objects.filter(digest__in=digests).values("schedule_id"))
+
+
+class ScheduleFilter(TypedFilter):
+    title = _("schedule")
+    boxes = {"schedule": _("Schedule's id")}
+
+    def __init__(self, request: HttpRequest, params: dict[str, list[str]], model: Any, model_admin: Any) -> None:
+        super().__init__(request, params, model, model_admin)
+        self._schedules = model_admin.visit(request).store.schedules
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if not self.typed["schedule"]:
+            return queryset
+        found = exactly(self._schedules, "job_id", self.typed["schedule"]).values_list("pk", flat=True)
+        return queryset.filter(schedule_id__in=list(found))
+
+
+def search_schedules(request: HttpRequest, rows: QuerySet[Any], text: str) -> QuerySet[Any]:
+    """No portable index finds a word inside a name, so unless asked for all this reads only the newest rows."""
+    words = Q()
+    for word in text[:200].split()[:10]:
+        words &= reduce(operator.or_, (Q(**{f"{column}__icontains": word}) for column in _SEARCH_COLUMNS))
+    if request.GET.get(SCOPE_VAR) == "all":
+        return rows.filter(words)
+    keys = rows.values_list("pk", flat=True)
+    floor = next(iter(keys[SEARCHED : SEARCHED + 1]), 0)
+    newest = list(keys.filter(words, pk__gt=floor)[: COUNTED + 1])
+    indexed = Q(job_id=text) | Q(owner=text) | (Q(declaration__isnull=False) & words)
+    older = list(keys.filter(indexed).order_by()[: COUNTED + 1])
+    if floor or len(newest) > COUNTED:
+        vars(request)["chronis_search_note"] = gettext(
+            "This shows the newest matches, declared jobs, and exact ids and owners. Older matches may be left out."
+        )
+    return rows.filter(pk__in={*newest, *older})

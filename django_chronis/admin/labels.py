@@ -1,0 +1,52 @@
+"""What the console calls stored words, in the reader's language."""
+
+from django.utils.translation import gettext_lazy as _
+
+STATUSES = {
+    "scheduled": _("Scheduled"),
+    "pending": _("Pending"),
+    "running": _("Running"),
+    "paused": _("Paused"),
+    "completed": _("Completed"),
+    "succeeded": _("Succeeded"),
+    "emitted": _("Emitted"),
+    "handed_off": _("Handed off"),
+    "failed": _("Failed"),
+    "timed_out": _("Timed out"),
+    "lost": _("Lost"),
+    "missed": _("Missed"),
+    "skipped": _("Skipped"),
+    "cancelled": _("Cancelled"),
+    "broken": _("Broken"),
+    # Of workers and owners.
+    "polling": _("Polling"),
+    "unhealthy": _("Unhealthy"),
+    "silent": _("Silent"),
+    "stopping": _("Stopping"),
+    "stopped": _("Stopped"),
+    "active": _("Active"),
+}
+
+# The colour of each status. The rest are grey.
+TONES = {
+    **dict.fromkeys(("completed", "succeeded", "emitted", "handed_off", "polling", "active"), "good"),
+    **dict.fromkeys(("failed", "timed_out", "lost", "broken", "unhealthy", "silent"), "bad"),
+    **dict.fromkeys(("paused", "missed", "stopping"), "warn"),
+    **dict.fromkeys(("scheduled", "pending", "running"), "busy"),
+}
+
+CHANGES = {
+    "create": _("Created"),
+    "update": _("Edited"),
+    "pause": _("Paused"),
+    "resume": _("Resumed"),
+    "snooze": _("Snoozed"),
+    "cancel": _("Cancelled"),
+    "retire": _("Retired"),
+    "rearm": _("Armed again"),
+    "run_now": _("Run now"),
+    "retry_run": _("Run again"),
+    "stop_run": _("Run stopped"),
+    "pause_owner": _("Owner paused"),
+    "resume_owner": _("Owner resumed"),
+}

@@ -1,0 +1,148 @@
+"""The admin of runs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, HttpResponseRedirect
+from django.urls import URLPattern
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
+
+from django_chronis import operations
+from django_chronis.admin import cells, filters, tables
+from django_chronis.admin.actions import report_refusals
+from django_chronis.admin.listing import ConsoleAdmin
+from django_chronis.admin.tables import Column
+from django_chronis.admin.visit import OF_KIND, Visit, kind_of
+from django_chronis.errors import SchedulerError
+from django_chronis.models import Attempt, Run
+from django_chronis.statuses import RunStatus
+
+_ATTEMPTS_SHOWN = 20
+
+
+class RunAdmin(ConsoleAdmin):
+    actions = ["run_again"]
+    list_filter = (filters.RunStatusFilter, filters.ScheduleFilter)
+    lookups = ("status", "schedule")
+    search_fields = ("id",)
+    search_help_text = _("The whole id of a run or of a schedule.")
+
+    def has_operate_permission(self, request: HttpRequest) -> bool:
+        return any(self.visit(request).may("operate", kind) for kind in OF_KIND)
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            self.route("<object_id>/again/", self.again_view, "again"),
+            self.route("<object_id>/stop/", self.stop_view, "stop"),
+            *super().get_urls(),
+        ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        bulky = (*tables.BULKY_IN_RUN, *(f"schedule__{name}" for name in tables.BULKY_IN_SCHEDULE))
+        return super().get_queryset(request).select_related("schedule").defer(*bulky)
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
+        if not (text := search_term.strip()):
+            return queryset, False
+        schedules = list(self.visit(request).store.schedules.filter(job_id=text).values_list("pk", flat=True))
+        found = queryset.filter(Q(schedule_id__in=schedules) if schedules else Q(pk=text))
+        return found.order_by("-sequence"), False
+
+    def order(self, request: HttpRequest) -> Sequence[str]:
+        """Newest first, by whichever index the filter uses."""
+        if request.GET.get("schedule", "").strip():
+            return ("-sequence",)
+        return ("-finished_at", "-pk") if request.GET.get("status") else ("-pk",)
+
+    def columns(self, request: HttpRequest) -> Sequence[Column]:
+        visit = self.visit(request)
+        slot, *rest = tables.run_columns(visit)
+        return [slot, Column("name", _("Schedule"), lambda run: tables.schedule_name(visit, run.schedule)), *rest]
+
+    def page(self, visit: Visit, row: Run) -> HttpResponse:
+        run, schedule = row, row.schedule
+        earlier = visit.store.all(Attempt).filter(run_id=run.pk).order_by("-number")[:_ATTEMPTS_SHOWN]
+
+        def at(moment: Any) -> str | None:
+            return moment and cells.when(moment, visit.now, schedule.local(moment))
+
+        first_try = run.attempt == 1 and run.started_at and not run.manual
+        unstoppable = run.status == RunStatus.RUNNING and not run.stoppable
+        facts = [
+            (_("Schedule"), tables.schedule_name(visit, schedule)),
+            (_("Scheduled for"), at(run.scheduled_for)),
+            (_("Slots"), run.slots > 1 and run.slots),
+            (_("Last slot"), at(run.last_slot)),
+            (_("May start"), run.status == RunStatus.PENDING and at(run.due_at)),
+            (_("Started"), at(run.started_at)),
+            (_("Late by"), first_try and cells.between(run.scheduled_for, run.started_at)),
+            (_("Finished"), at(run.finished_at)),
+            (_("Took"), run.started_at and run.finished_at and cells.between(run.started_at, run.finished_at)),
+            (_("Attempt"), run.attempt),
+            (_("Worker"), cells.code(run.worker)),
+            (_("Task"), cells.code(run.task_id)),
+            (_("Reason"), run.reason),
+            (_("Stopping"), unstoppable and _("It runs in a thread, which cannot be stopped. Give its job a timeout.")),
+        ]
+        outputs = [(_("Result"), cells.pretty_json(run.result_json)), (_("Event"), cells.pretty_json(run.event_json))]
+        return visit.render(
+            "run",
+            run.pk,
+            self.trail(visit),
+            badge=cells.badge(run.status),
+            button=tables.run_buttons(visit, run, schedule),
+            facts=[(label, value) for label, value in facts if value],
+            texts=[(label, text) for label, text in outputs if text] + _texts(run),
+            attempts=[
+                {
+                    "row": each,
+                    "badge": cells.badge(each.status),
+                    "started": each.started_at and cells.clock_time(schedule.local(each.started_at) or each.started_at),
+                    "took": cells.between(each.started_at, each.finished_at),
+                    "texts": _texts(each),
+                }
+                for each in earlier
+            ],
+        )
+
+    def again_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        return self._operate(request, object_id, operations.retry_run, gettext("It will run again, as %s."))
+
+    def stop_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        return self._operate(request, object_id, operations.stop_run, gettext("Told %s to stop."))
+
+    def _operate(self, request: HttpRequest, object_id: str, operation: Any, done: str) -> HttpResponse:
+        if not self.has_operate_permission(request):
+            raise PermissionDenied
+        visit, run = self.visit(request), self.find(request, object_id)
+        visit.require("operate", kind_of(run.schedule))
+        if request.method != "POST":
+            return HttpResponseNotAllowed(["POST"])
+        try:
+            messages.success(request, done % operation(visit.door, run.pk)[1].pk)
+        except SchedulerError as error:
+            messages.error(request, str(error))
+        return HttpResponseRedirect(visit.schedule_url(run.schedule))
+
+    @admin.action(description=_("Run again"), permissions=["operate"])
+    def run_again(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        visit, runs, refused = self.visit(request), self.chosen(request, queryset), []
+        for kind in {kind_of(run.schedule) for run in runs}:
+            visit.require("operate", kind)
+        for run in reversed(runs):
+            try:
+                operations.retry_run(visit.door, run.pk)
+            except SchedulerError as error:
+                refused.append(str(error))
+        if count := len(runs) - len(refused):
+            messages.success(request, ngettext("%d run will run again.", "%d runs will run again.", count) % count)
+        report_refusals(visit, refused)
+
+
+def _texts(attempt: Run | Attempt) -> list[tuple[Any, str]]:
+    texts = [(_("Error"), attempt.error), (_("Traceback"), attempt.traceback), (_("Log"), attempt.log)]
+    return [(label, text) for label, text in texts if text]

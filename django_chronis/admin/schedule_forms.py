@@ -1,0 +1,183 @@
+"""The add and edit forms of jobs and rules."""
+
+import inspect
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+from django.contrib.admin.helpers import AdminForm
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from django_chronis import operations
+from django_chronis.admin import cells
+from django_chronis.admin.fields import Duration, Json, Line
+from django_chronis.admin.timing_form import TimingForm
+from django_chronis.admin.visit import Visit
+from django_chronis.errors import SchedulerError
+from django_chronis.models import Schedule
+from django_chronis.statuses import JobStatus
+from django_chronis.timing import describe_duration
+
+# A form carries each value twice, URL-encoded, and Django refuses a request past 2.5 MB.
+_EDITABLE_CHARACTERS = 30_000
+_WHEN = ("trigger_type", "every", "cron", "when", "window", "count", "timezone", "restart")
+_BOUNDS = ("start_at", "end_at", "max_runs", "jitter")
+_LABELS = ("job_id", "owner", "metadata")
+
+
+class ScheduleForm(TimingForm):
+    sections: list[tuple[Any, str, tuple[str, ...]]]
+
+    name = Line(_("Name"))
+    job_id = Line(_("Id"), _("Leave it empty to have one made. It cannot be changed later."))
+    owner = Line(_("Owner"), _("The user or tenant that it belongs to. It cannot be changed later."), example="user:7")
+    metadata = Json(_("Metadata"), _("A JSON object to find it by."), example='{"team": "billing"}')
+    priority = forms.IntegerField(
+        label=_("Priority"), help_text=_("0 to 10. Higher goes first."), required=False, min_value=0, max_value=10
+    )
+    misfire_threshold_seconds = Duration(_("Grace"), _("How late a slot may be and still count as on time."))
+    restart = forms.BooleanField(label=_("It is cancelled. Start it again."), required=False)
+
+    def __init__(self, visit: Visit, schedule: Schedule | None, data: Any = None) -> None:
+        super().__init__(visit, schedule, data)
+        if schedule is None:
+            defaults = visit.door.settings
+            self.initial |= {
+                "priority": 5,
+                "if_missed": defaults.if_missed,
+                "misfire_threshold_seconds": describe_duration(defaults.grace),
+            }
+        else:
+            del self.fields["job_id"], self.fields["owner"]
+        if not (schedule and schedule.status == JobStatus.CANCELLED):
+            del self.fields["restart"]
+        for name, field in self.fields.items():
+            if isinstance(field, Json) and len(self.initial.get(name) or "") > _EDITABLE_CHARACTERS:
+                field.disabled, field.show_hidden_initial = True, False
+                field.help_text = gettext("Too large to edit here. Use update_job().")
+
+    def stored(self, schedule: Schedule) -> dict[str, Any]:
+        shown = super().stored(schedule)
+        for name, field in self.base_fields.items():
+            if name in TimingForm.base_fields or name == "restart":
+                continue
+            if isinstance(field, Json):
+                text = getattr(schedule, f"{name}_json")
+                shown[name] = "" if text in ("[]", "{}") else cells.pretty_json(text)
+            else:
+                value = getattr(schedule, name)
+                shown[name] = describe_duration(value) if isinstance(field, Duration) and value is not None else value
+        return shown
+
+    def fieldsets(self) -> AdminForm:
+        present = [
+            (title, {"classes": classes.split(), "fields": names})
+            for title, classes, wanted in self.sections
+            if (names := [name for name in wanted if name in self.fields])
+        ]
+        return AdminForm(self, present, {})  # type: ignore[arg-type]
+
+    def save(self) -> Schedule | None:
+        """None if the operations refused it. The form then has their message."""
+        door, schedule = self.visit.door, self.schedule
+        fields = self.timing(whole=schedule is None)
+        for name in self.changed_data if schedule else self.fields:
+            if name not in TimingForm.base_fields:
+                value = self.cleaned_data[name]
+                fields[name] = None if value == "" else value
+        if schedule and fields.pop("restart", False):
+            fields.setdefault("trigger_type", schedule.trigger_type)  # Naming its timing arms it again.
+        try:
+            return operations.update(door, schedule.job_id, fields) if schedule else operations.create(door, fields)
+        except SchedulerError as error:
+            self.add_error(None, str(error))
+            return None
+
+
+class RuleForm(ScheduleForm):
+    sections = [
+        (_("What"), "", ("name", "payload", "namespace", "target")),
+        (_("When"), "chronis-when", _WHEN),
+        (_("Bounds"), "collapse", _BOUNDS),
+        (_("Lateness"), "collapse", ("misfire_threshold_seconds", "priority")),
+        (_("Labels"), "collapse", _LABELS),
+    ]
+
+    name = Line(_("Title"), required=True)
+    payload = Json(_("Payload"), _("A JSON object. It is delivered as it is."), example='{"text": "Stand-up"}', rows=5)
+    namespace = Line(_("Namespace"), _("With the target, it decides which adapter or consumer gets the event."))
+    target = Line(_("Target"))
+
+
+class JobForm(ScheduleForm):
+    sections = [
+        (_("What"), "", ("name", "function", "args", "kwargs")),
+        (_("When"), "chronis-when", _WHEN),
+        (_("Bounds"), "collapse", _BOUNDS),
+        (
+            _("Failure"),
+            "collapse",
+            (
+                "max_retries",
+                "retry_delay_seconds",
+                "timeout_seconds",
+                "pause_after_failures",
+                "on_success",
+                "on_failure",
+            ),
+        ),
+        (
+            _("Lateness and overlap"),
+            "collapse",
+            ("if_missed", "misfire_threshold_seconds", "overlap", "priority", "queue", "isolate"),
+        ),
+        (_("Labels"), "collapse", _LABELS),
+    ]
+
+    function = forms.ChoiceField(label=_("Function"), help_text=_("Those registered with @scheduler.function."))
+    args = Json(_("Arguments"), _("A JSON list."), example='[7, "daily"]', rows=2)
+    kwargs = Json(_("Keyword arguments"), _("A JSON object."), example='{"order_id": 7}')
+    max_retries = forms.IntegerField(label=_("Retries"), required=False, min_value=0, initial=0)
+    retry_delay_seconds = Duration(_("Retry delay"), _("It doubles with each attempt."), initial="1 minute")
+    timeout_seconds = Duration(_("Timeout"), example="5m")
+    pause_after_failures = forms.IntegerField(
+        label=_("Pause after"), help_text=_("This many failed runs in a row."), required=False, min_value=1
+    )
+    on_success = forms.ChoiceField(label=_("On success"), required=False)
+    on_failure = forms.ChoiceField(label=_("On failure"), required=False)
+    if_missed = forms.ChoiceField(
+        label=_("If missed"),
+        required=False,
+        choices=[("skip", _("Skip what is past the grace")), ("run_once", _("Run once")), ("run_all", _("Run all"))],
+    )
+    overlap = forms.ChoiceField(
+        label=_("If still running"),
+        required=False,
+        choices=[("skip", _("Skip the slot")), ("queue", _("Let one wait")), ("allow", _("Run together"))],
+    )
+    queue = Line(_("Queue"), initial="default")
+    isolate = forms.BooleanField(label=_("Run in a child process"), required=False)
+
+    def __init__(self, visit: Visit, schedule: Schedule | None, data: Any = None) -> None:
+        super().__init__(visit, schedule, data)
+        registry = visit.door.registry
+        self._offer("function", {name: _signature(name, each) for name, each in registry.functions.by_name.items()})
+        for name in "on_success", "on_failure":
+            self._offer(name, {each: each for each in registry.callbacks.by_name})
+        if schedule and schedule.declaration:
+            del self.fields["function"]
+
+    def _offer(self, name: str, labels: dict[str, str]) -> None:
+        # What it has now stays on offer, so that the rest can be edited where only the workers know the name.
+        if current := self.initial.get(name):
+            labels.setdefault(current, current)
+        field: Any = self.fields[name]
+        field.choices = [("", "---------"), *sorted(labels.items())]
+
+
+def _signature(name: str, function: Any) -> str:
+    with suppress(TypeError, ValueError):
+        if inspect.isfunction(function):
+            return cells.brief(f"{name}{inspect.signature(function)}", 110)
+    return name

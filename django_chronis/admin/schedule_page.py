@@ -1,0 +1,94 @@
+"""What a schedule's page says about it, above its form."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from django_chronis import operations
+from django_chronis.admin import actions, cells, tables
+from django_chronis.admin.visit import Visit, kind_of
+from django_chronis.errors import SchedulerError
+from django_chronis.models import Change, Schedule
+from django_chronis.statuses import JobStatus
+
+_LATEST = 10
+
+
+def overview(visit: Visit, schedule: Schedule) -> dict[str, Any]:
+    runs = operations.runs_of(visit.door, schedule).defer(*tables.BULKY_IN_RUN)[:_LATEST]
+    changes = visit.store.all(Change).filter(schedule_id=schedule.pk).order_by("-id")[:_LATEST]
+    buttons = tables.Column("buttons", "", lambda run: tables.run_buttons(visit, run, schedule))
+    return {
+        "badge": cells.badge(schedule.status),
+        "buttons": _buttons(visit, schedule),
+        "facts": [(label, value) for label, value in _facts(visit, schedule) if value],
+        "texts": [
+            (label, cells.brief(cells.pretty_json(text), 20_000))
+            for label, text in (
+                (_("Arguments"), schedule.args_json),
+                (_("Keyword arguments"), schedule.kwargs_json),
+                (_("Payload"), schedule.payload_json),
+                (_("Metadata"), schedule.metadata_json),
+            )
+            if text not in (None, "[]", "{}")
+        ],
+        "why": _why(visit, schedule),
+        "runs": tables.table([*tables.run_columns(visit, schedule), buttons], runs),
+        "runs_url": visit.may("view", "run") and visit.url("run_changelist", schedule=schedule.job_id),
+        "changes": tables.table(tables.change_columns(visit), changes),
+        "changes_url": visit.schedule_url(schedule, "history"),
+    }
+
+
+def _buttons(visit: Visit, schedule: Schedule) -> list[str]:
+    """Those that its state allows. One that needs an answer or cannot be undone leads to a page first."""
+    if not visit.may("operate", kind_of(schedule)):
+        return []
+    live, usable = schedule.ended_at is None, not schedule.is_set_aside
+    offered = [
+        (actions.RUN_NOW, usable),
+        (actions.RESUME, live and (schedule.paused_at or schedule.status == JobStatus.BROKEN)),
+        (actions.PAUSE, live and usable and not schedule.paused_at),
+        (actions.SNOOZE, usable and (schedule.next_slot or schedule.is_one_shot)),
+        (actions.CANCEL, live),
+    ]
+    return [
+        cells.button(visit.schedule_url(schedule, action.name), action.label)
+        if action in (actions.RUN_NOW, actions.RESUME)
+        else cells.link(visit.schedule_url(schedule, action.name), f"{action.label}\N{HORIZONTAL ELLIPSIS}")
+        for action, allowed in offered
+        if allowed
+    ]
+
+
+def _facts(visit: Visit, schedule: Schedule) -> list[tuple[str, object]]:
+    owner = schedule.owner and cells.link(visit.url("owner_change", schedule.owner), schedule.owner)
+    end_at, most = schedule.local(schedule.end_at), schedule.max_runs
+    return [
+        (_("Timing"), schedule.description()),
+        (_("Time zone"), schedule.timezone),
+        (_("Next fire"), tables.next_fire(visit, schedule)),
+        (_("Not after"), end_at and cells.clock_time(end_at)),
+        (_("Runs"), most and _("%(done)d of at most %(most)d") % {"done": schedule.slots_run, "most": most}),
+        (_("Function"), cells.code(schedule.function)),
+        (_("Declared in"), cells.code(schedule.declared_in)),
+        (_("Queue"), schedule.function and schedule.queue != "default" and schedule.queue),
+        (_("Retries"), schedule.max_retries),
+        (_("Timeout"), schedule.timeout_seconds and cells.length(schedule.timeout_seconds)),
+        (_("Failures in a row"), schedule.failures),
+        (_("Owner"), owner),
+        (_("Namespace"), schedule.namespace),
+        (_("Target"), schedule.target),
+        (_("Id"), cells.code(schedule.job_id)),
+    ]
+
+
+def _why(visit: Visit, schedule: Schedule) -> dict[str, Any]:
+    at = visit.request.GET.get("at", "").strip()
+    asked = {"at": at, "example": f"{schedule.local(visit.now):%Y-%m-%d} 03:00"}
+    try:
+        answer = operations.explain(visit.door, schedule.job_id, at or None)
+    except SchedulerError as error:
+        return {**asked, "error": str(error)}
+    run_url = answer.run and visit.may("view", "run") and visit.url("run_change", answer.run.run_id)
+    return {**asked, "message": cells.brief(answer.message, 2000), "run_url": run_url}

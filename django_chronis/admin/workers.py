@@ -1,0 +1,49 @@
+"""The admin of workers."""
+
+from collections.abc import Sequence
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+
+from django_chronis.admin import cells, tables
+from django_chronis.admin.listing import ConsoleAdmin
+from django_chronis.admin.tables import Column
+from django_chronis.admin.visit import Visit
+from django_chronis.models import Worker
+
+
+class WorkerAdmin(ConsoleAdmin):
+    actions = None
+
+    def order(self, request: HttpRequest) -> Sequence[str]:
+        return ("-polled_at", "-pk")
+
+    def columns(self, request: HttpRequest) -> Sequence[Column]:
+        return tables.worker_columns(self.visit(request))
+
+    def page(self, visit: Visit, row: Worker) -> HttpResponse:
+        worker, offer = row, row.offer
+        facts = [
+            (_("Problem"), worker.problem),
+            (_("Host"), worker.host),
+            (_("Process"), str(worker.pid)),
+            (_("Started"), cells.when(worker.started_at, visit.now)),
+            (_("Last poll"), cells.when(worker.polled_at, visit.now)),
+            (_("Ended"), worker.ended_at and cells.when(worker.ended_at, visit.now)),
+            (_("Concurrency"), worker.concurrency),
+            (_("Poll interval"), cells.length(worker.poll_interval)),
+            (_("Lease"), cells.length(worker.lease)),
+            (_("Queues"), offer.runs_jobs and (", ".join(offer.queues) or _("All"))),
+            (_("Adapters"), ", ".join(route.adapter for route in offer.routes if route.adapter)),
+        ]
+        running = visit.store.runs.running().filter(worker=worker.pk).select_related("schedule")
+        name = Column("name", _("Schedule"), lambda run: tables.schedule_name(visit, run.schedule))
+        return visit.render(
+            "worker",
+            worker.pk,
+            self.trail(visit),
+            badge=cells.badge(tables.worker_state(visit, worker)),
+            facts=[(label, value) for label, value in facts if value],
+            texts=[(_("Functions"), "\n".join(sorted(offer.functions)))] if offer.functions else [],
+            running=visit.may("view", "run") and tables.table([name, *tables.run_columns(visit)[:2]], running[:100]),
+        )
