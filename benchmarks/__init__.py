@@ -1,0 +1,1 @@
+"""Benchmarks. They measure and report; no test depends on their figures."""

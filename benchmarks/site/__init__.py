@@ -1,0 +1,1 @@
+"""The smallest site that can run the scheduler."""

@@ -1,0 +1,157 @@
+"""Storing our own work quickly. Every row is one that the product built, or a copy of one."""
+
+import secrets
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
+
+from django.db import connection, transaction
+from django.db.models import Model
+
+from benchmarks.order import Order
+from django_chronis import scheduler
+from django_chronis.models import Run, Schedule
+from django_chronis.models.rows import column_names, copied, new_row
+from django_chronis.operations.define import build
+
+ZONES = 100
+STORED_FOR_EACH_DUE = 10
+# Each is due at the given local time and then not for 59 minutes, so that a job runs once in a measurement.
+EXPRESSIONS = [
+    "{minute} * * * *",
+    "{minute} {hour} * * *",
+    "{minute} {hour} * * {weekday}",
+    "{minute} {hour} {day} * *",
+    "{minute} {hour} {day} {month} *",
+    *(f"{{minute}} {{hour}},{other} * * *" for other in range(0, 24, 3)),
+    *(f"{{minute}} {{hour}} * * {{weekday}},{other}" for other in range(7)),
+]
+
+
+def fill(order: Order) -> None:
+    match order.work:
+        case "stock":
+            _stock(order.size)
+        case "among-stored":
+            _bring_forward(order.choose_due_times()[0])
+        case "unserved":
+            overdue = scheduler._door().store.now() - timedelta(hours=1)
+            _clone_schedules(_draft(function="job", when=overdue, queue="elsewhere"), order.size, "0")
+        case "future":
+            _clone_schedules(_draft(function="job", when=_in_a_week()), order.size, "n")
+        case _:
+            rows = [_row(order.work, number, due) for number, due in enumerate(order.choose_due_times())]
+            with transaction.atomic():
+                scheduler._door().store.insert(rows)
+
+
+def _row(work: str, number: int, due: datetime) -> Schedule:
+    match work:
+        case "rules":
+            row = copied(_draft(when=due))
+            row.payload_json = f'{{"number": {number}}}'
+        case "cron":
+            row = copied(_cron_draft(due, number % ZONES, number // ZONES % len(EXPRESSIONS)))
+        case "timeouts":
+            row = copied(_draft(function="job", when=due, timeout_seconds=60))
+        case _:
+            row = copied(_draft(function="wait" if work == "async" else "job", when=due))
+    row.job_id = f"{row.kind[0]}_{secrets.token_hex(8)}"
+    if not row.is_rule:
+        row.args_json = f"[{number}]"
+    return row
+
+
+@cache
+def _draft(**fields: Any) -> Schedule:
+    door = scheduler._door()
+    return build(door, fields | ({"args": [0]} if "function" in fields else {}), door.store.now())
+
+
+@cache
+def _cron_draft(due: datetime, zone_number: int, expression_number: int) -> Schedule:
+    zone = _zones()[zone_number]
+    local = due.astimezone(ZoneInfo(zone))
+    expression = EXPRESSIONS[expression_number].format(
+        minute=local.minute, hour=local.hour, day=local.day, month=local.month, weekday=local.isoweekday() % 7
+    )
+    # Naming the first slot saves waiting for a whole minute.
+    return _draft(function="job", cron=expression, timezone=zone, next_run_time=due)
+
+
+@cache
+def _zones() -> list[str]:
+    areas = ("Africa/", "America/", "Asia/", "Australia/", "Europe/", "Pacific/")
+    zones = sorted(zone for zone in available_timezones() if zone.startswith(areas))
+    return [zones[number * len(zones) // ZONES] for number in range(ZONES)]
+
+
+def _in_a_week() -> datetime:
+    return scheduler._door().store.now() + timedelta(days=7)
+
+
+def _stock(size: int) -> None:
+    """One-shots to come, each with one old run that is too young to be pruned."""
+    now, done = scheduler._door().store.now(), {"last_sequence": "1", "open_from": "1"}
+    run = new_row(Run, "default", sequence=1, status="succeeded", attempt=1, worker="gone", created_at=now)
+    run.id, run.schedule_id, run.scheduled_for, run.finished_at = "run_", 1, now, now
+    then = f"now() - interval '1 day' - ({size} - n) * interval '1 second' * {min(1, 1e6 / size)}"
+    times = dict.fromkeys(("scheduled_for", "created_at", "due_at", "started_at", "finished_at"), then)
+    with transaction.atomic(), connection.cursor() as cursor:
+        # Building an index or checking a key once is several times faster than doing so for each row.
+        tables = [Schedule._meta.db_table, Run._meta.db_table]
+        cursor.execute(_DETACHABLE, [tables, tables])
+        detachable = cursor.fetchall()
+        for drop, _ in detachable:
+            cursor.execute(drop)
+        _clone_schedules(_draft(function="job", when=_in_a_week()), size, "n", **done)
+        _clone(run, size, id="'run_' || lpad(to_hex(n), 26, '0')", schedule_id="n + 1", **times)
+        for _, restore in detachable:
+            cursor.execute(restore)
+
+
+_DETACHABLE = """
+SELECT format('DROP INDEX %%s', indexrelid::regclass), pg_get_indexdef(indexrelid)
+FROM pg_index WHERE indrelid::regclass::text = ANY(%s) AND NOT indisunique
+UNION ALL
+SELECT format('ALTER TABLE %%s DROP CONSTRAINT %%I', conrelid::regclass, conname),
+       format('ALTER TABLE %%s ADD CONSTRAINT %%I %%s', conrelid::regclass, conname, pg_get_constraintdef(oid))
+FROM pg_constraint WHERE conrelid::regclass::text = ANY(%s) AND contype IN ('f', 'u')
+"""
+
+
+def _clone_schedules(draft: Schedule, size: int, seconds_later: str, **columns: str) -> None:
+    slot = f"next_slot + {seconds_later} * interval '1 second'"
+    args = f"'[' || n / {STORED_FOR_EACH_DUE} || ']'"
+    job_id = "'j_' || left(md5(n::text), 16)"
+    _clone(draft, size, id="n + 1", job_id=job_id, args_json=args, next_slot=slot, due_at=slot, **columns)
+
+
+def _clone(row: Model, size: int, **columns: str) -> None:
+    """Insert copies of a row, numbered `n` from 0, with the SQL in `columns` in place of its own values."""
+    fields, quote = row._meta.concrete_fields, connection.ops.quote_name
+    names = column_names(type(row))
+    original = ", ".join(f"%s::{field.cast_db_type(connection)} AS {quote(field.column)}" for field in fields)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {row._meta.db_table} ({', '.join(map(quote, names))}) "
+            f"SELECT {', '.join(columns.get(name, quote(name)) for name in names)} "
+            f"FROM (SELECT {original}) original, generate_series(0, {size - 1}) n",
+            [getattr(row, name) for name in names],
+        )
+
+
+def _bring_forward(due: datetime) -> None:
+    """Snooze every tenth stored schedule to `due`: each time another tenth, so that none is warm in the cache."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT id FROM {Schedule._meta.db_table} WHERE id <= %s ORDER BY last_sequence, id LIMIT 1",
+            [STORED_FOR_EACH_DUE],
+        )
+        cursor.execute(
+            f"UPDATE {Schedule._meta.db_table} "
+            "SET next_slot = %s, due_at = %s, armed_at = now(), status = 'scheduled', ended_at = NULL "
+            "WHERE mod(id - %s, %s) = 0",
+            [due, due, cursor.fetchone()[0], STORED_FOR_EACH_DUE],
+        )
