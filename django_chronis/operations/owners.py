@@ -3,7 +3,7 @@
 from django_chronis.engine import holds
 from django_chronis.engine.ledger import Ledger, transact
 from django_chronis.errors import InvalidScheduleError
-from django_chronis.models import Schedule
+from django_chronis.models import Owner, Schedule
 from django_chronis.operations import values
 from django_chronis.operations.door import Door
 from django_chronis.operations.editing import note
@@ -36,8 +36,8 @@ def _hold(door: Door, owner: str, *, held: bool) -> int:
     name = values.label("owner", owner)
 
     def work(ledger: Ledger) -> int:
-        row = lock_owner(ledger, name)
-        row.paused_at = (row.paused_at or ledger.now) if held else None
+        since = lock_owner(ledger, name).paused_at or ledger.now
+        door.store.all(Owner).filter(name=name).update(paused_at=since if held else None)
         schedules = ledger.lock(door.store.schedules.live().filter(owner=name, held=not held).order_by("id"))
         ledger.load_unfinished(schedules)
         for schedule in schedules:

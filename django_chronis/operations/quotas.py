@@ -22,7 +22,7 @@ def lock_owner(ledger: Ledger, name: str) -> Owner:
     target = ["name"] if store.connection.features.supports_update_conflicts_with_target else None
     row = Owner(name=name, locked_at=ledger.now)
     owners.bulk_create([row], update_conflicts=True, update_fields=["locked_at"], unique_fields=target)
-    return ledger.watch(store.load(owners.filter(name=name)))[0]
+    return store.load(owners.filter(name=name))[0]
 
 
 def keyed(door: Door, owner: str | None, key: object) -> Schedule | None:
@@ -101,8 +101,8 @@ def _key_is_taken(door: Door, schedule: Schedule) -> bool:
 
 
 def _check(ledger: Ledger, door: Door, owner: Owner, schedule: Schedule) -> None:
-    if door.quota is not None:
-        owner.max_active = door.quota.max_active
+    if door.quota is not None and owner.max_active != door.quota.max_active:
+        door.store.all(Owner).filter(name=owner.name).update(max_active=door.quota.max_active)
     quota = door.quota or Quota(max_active=owner.max_active if door.owner is not None else None)
     check_frequency(door, schedule.stored_trigger(), ledger.now)
     owned = door.store.schedules.filter(owner=owner.name)
