@@ -11,18 +11,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Owner",
-            fields=[
-                ("name", django_chronis.models.schema.ExactField(max_length=190, primary_key=True, serialize=False)),
-                ("locked_at", models.DateTimeField()),
-                ("paused_at", models.DateTimeField(null=True)),
-                ("max_active", models.IntegerField(null=True)),
-            ],
-            options={
-                "default_permissions": (),
-            },
-        ),
-        migrations.CreateModel(
             name="Run",
             fields=[
                 (
@@ -60,6 +48,23 @@ class Migration(migrations.Migration):
                 "verbose_name": "run",
                 "verbose_name_plural": "runs",
                 "default_permissions": ("view",),
+            },
+        ),
+        migrations.CreateModel(
+            name="Owner",
+            fields=[
+                ("name", django_chronis.models.schema.ExactField(max_length=190, primary_key=True, serialize=False)),
+                ("locked_at", models.DateTimeField()),
+                ("paused_at", models.DateTimeField(null=True)),
+                ("max_active", models.IntegerField(null=True)),
+            ],
+            options={
+                "default_permissions": (),
+                "indexes": [
+                    django_chronis.models.schema.SparseIndex(
+                        fields=["paused_at"], name="chronis_owner_paused", present="paused_at"
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
@@ -141,6 +146,7 @@ class Migration(migrations.Migration):
                 ("paused_until", models.DateTimeField(null=True)),
                 ("paused_by_owner", models.BooleanField(default=False)),
                 ("held", models.BooleanField(default=False)),
+                ("stamp", models.BigIntegerField(default=0)),
                 ("last_sequence", models.BigIntegerField(default=0)),
                 ("open_from", models.BigIntegerField(default=0)),
                 ("open_runs", models.IntegerField(default=0)),

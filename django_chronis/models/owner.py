@@ -1,7 +1,7 @@
 from django.db import models
 
 from django_chronis.limits import LABEL_LENGTH
-from django_chronis.models.schema import ExactField
+from django_chronis.models.schema import ExactField, SparseIndex
 
 
 class Owner(models.Model):
@@ -16,3 +16,4 @@ class Owner(models.Model):
     class Meta:
         app_label = "django_chronis"
         default_permissions = ()
+        indexes = [SparseIndex(fields=["paused_at"], present="paused_at", name="chronis_owner_paused")]
