@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 from django.utils.module_loading import import_string
 
 from django_chronis.api.jobs import Jobs
-from django_chronis.api.logs import log_to_stderr
 from django_chronis.api.storage import DatabaseStorage
 from django_chronis.api.sync import twin
 from django_chronis.conf import unmet
+from django_chronis.context import run_context
 from django_chronis.errors import InvalidScheduleError, SchedulerError, shown
 from django_chronis.locks import LockAdapter
+from django_chronis.logs import log_to_stderr
 from django_chronis.registry import Catalogue, Registry
 
 if TYPE_CHECKING:
@@ -112,7 +113,7 @@ class PollingScheduler(Jobs):
         if self._worker is not None:
             self._worker.stop(insist=False)
             # A job or callback that stops its own scheduler cannot wait for itself.
-            if not threading.current_thread().name.startswith("chronis-"):
+            if run_context.get() is None and not threading.current_thread().name.startswith("chronis-"):
                 self._worker.wait()
 
     def is_running(self) -> bool:

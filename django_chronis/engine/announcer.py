@@ -13,6 +13,7 @@ from django_chronis.engine.ledger import Report
 from django_chronis.errors import SchedulerError
 from django_chronis.executors.calls import as_request, resolved
 from django_chronis.executors.threads import ThreadPool
+from django_chronis.logs import log_lines
 from django_chronis.models import Run, Schedule
 from django_chronis.registry import Registry
 from django_chronis.statuses import FAILURES, SUCCESSES, RunStatus
@@ -57,8 +58,7 @@ class Announcer:
         return not self._pool.unfinished
 
     def announce(self, reports: list[Report]) -> None:
-        for report in reports:
-            _log(self._callbacks.run_log, report)
+        _log(self._callbacks.run_log, reports)
         wanted = [each for each in reports if each.run and self._has_audience(each.schedule, each.run)]
         if self._inline:
             for report in wanted:
@@ -70,7 +70,10 @@ class Announcer:
         self._pool.close()
 
     def _has_audience(self, schedule: Schedule, run: Run) -> bool:
-        return any(signal.receivers for signal in _signals(run)) or any(self._named(schedule, run))
+        for signal in _signals(run):
+            if signal.receivers:
+                return True
+        return any(self._named(schedule, run))
 
     def _named(self, schedule: Schedule, run: Run) -> tuple[str | None, Callback | None]:
         if run.status in SUCCESSES:
@@ -104,21 +107,27 @@ def _signals(run: Run) -> tuple[Signal, ...]:
     return (_SIGNALS[run.status],) if run.status in _SIGNALS else ()
 
 
-def _log(logger: logging.Logger, report: Report) -> None:
-    schedule, run = report.schedule, report.run
+def _log(logger: logging.Logger, reports: list[Report]) -> None:
+    lines = []
+    for report in reports:
+        level = _LEVELS.get(report.run.status, logging.INFO) if report.run else logging.ERROR
+        if logger.isEnabledFor(level):
+            lines.append((level, _line(report.schedule, report.run)))
+    log_lines(logger, lines)
+
+
+def _line(schedule: Schedule, run: Run | None) -> str:
     if run is None:
-        logger.error("%s is broken and set aside. %s", schedule.job_id, schedule.reason)
-        return
-    level = _LEVELS.get(run.status, logging.INFO)
-    if logger.isEnabledFor(level):
-        # A rule is named by its id alone: its title may be somebody's private reminder.
-        plain = schedule.is_rule or schedule.function == schedule.job_id
-        name = schedule.job_id if plain else f"{schedule.job_id} ({schedule.function})"
-        logger.log(level, "%s %s [%s, due %s]", name, _what(run), run.id, format_utc(run.scheduled_for))
+        return f"{schedule.job_id} is broken and set aside. {schedule.reason}"
+    # A rule is named by its id alone: its title may be somebody's private reminder.
+    plain = schedule.is_rule or schedule.function == schedule.job_id
+    name = schedule.job_id if plain else f"{schedule.job_id} ({schedule.function})"
+    return f"{name} {_what(run)} [{run.id}, due {format_utc(run.scheduled_for)}]"
 
 
 def _what(run: Run) -> str:
-    error = " ".join((run.error or run.reason or "")[:300].split())
+    said = run.error or run.reason
+    error = " ".join(said[:300].split()) if said else ""
     if run.status == RunStatus.PENDING and run.due_at:
         return f"failed attempt {run.attempt}, and tries again at {format_utc(run.due_at)}: {error}"
     what = run.status.replace("_", " ") + (f" {run.slots} slots" if run.slots > 1 and not run.attempt else "")

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import cache, reduce
+from functools import partial, reduce
 
 from django_chronis.conf import Settings
 from django_chronis.engine.announcer import Announcer, Callbacks
@@ -15,7 +15,6 @@ from django_chronis.engine.finish import Landing, finish
 from django_chronis.engine.fire import fire
 from django_chronis.engine.lease import Lease
 from django_chronis.engine.ledger import Ledger, transact
-from django_chronis.engine.slots import Watched
 from django_chronis.engine.stations import Station, Tower
 from django_chronis.engine.tallies import Tallies
 from django_chronis.engine.wants import Want
@@ -32,6 +31,8 @@ logger = logging.getLogger("django_chronis")
 
 BATCH = 500
 FULL_SECONDS = 0.1  # A station that has had no room for this long gets its due slots fired as pending runs.
+_OTHERS_SECONDS = 0.25
+_END_OF_TIME = datetime.fromisoformat("9000-01-01T00:00:00Z")
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ class Dispatcher:
         self.landed = threading.Event()
         self.wake = threading.Event()
         self.claiming = True
+        self._others: list[tuple[Offer, datetime]] = []
+        self._others_read = float("-inf")
         self._needs_room = False
         self._offered: tuple[str, ...] | None = None
         for station in plan.stations:
@@ -130,7 +133,7 @@ class Dispatcher:
             if want.pending:
                 schedules = lock_pending(ledger, want, room, due_by)
             else:
-                schedules = fire(ledger, want, room or BATCH, due_by, self._watched(since))
+                schedules = fire(ledger, want, room or BATCH, due_by, partial(self._watched, since))
             return schedules, claim(ledger, schedules, room, due_by, self.lease.id, station.stoppable)
 
         (schedules, flights), ledger = transact(self.store, work, now=self.plan.present)
@@ -144,26 +147,24 @@ class Dispatcher:
         if flights:
             station.launch(flights)
 
-    def _watched(self, since: datetime) -> Watched:
-        @cache
-        def others() -> list[tuple[Offer, datetime]]:
+    def _watched(self, since: datetime, schedule: Schedule, by_anyone: bool) -> datetime:
+        if not by_anyone or self.plan.present:
+            return since
+        if elapsed() - self._others_read > _OTHERS_SECONDS:
             now = self.store.now()
-            workers = [] if self.plan.present else self.store.workers.live(now).exclude(id=self.lease.id)
-            return [(each.offer, each.polling_since) for each in workers if each.polling_since and each.is_polling(now)]
-
-        def watched(schedule: Schedule, by_anyone: bool) -> datetime:
-            if not by_anyone:
-                return since
-            return min([since, *(start for offer, start in others() if start < since and offer.serves(schedule))])
-
-        return watched
+            workers = self.store.workers.live(now).exclude(id=self.lease.id)
+            polling = [each for each in workers if each.is_polling(now)]
+            self._others = [(each.offer, each.polling_since) for each in polling if each.polling_since]
+            self._others_read = elapsed()
+        return min([since, *(start for offer, start in self._others if start < since and offer.serves(schedule))])
 
     def _land(self, station: Station, flight: Flight, outcome: Outcome) -> None:
         if outcome.status == RunStatus.FAILED and flight.run.stoppable and not self._lease_is_held():
             self.watchdog.lapse()  # A child that its guard killed was lost, and did not crash.
         if flight.verdict is not None:
             outcome = flight.settled(outcome)
-        self.landings.append(Landing(flight.run, outcome, self.plan.present or self.store.clock.estimate()))
+        at = self.plan.present or self.store.clock.estimate()
+        self.landings.append(Landing(flight.run, outcome, at, flight.schedule))
         station.flights.discard(flight)
         if not self.landed.is_set():
             self.landed.set()
@@ -204,8 +205,7 @@ class Dispatcher:
             self.landed.set()
 
     def close(self) -> None:
-        for part in (*self.plan.stations, self.announcer, self.watchdog):
-            part.close()
-
-
-_END_OF_TIME = datetime.fromisoformat("9000-01-01T00:00:00Z")
+        for station in self.plan.stations:
+            station.close()
+        self.announcer.close()
+        self.watchdog.close()

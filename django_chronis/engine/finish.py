@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from operator import attrgetter
 
 from django_chronis.engine import holds
 from django_chronis.engine.ledger import Ledger, Report
@@ -19,11 +20,12 @@ _FIRST_REDELIVERY_SECONDS = 1
 
 @dataclass(slots=True)
 class Landing:
-    """An outcome, and the run as it was when the attempt claimed it."""
+    """An outcome, with the run, and perhaps its schedule, as they were when the attempt claimed it."""
 
     run: Run
     outcome: Outcome
     at: datetime
+    schedule: Schedule | None = None
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,16 @@ class Leftovers:
 
 def finish(ledger: Ledger, landings: list[Landing]) -> Leftovers:
     store = ledger.store
-    ids = sorted({landing.run.schedule_id for landing in landings})
     # Skipping, since a site's long transaction on one schedule must not hold up every other result.
-    schedules = {each.id: each for each in ledger.watch(store.lock_free(ids))}
-    attempts = store.running_attempts([landing.run.id for landing in landings])
+    stamps = store.lock_stamps(sorted({landing.run.schedule_id for landing in landings}))
+    # A stamp that has not changed since the claim proves the ownership, and saves reading either row again.
+    known = [each for each in landings if each.schedule and each.schedule.stamp == stamps.get(each.schedule.id)]
+    schedules = {each.schedule.id: copied(each.schedule) for each in known if each.schedule}
+    attempts = {each.run.id: each.run for each in known}
+    schedules |= {each.id: each for each in store.lock_free([key for key in stamps if key not in schedules])}
+    attempts |= store.running_attempts([each.run.id for each in landings if each.run.id not in attempts])
+    ledger.watch(list(schedules.values()))
+
     leftovers = Leftovers([], [])
     owned = []
     for landing in landings:
@@ -61,11 +69,10 @@ def finish(ledger: Ledger, landings: list[Landing]) -> Leftovers:
 def _still_owns(run: Run, attempts: dict[str, Run]) -> bool:
     """The fence. Sound because a run changes only under its schedule's lock, which is now held."""
     stored = attempts.get(run.id)
-    return stored is not None and (stored.worker, stored.attempt, stored.started_at) == (
-        run.worker,
-        run.attempt,
-        run.started_at,
-    )
+    return stored is run or (stored is not None and _attempt(stored) == _attempt(run))
+
+
+_attempt = attrgetter("worker", "attempt", "started_at")
 
 
 def _apply(ledger: Ledger, schedule: Schedule, run: Run, outcome: Outcome, at: datetime) -> None:

@@ -2,8 +2,9 @@
 
 import json
 import random
+import secrets
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
@@ -40,6 +41,7 @@ class Ledger:
         self.reports: list[Report] = []
         self.readied = False  # Whether some run became claimable.
         self._run_ids = run_ids()
+        self._stamp = secrets.randbits(62)
         self._before: dict[type[Model], list[tuple[Any, dict[str, Any]]]] = defaultdict(list)
         self._new: dict[type[Model], list[Any]] = defaultdict(list)
         self._runs: dict[int, dict[str, Run]] = defaultdict(dict)
@@ -59,7 +61,7 @@ class Ledger:
 
     def load_unfinished(self, schedules: Iterable[Schedule]) -> None:
         """Read, in one query, those unfinished runs of the schedules that this ledger has not seen yet."""
-        wanted = [each.id for each in schedules if each.open_runs > len(self._open(each))]
+        wanted = [each.id for each in schedules if each.open_runs and each.open_runs > len(self._open(each))]
         if wanted := [key for key in wanted if key not in self._complete]:
             self._complete.update(wanted)
             found = self.store.load(self.store.runs.unfinished_of(wanted))
@@ -69,9 +71,11 @@ class Ledger:
         """Oldest first."""
         if not schedule.open_runs:
             return []
-        if schedule.open_runs > len(self._open(schedule)):
+        runs = self._open(schedule)
+        if schedule.open_runs > len(runs):
             self.load_unfinished([schedule])
-        return sorted(self._open(schedule), key=lambda run: run.sequence)
+            runs = self._open(schedule)
+        return runs if len(runs) == 1 else sorted(runs, key=lambda run: run.sequence)
 
     def _open(self, schedule: Schedule) -> list[Run]:
         return [run for run in self._runs[schedule.id].values() if run.finished_at is None]
@@ -165,6 +169,7 @@ class Ledger:
 
     def restate(self, schedule: Schedule) -> None:
         """The second half of `settle`."""
+        schedule.stamp = self._stamp
         status = status_of(schedule)
         if status != schedule.status:
             schedule.status = status.value
@@ -183,20 +188,24 @@ class Ledger:
     def save(self) -> None:
         self.readied = any(run.ready_at for runs in self._runs.values() for run in runs.values())
         for watched in self._before.values():
-            changed, names = [], set[str]()
-            for row, before in watched:
-                if differing := _differences(row.__dict__, before):
-                    changed.append(row)
-                    names.update(differing)
-            self.store.update(changed, sorted(names))
+            changed = [(row, before) for row, before in watched if row.__dict__ != before]
+            self.store.update([row for row, _ in changed], _changed_columns(changed))
         for rows in self._new.values():
             self.store.insert(rows)
         self._before.clear()
         self._new.clear()
 
 
-def _differences(after: dict[str, Any], before: dict[str, Any]) -> Sequence[str]:
-    return [name for name, old in before.items() if after[name] is not old and after[name] != old]
+def _changed_columns(changed: list[tuple[Model, dict[str, Any]]]) -> list[str]:
+    names: list[str] = []
+    for row, before in changed:
+        after = row.__dict__
+        # The rows of a batch mostly change alike, and comparing whole dicts is far faster than comparing items.
+        for name in names:
+            before[name] = after[name]
+        if after != before:
+            names += [name for name, old in before.items() if after[name] != old]
+    return sorted(names)
 
 
 def transact(

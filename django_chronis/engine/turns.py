@@ -6,6 +6,10 @@ from django_chronis.statuses import FAILURES, JobStatus, RunStatus
 
 def assign_turns(schedule: Schedule, unfinished: list[Run]) -> None:
     """Make claimable the pending runs that may start, and no others. `unfinished` is oldest first."""
+    if len(unfinished) == 1 and not (schedule.is_paused or schedule.is_set_aside):  # Nearly always.
+        if (run := unfinished[0]).status == RunStatus.PENDING:
+            run.ready_at, run.lane = run.due_at, schedule.lane
+        return
     pending = [run for run in unfinished if run.status == RunStatus.PENDING]
     if not pending:
         return

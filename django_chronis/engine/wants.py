@@ -7,7 +7,7 @@ from datetime import datetime
 
 from django.db.models import Q
 
-from django_chronis.models.lanes import OWNED, Lane, parse_lane
+from django_chronis.models.lanes import OWNED, Lane, lane_text, parse_lane
 from django_chronis.models.offers import Route
 from django_chronis.models.store import Store
 from django_chronis.statuses import Kind
@@ -62,7 +62,7 @@ def rule_wants(store: Store, heads: Heads, route: Route, due_by: datetime, look_
 
 def _parts(route: Route, lane: Lane) -> Iterator[Q]:
     if not (route.namespaces or route.targets or route.owner):
-        yield Q(lane=str(lane)) & route.condition()
+        yield Q(lane=lane_text(*lane)) & route.condition()
         return
     # The lane is spelled out, so that the planner can only choose the label's index.
     in_lane = Q(kind=Kind.RULE.value, priority=lane.priority, owner__isnull=lane.work != OWNED)

@@ -229,8 +229,8 @@ def _site() -> dict[str, Any]:
 def _outcome(reply: bytes) -> Outcome:
     if not reply:
         return SUCCEEDED
-    outcome: Outcome
-    outcome, exception = pickle.loads(reply)
+    pair: tuple[Outcome, bytes] = pickle.loads(reply)
+    outcome, exception = pair
     if outcome.error is None:
         return outcome
     try:

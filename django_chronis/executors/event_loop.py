@@ -57,7 +57,7 @@ class EventLoop:
 @asynccontextmanager
 async def own_thread() -> AsyncIterator[None]:
     """Give a run a thread of its own for its sync calls, made only if it makes one."""
-    async with ThreadSensitiveContext() as context:  # type: ignore[no-untyped-call]
+    async with ThreadSensitiveContext() as context:
         try:
             yield
         finally:

@@ -1,6 +1,5 @@
 import os
 import sys
-from functools import reduce
 from typing import Any
 
 
@@ -11,5 +10,7 @@ def address(function: Any) -> tuple[str, str] | None:
         return None
     if getattr(sys.modules.get(module), "__spec__", None) is None:
         return None
-    found = reduce(lambda holder, part: getattr(holder, part, None), name.split("."), sys.modules[module])
+    found: object = sys.modules[module]
+    for part in name.split("."):
+        found = getattr(found, part, None)
     return (module, name) if found == function else None

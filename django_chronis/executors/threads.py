@@ -70,7 +70,11 @@ def perform_stoppably(flight: Flight, call: Call) -> Outcome:
         finally:
             inside = False
 
-    if not flight.arm(lambda: inside and _raise_in(thread, Stopped)):
+    def stop() -> None:
+        if inside:
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Stopped))
+
+    if not flight.arm(stop):
         return NOT_BEGUN
     try:
         try:
@@ -80,7 +84,3 @@ def perform_stoppably(flight: Flight, call: Call) -> Outcome:
     except Stopped as late:  # It was on its way as the function returned.
         flight.disarm()
         return failure(late)
-
-
-def _raise_in(thread: int, exception: type[BaseException]) -> None:
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(exception))

@@ -20,8 +20,9 @@ class Lane(NamedTuple):
     queue: str
     work: str
 
-    def __str__(self) -> str:
-        return f"{self.priority}/{self.queue}/{self.work}"
+
+def lane_text(priority: int, queue: str, work: str) -> str:
+    return f"{priority}/{queue}/{work}"
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,6 @@
 """Model instances made and read at the speed that a batch needs, without `Model.__init__`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -31,7 +31,8 @@ def _shape(model: type[Model]) -> _Shape:
     )
 
 
-def column_names(model: type[Model], *, without: Sequence[str] = ()) -> tuple[str, ...]:
+@cache
+def column_names(model: type[Model], *, without: tuple[str, ...] = ()) -> tuple[str, ...]:
     return tuple(name for name in _shape(model).defaults if name not in without)
 
 
@@ -52,19 +53,30 @@ def copied(row: M) -> M:
     return instance(type(row), row._state.db or "", row.__dict__.copy())
 
 
+@cache
+def _blank(names: tuple[str, ...]) -> dict[str, Any]:
+    """Filling a copy of this spares a dict its growing."""
+    return dict.fromkeys((*names, "_state"))
+
+
 def fetch(
     connection: BaseDatabaseWrapper, model: type[M], names: Sequence[str], sql: str, params: Sequence[Any]
 ) -> list[M]:
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
-        records = [dict(zip(names, values, strict=True)) for values in cursor.fetchall()]
+        found = cursor.fetchall()
     dialect, shape = dialect_of(connection), _shape(model)
-    if dialect.naive_times or connection.timezone_name != "UTC":
-        times, flags = shape.times.intersection(names), shape.flags.intersection(names)
-        for record in records:
-            for name in times:
-                if record[name] is not None:
-                    record[name] = dialect.time_from(connection, record[name])
-            for name in flags:
-                record[name] = bool(record[name])
+    if found and (dialect.naive_times or connection.timezone_name != "UTC"):
+        columns: list[Iterable[Any]] = list(zip(*found, strict=True))
+        for position, name in enumerate(names):
+            if name in shape.times:
+                aware = {value: value and dialect.time_from(connection, value) for value in set(columns[position])}
+                columns[position] = map(aware.get, columns[position])
+            elif name in shape.flags:
+                columns[position] = map(bool, columns[position])
+        found = list(zip(*columns, strict=True))
+    blank = _blank(tuple(names))
+    records = [blank.copy() for _ in found]
+    for record, values in zip(records, found, strict=True):
+        record.update(zip(names, values))  # noqa: B905
     return [instance(model, connection.alias, record) for record in records]

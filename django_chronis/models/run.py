@@ -83,7 +83,7 @@ class Run(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.id
+        return str(self.id)
 
     def info(self, job_id: str) -> RunInfo:
         return RunInfo(

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo
 from django_chronis.limits import LABEL_LENGTH, TITLE_LENGTH
-from django_chronis.models.lanes import LANE_LENGTH, OWNED, Lane
+from django_chronis.models.lanes import LANE_LENGTH, OWNED, lane_text
 from django_chronis.models.schema import ExactField, SparseIndex
 from django_chronis.models.tag import Tag, digest
 from django_chronis.options import OPTIONS
@@ -83,6 +83,7 @@ class Schedule(models.Model):
     paused_by_owner = models.BooleanField(default=False)  # Only such a pause may be lifted by the owner.
     held = models.BooleanField(default=False)  # All of its owner's schedules are paused.
 
+    stamp = models.BigIntegerField(default=0)  # Drawn anew whenever the schedule or an unfinished run changes.
     last_sequence = models.BigIntegerField(default=0)
     open_from = models.BigIntegerField(default=0)  # No unfinished run has a lower sequence number.
     open_runs = models.IntegerField(default=0)
@@ -144,8 +145,8 @@ class Schedule(models.Model):
 
     def own_lane(self) -> str:
         if self.is_rule:
-            return str(Lane(self.priority, "", OWNED if self.owner else ""))
-        return str(Lane(self.priority, self.queue, self.function or ""))
+            return lane_text(self.priority, "", OWNED if self.owner else "")
+        return lane_text(self.priority, self.queue, self.function or "")
 
     def stored_trigger(self) -> Trigger:
         """The trigger as it was given. Raises InvalidScheduleError if the row is damaged."""
@@ -154,7 +155,9 @@ class Schedule(models.Model):
     def trigger(self) -> Trigger:
         """The trigger that gives the slots after `next_slot`, which a snooze may have moved."""
         trigger = self.stored_trigger()
-        return replace(trigger, at=self.next_slot) if isinstance(trigger, OneShot) and self.next_slot else trigger
+        if isinstance(trigger, OneShot) and self.next_slot and self.next_slot != trigger.at:
+            return replace(trigger, at=self.next_slot)
+        return trigger
 
     def within_bounds(self, slot: datetime | None) -> datetime | None:
         """The slot, unless `end_at` or `max_runs` rules it out."""
@@ -236,7 +239,7 @@ class _OfKind(models.Manager["Schedule"]):
 class Job(Schedule):
     """A schedule that calls a registered function."""
 
-    objects = _OfKind()  # type: ignore[assignment]
+    objects = _OfKind()  # type: ignore[misc]
 
     class Meta:
         app_label = "django_chronis"
@@ -249,7 +252,7 @@ class Job(Schedule):
 class Rule(Schedule):
     """A schedule that emits an inert event."""
 
-    objects = _OfKind()  # type: ignore[assignment]
+    objects = _OfKind()  # type: ignore[misc]
 
     class Meta:
         app_label = "django_chronis"

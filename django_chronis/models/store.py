@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from django.db import DatabaseError, Error, connections, transaction
@@ -16,6 +18,7 @@ from django.db.utils import ConnectionHandler
 
 from django_chronis.models.clock import Clock
 from django_chronis.models.dialects import supported_dialect
+from django_chronis.models.dialects.portable import Columns
 from django_chronis.models.rows import M, column_names, fetch
 from django_chronis.models.run import Run, RunQuerySet
 from django_chronis.models.schedule import Schedule, ScheduleQuerySet
@@ -27,6 +30,7 @@ logger = logging.getLogger("django_chronis")
 
 _TRIES = 4
 _WRITE_BATCH = 1000
+_ANY_LIMIT = "LIMIT 1"
 
 
 class Store:
@@ -37,6 +41,7 @@ class Store:
         self.private = handler is not None
         self._handler = handler
         self._thread = threading.local()
+        self._due_sql = lru_cache(256)(self._compile_due)  # Compiling it costs more than running it.
         self.dialect = supported_dialect(self.connection)
         self.clock = Clock((lambda: self.dialect.now(self.connection)) if self.dialect.clock_sql else None)
         # SQLite's busy handler sleeps and polls. A worker's own threads can queue for their turn instead.
@@ -93,28 +98,50 @@ class Store:
     def locking(self, rows: QuerySet[M], *, skip_locked: bool = False) -> QuerySet[M]:
         return rows.select_for_update(skip_locked=skip_locked, **self.dialect.lock_options(self.connection))
 
-    def load(self, rows: QuerySet[M], names: Sequence[str] = ()) -> list[M]:
+    def load(self, rows: QuerySet[M]) -> list[M]:
         """`list(rows)`, only faster."""
-        connection, names = self.connection, names or column_names(rows.model)
-        sql, params = rows.values_list(*names).query.get_compiler(connection=connection).as_sql()
-        return fetch(connection, rows.model, names, sql, params)
+        names = column_names(rows.model)
+        return fetch(self.connection, rows.model, names, *self._compile(rows, names))
+
+    def _compile(self, rows: QuerySet[Any], names: Sequence[str]) -> tuple[str, Sequence[Any]]:
+        return rows.values_list(*names).query.get_compiler(connection=self.connection).as_sql()
 
     def due(self, model: type[M], part: Q, due_by: datetime, limit: int, *, across_lanes: bool) -> list[M]:
         """Lock the oldest due schedules, or ready runs, that nobody else has locked."""
+        connection = self.connection
+        sql, params = self._due_sql(model, part, across_lanes)
+        values = [connection.ops.adapt_datetimefield_value(due_by), *params]
+        return fetch(connection, model, column_names(model), sql.replace(_ANY_LIMIT, f"LIMIT {limit:d}"), values)
+
+    def _compile_due(self, model: type[Model], part: Q, across_lanes: bool) -> tuple[str, Sequence[Any]]:
         column = "due_at" if model is Schedule else "ready_at"
-        rows = self.all(model).filter(part, **{f"{column}__lte": due_by})
+        rows = self.all(model).filter(**{f"{column}__lte": self.clock.estimate()}).filter(part)
         # The order is the index's own. Under any other, MariaDB would lock every due row.
         rows = rows.order_by("lane", column) if across_lanes else rows.order_by(column)
-        return self.load(self.locking(rows, skip_locked=True)[:limit])
+        sql, (_, *params) = self._compile(self.locking(rows, skip_locked=True)[:1], column_names(model))
+        return sql, params
 
     def lock_free(self, ids: list[int]) -> list[Schedule]:
         """Lock those of the schedules that nobody else has locked."""
-        return self.load(self.locking(self.schedules.filter(id__in=ids), skip_locked=True)) if ids else []
+        return self._by_id(Schedule, column_names(Schedule), ids, lock=True)
+
+    def lock_stamps(self, ids: list[int]) -> dict[int, int]:
+        """`lock_free`, reading nothing but the stamps."""
+        connection = self.connection
+        with connection.cursor() as cursor:
+            cursor.execute(*self.dialect.by_id(connection, Schedule, ("id", "stamp"), ids, lock=True))
+            return dict(cursor.fetchall())
 
     def running_attempts(self, ids: list[str]) -> dict[str, Run]:
         """Those of the runs that are running, with no more columns than say whose attempt it is."""
-        found = self.load(self.runs.filter(id__in=ids), ("id", "status", "worker", "attempt", "started_at"))
+        found = self._by_id(Run, ("id", "status", "worker", "attempt", "started_at"), ids, lock=False)
         return {run.id: run for run in found if run.status == RunStatus.RUNNING}
+
+    def _by_id(self, model: type[M], names: Sequence[str], ids: list[Any], *, lock: bool) -> list[M]:
+        if not ids:
+            return []
+        connection = self.connection
+        return fetch(connection, model, names, *self.dialect.by_id(connection, model, names, ids, lock=lock))
 
     def heads(self) -> list[tuple[bool, str, datetime]]:
         """For each lane of schedules (False) and of pending runs (True), the earliest time in it."""
@@ -127,19 +154,18 @@ class Store:
     def insert(self, rows: Sequence[Model]) -> None:
         """Insert rows of one model. Keys that the database makes are not read back."""
         for start in range(0, len(rows), _WRITE_BATCH):
-            model, batch = type(rows[0]), [row.__dict__ for row in rows[start : start + _WRITE_BATCH]]
-            names = column_names(model, without=["id"] if batch[0]["id"] is None else [])
-            self.dialect.insert(self.connection, model, {name: [row[name] for row in batch] for name in names})
+            model, batch = type(rows[0]), rows[start : start + _WRITE_BATCH]
+            names = column_names(model, without=("id",) if batch[0].pk is None else ())
+            self.dialect.insert(self.connection, model, _columns(batch, names))
 
     def insert_one(self, row: Model) -> None:
-        values = {name: row.__dict__[name] for name in column_names(type(row), without=["id"])}
+        values = {name: row.__dict__[name] for name in column_names(type(row), without=("id",))}
         row.pk = self.dialect.insert_one(self.connection, type(row), values)
 
     def update(self, rows: Sequence[Model], names: Sequence[str]) -> None:
         for start in range(0, len(rows), _WRITE_BATCH):
-            batch = [row.__dict__ for row in rows[start : start + _WRITE_BATCH]]
-            columns = {name: [row[name] for row in batch] for name in names}
-            self.dialect.update(self.connection, type(rows[0]), [row["id"] for row in batch], columns)
+            columns = _columns(rows[start : start + _WRITE_BATCH], ["id", *names])
+            self.dialect.update(self.connection, type(rows[0]), columns.pop("id"), columns)
 
     def delete(self, rows: QuerySet[Any]) -> int:
         """One DELETE, with no cascade: Django's would load every row, and needs the app to be installed."""
@@ -149,3 +175,8 @@ class Store:
         """Drop this thread's connection. The next query makes a new one."""
         with suppress(Error):
             self.connection.close()
+
+
+def _columns(rows: Sequence[Model], names: Sequence[str]) -> Columns:
+    values = itemgetter(*names)
+    return dict(zip(names, map(list, zip(*(values(row.__dict__) for row in rows), strict=True)), strict=True))

@@ -48,7 +48,7 @@ class Worker(models.Model):
         indexes = [models.Index(fields=["ended_at"], name="chronis_worker_ended")]
 
     def __str__(self) -> str:
-        return self.id
+        return str(self.id)
 
     @cached_property
     def offer(self) -> Offer:

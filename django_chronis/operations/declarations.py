@@ -54,7 +54,7 @@ class Declarations:
             row, declaration = rows.get(job_id), self._door.registry.declarations[job_id]
             try:
                 if row is None or (row.declaration != fingerprint and (job_id, row.declaration) not in held):
-                    self._write(job_id, declaration, fingerprint, row and row.declaration)
+                    self._write(job_id, declaration, fingerprint, row.declaration if row else None)
                     changed = True
                 elif row.undeclared_since or (row.declaration == fingerprint and row.declared_in != declaration.source):
                     self._touch(row, undeclared_since=None, declared_in=declaration.source)

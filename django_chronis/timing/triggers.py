@@ -72,13 +72,21 @@ def load_trigger(type: str, spec: str, zone: str, anchor: datetime) -> Trigger:
         if type == Cron.type:
             return _load_cron(spec, found_zone)
         if type == OneShot.type:
-            return OneShot(parse_time(json.loads(spec)["at"], found_zone), found_zone)
+            return _load_one_shot(spec, found_zone)
         return _load_random_daytime(spec, found_zone)
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
         cause = f" {error}" if isinstance(error, InvalidScheduleError) else ""
         raise InvalidScheduleError(
             f"The stored {type} timing {shown(spec)} is damaged. Set the schedule's timing again.{cause}"
         ) from error
+
+
+@lru_cache(maxsize=256)
+def _load_one_shot(spec: str, zone: ZoneInfo) -> OneShot:
+    at = datetime.fromisoformat(json.loads(spec)["at"])
+    if at.tzinfo is None:
+        raise ValueError(spec)
+    return OneShot(at, zone)
 
 
 def _check_type(type: object) -> None:

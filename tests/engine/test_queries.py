@@ -45,6 +45,7 @@ def rows_read(sql):
             plan = json.dumps(cursor.fetchone()[0])
             return sum(map(float, re.findall(r'"(?:Actual Rows|Rows Removed by Filter)": ([\d.]+)', plan)))
         if connection.vendor == "mysql":
+            cursor.execute("ANALYZE TABLE django_chronis_schedule")  # As InnoDB does by itself within seconds.
             cursor.execute("FLUSH STATUS")
             cursor.execute(sql)
             cursor.execute("SHOW SESSION STATUS LIKE 'Handler_read%%'")
@@ -56,6 +57,7 @@ def rows_read(sql):
         return len(ticks)
 
 
+@pytest.mark.django_db(transaction=True)
 def test_an_idle_poll_is_one_indexed_query_however_much_is_stored_or_unserved(dispatcher, clock):
     overdue = clock.now - timedelta(hours=1)
     store_many(1000, function="note", hours=1)
@@ -67,7 +69,7 @@ def test_an_idle_poll_is_one_indexed_query_however_much_is_stored_or_unserved(di
 
 
 @pytest.mark.parametrize("function", ["note", "fail"])
-def test_a_batch_makes_as_many_queries_for_two_hundred_as_for_two(dispatcher, clock, function):
+def test_a_batch_makes_as_many_queries_for_two_hundred_as_for_two(dispatcher, clock, monkeypatch, function):
     def cycle(count):
         store_many(
             count, function=function, seconds=3600, next_run_time=clock.now, max_retries=1, retry_delay_seconds=0
@@ -75,7 +77,9 @@ def test_a_batch_makes_as_many_queries_for_two_hundred_as_for_two(dispatcher, cl
         steps = [dispatcher.poll, dispatcher.record] * (2 if function == "fail" else 1)
         return [len(queries_of(step)) for step in steps]
 
+    monkeypatch.setattr("django_chronis.engine.dispatcher._OTHERS_SECONDS", 3600)  # Or it would expire at random.
+    cycle(1)
     few, many = cycle(2), cycle(200)
     assert few == many
     assert max(many) <= 7
-    assert Run.objects.filter(finished_at__isnull=False).count() == 202
+    assert Run.objects.filter(finished_at__isnull=False).count() == 203

@@ -7,6 +7,8 @@ import sys
 import time
 from importlib import import_module
 
+from django.apps import apps
+
 from django_chronis import current_run, scheduler
 from tests.site import journal
 
@@ -26,6 +28,11 @@ async def anote(*args, **kwargs):
 def greet(name: str, excited: bool = False):
     journal.write("call", name=name)
     return f"Hello, {name}{'!' if excited else '.'}"
+
+
+@scheduler.function("query")
+def query():
+    return apps.get_model("auth", "User").objects.count()
 
 
 @scheduler.function("fail")

@@ -8,13 +8,13 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError
 from django.db import Error
 
-from django_chronis.api.logs import log_to_stderr
 from django_chronis.api.plans import sink_station, worker_plan
 from django_chronis.api.polling import scheduler
 from django_chronis.conf import unmet
 from django_chronis.engine.worker import Worker
 from django_chronis.errors import SchedulerError
 from django_chronis.events.stdout import reserved
+from django_chronis.logs import log_to_stderr
 from django_chronis.models import Schedule
 from django_chronis.models.offers import Route
 from django_chronis.operations import Door, values

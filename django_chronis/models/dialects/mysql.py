@@ -12,6 +12,9 @@ _HEADS = "SELECT {0}, lane, MIN({1}) FROM {2} FORCE INDEX ({3}) WHERE {1} IS NOT
 
 
 class MySQL(Dialect):
+    lock_clause = " FOR UPDATE SKIP LOCKED"
+    # On a small table the planner would scan, and so lock, or wait for, rows that belong to other workers.
+    by_key_hint = " FORCE INDEX (PRIMARY)"
     clock_sql = "SELECT UTC_TIMESTAMP(6)"  # NOW() follows the server's zone.
     # MySQL skips from lane to lane by itself, but cannot use an index for a correlated range.
     heads_sql = (
@@ -49,13 +52,10 @@ class MySQL(Dialect):
             else:
                 assignments.append(f"`{name}` = CASE id {'WHEN %s THEN %s ' * len(keys)}END")
                 params += [each for pair in zip(keys, values, strict=True) for each in pair]
+        condition, ids = self.among(keys)
+        table = f"{model._meta.db_table}{self.by_key_hint}"
         with connection.cursor() as cursor:
-            # On a small table the planner would scan, and so wait for rows that other workers hold.
-            cursor.execute(
-                f"UPDATE {model._meta.db_table} FORCE INDEX (PRIMARY) SET {', '.join(assignments)} "
-                f"WHERE id IN ({', '.join(['%s'] * len(keys))})",
-                params + keys,
-            )
+            cursor.execute(f"UPDATE {table} SET {', '.join(assignments)} WHERE {condition}", params + ids)
 
 
 def _is_mariadb(connection: Connection) -> bool:

@@ -31,6 +31,8 @@ class Dialect:
     varchar = "varchar"
     naive_times = True
     single_writer = False
+    lock_clause = ""
+    by_key_hint = ""
     clock_sql: str | None = None
     heads_sql = (
         f"WITH RECURSIVE {_LANES.format(**_DUE)}, {_LANES.format(**_READY)} "
@@ -65,14 +67,26 @@ class Dialect:
         moment = datetime.fromisoformat(value) if isinstance(value, str) else value
         if moment.tzinfo is None:
             moment = moment.replace(tzinfo=connection.timezone)
-        return moment.astimezone(UTC)  # type: ignore[no-any-return]
+        return moment.astimezone(UTC)
 
     def adapted(self, connection: Connection, values: list[Any]) -> list[Any]:
-        times = {value for value in values if isinstance(value, datetime)}
+        times = {value for value in set(values) if isinstance(value, datetime)}
         if not times:
             return values
         text = {moment: connection.ops.adapt_datetimefield_value(moment) for moment in times}
-        return [text.get(value) for value in values]
+        return list(map(text.get, values))
+
+    def by_id(
+        self, connection: Connection, model: type[Model], names: Sequence[str], ids: list[Any], *, lock: bool
+    ) -> tuple[str, list[Any]]:
+        """A query for rows by their keys. With `lock` it skips those that others have locked."""
+        quoted = ", ".join(map(connection.ops.quote_name, names))
+        condition, params = self.among(ids)
+        table = f"{model._meta.db_table}{self.by_key_hint}"
+        return f"SELECT {quoted} FROM {table} WHERE {condition}{self.lock_clause if lock else ''}", params
+
+    def among(self, ids: list[Any]) -> tuple[str, list[Any]]:
+        return f"id IN ({', '.join(['%s'] * len(ids))})", ids
 
     def insert(self, connection: Connection, model: type[Model], columns: Columns) -> None:
         rows = zip(*(self.adapted(connection, values) for values in columns.values()), strict=True)

@@ -26,6 +26,7 @@ class PostgreSQL(Dialect):
     # Django gives a key spelled "varchar" a second index for LIKE, which the C collation makes needless.
     varchar = "character varying"
     naive_times = False
+    lock_clause = " FOR NO KEY UPDATE SKIP LOCKED"
     clock_sql = "SELECT clock_timestamp() AT TIME ZONE 'UTC'"
 
     def exact_collation(self, connection: Connection) -> str | None:
@@ -54,6 +55,10 @@ class PostgreSQL(Dialect):
         with connection.cursor() as cursor:
             cursor.execute("SELECT EXTRACT(EPOCH FROM clock_timestamp() - pg_postmaster_start_time())")
             return float(cursor.fetchone()[0])
+
+    def among(self, ids: list[Any]) -> tuple[str, list[Any]]:
+        kind = "bigint" if isinstance(ids[0], int) else "text"
+        return f"id = ANY(ARRAY(SELECT json_array_elements_text(%s::json)::{kind}))", [_encode(ids)]
 
     def insert(self, connection: Connection, model: type[Model], columns: Columns) -> None:
         batch = _Batch(model, columns)
@@ -85,7 +90,8 @@ class _Batch:
     def __init__(self, model: type[Model], columns: Columns) -> None:
         types = _column_types(model)
         self.values: list[str] = []
-        constants, arrays = [], []
+        constants: list[Any] = []
+        arrays: list[str] = []
         for name, values in columns.items():
             # One column always varies, so that the batch has the right number of rows.
             last_chance = not arrays and len(self.values) == len(columns) - 1
