@@ -9,7 +9,6 @@ from datetime import datetime
 from django.conf import settings
 
 from django_chronis.api import consumers
-from django_chronis.api.logs import log_to_stderr
 from django_chronis.api.plans import sink_station
 from django_chronis.cli import flags, shapes
 from django_chronis.cli.console import Failure
@@ -19,6 +18,7 @@ from django_chronis.engine.announcer import Callbacks
 from django_chronis.engine.dispatcher import Plan
 from django_chronis.engine.worker import Worker
 from django_chronis.events.stdout import reserved
+from django_chronis.logs import log_to_stderr
 from django_chronis.models.offers import Route
 from django_chronis.operations import Door, values
 from django_chronis.timing import parse_time, parse_zone

@@ -35,6 +35,8 @@ def import_(session: Session) -> None:
             )
         finally:
             console.progress("")
+    if not count:
+        console.warn("The input was empty. Did the export fail?")
     console.show({"imported": count})
 
 

@@ -7,6 +7,7 @@ import json
 import time
 import urllib.error
 import urllib.request
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
@@ -24,12 +25,9 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
 class Webhook:
     def __init__(self, url: object, secret: object, timeout: object) -> None:
         """Raises ValueError. Its message holds neither the URL nor the secret: both can be credentials."""
-        parts = urlsplit(url if isinstance(url, str) else "")
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
-            raise ValueError("its URL must start with http:// or https://, name a host and hold no login.")
         if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not 0 < timeout <= 3600:
             raise ValueError(f"its TIMEOUT is {timeout!r}. Make it a number of seconds, at most 3600.")
-        self._url, self._timeout, self._key = parts.geturl(), timeout, _key(secret)
+        self._url, self._timeout, self._key = _url(url), timeout, _key(secret)
         self._opener = urllib.request.build_opener(_NoRedirects)
 
     def deliver(self, event: dict[str, Any]) -> None:
@@ -48,6 +46,18 @@ class Webhook:
             with answer:
                 wait, final = _seconds(answer.headers.get("Retry-After", "")), answer.code == HTTPStatus.GONE
                 raise DeliveryRefused(f"The webhook answered {answer.code}.", wait=wait, final=final) from None
+
+
+def _url(url: object) -> str:
+    """Checked now, since a delivery's error would quote it into the run's log."""
+    text = url.strip() if isinstance(url, str) else ""
+    with suppress(ValueError):
+        parts = urlsplit(text)
+        plain = text.isascii() and text.isprintable() and " " not in text
+        has_host = parts.hostname and parts.port != 0 and "@" not in parts.netloc
+        if plain and has_host and parts.scheme in ("http", "https"):
+            return text
+    raise ValueError("its URL must be a percent-encoded http:// or https:// address, with a host and no login.")
 
 
 def _key(secret: object) -> bytes:

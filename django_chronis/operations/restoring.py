@@ -60,11 +60,10 @@ def restore(door: Door, ledger: Ledger, record: object) -> Schedule:
 def _checked(record: object) -> Mapping[str, Any]:
     if not isinstance(record, dict) or "format" not in record:
         raise InvalidScheduleError(f"{shown(record)} is not an exported schedule. Give the output of export.")
-    if record["format"] != exporting.FORMAT:
-        raise InvalidScheduleError(
-            f"Its format is {shown(record['format'])}, and this release reads {exporting.FORMAT}. "
-            "Upgrade django-chronis to import it."
-        )
+    if (version := record["format"]) != exporting.FORMAT:
+        if isinstance(version, int) and version > exporting.FORMAT:
+            raise InvalidScheduleError(f"Its format, {shown(version)}, is a newer release's. Upgrade django-chronis.")
+        raise values.refused("format", version, f"the number {exporting.FORMAT}")
     for name in record.keys() - _KNOWN:
         raise InvalidScheduleError(f"Unknown key {shown(name)}. {suggestion(name, _KNOWN)}")
     return record
