@@ -25,11 +25,13 @@ def chart(results: Results) -> str | None:
     """None if the results have neither of the scenarios that it shows."""
     parts, spoken, y = [], [], 4
     for scenario, unit, title in _PANELS:
-        bars = {
-            row.case.contender: median(values)
+        medians = [
+            (median(values), row.case.contender)
             for row in SCENARIOS[scenario].rows
             if row.unit == unit and (values := rounds_of(results, row.case, unit))
-        }
+        ]
+        # A contender that was measured in two set-ups is shown at its best.
+        bars = {contender: value for value, contender in sorted(medians, reverse=unit != "runs/s")}
         if scenario not in results["scenarios"] or not bars:
             continue
         y += _LINE

@@ -77,7 +77,7 @@ def describe(vendor: str, server_url: str | None) -> str:
         return sqlite3.sqlite_version
     with closing(Database(vendor, server_url)) as server:
         if vendor == "mysql":
-            return server.value("SELECT version()").partition("+")[0]
+            return "-".join(server.value("SELECT version()").split("-")[:2])
         settings = (
             f"{name} {server.value(f'SHOW {name}')}" for name in ("fsync", "synchronous_commit", "shared_buffers")
         )

@@ -17,6 +17,7 @@ class Order:
     work: str
     size: int
     threads: int
+    pooled: bool
     lead: float = 0  # Seconds in which to store the work and start up.
 
     @classmethod

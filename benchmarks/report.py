@@ -13,7 +13,7 @@ from benchmarks.scenarios import COMPARISONS, SCENARIOS, Case, Row
 
 Results = dict[str, Any]
 
-_VENDORS = {"postgres": "PostgreSQL", "mysql": "MariaDB or MySQL", "sqlite": "SQLite"}
+_VENDORS = {"postgres": "PostgreSQL", "mysql": "MySQL-compatible server", "sqlite": "SQLite"}
 
 
 def versions(cases: list[Case], servers: dict[str, str]) -> dict[str, str]:

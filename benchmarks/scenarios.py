@@ -22,6 +22,7 @@ class Case:
     threads: int = 100
     vendor: str = "postgres"
     processes: int = 1
+    pooled: bool = False
 
     def sized(self, burst: int, *, shares: bool) -> "Case":
         """Every size keeps its proportion to the burst, down to a hundred."""
@@ -67,6 +68,8 @@ def _burst(threads: int) -> list[Row]:
         rows.append(
             Row(Case(f"{peer}, {threads} threads", peer, threads=threads), target=("at least", times), over=ours)
         )
+    pooled = Case(f"pgqueuer with a pool, {threads} threads", "pgqueuer", threads=threads, pooled=True)
+    rows.insert(2, Row(pooled, target=("at least", 1), over=ours))
     rows.append(Row(Case("django-q2, a process a core", "django-q2"), target=("at least", 8), over=ours))
     return [*rows, Row(Case("raw SQL, no engine", "floor"), over=ours)]
 

@@ -28,6 +28,7 @@ Figures = dict[str, float]
 
 IDLE_SECONDS = 10
 _REST_SECONDS = 0.4  # The least time between a worker's saying that it is up and the work's coming due.
+_STORED_EACH_SECOND = {"among-stored": 10_000, "cron": 3000}  # First guesses; later rounds go by the last.
 _SCHEDULES, _RUNS = "django_chronis_schedule", "django_chronis_run"
 _OUR_STEP = [sys.executable, "-m", "benchmarks.contenders.chronis"]
 _MANAGE = [sys.executable, "-m", "django"]
@@ -110,7 +111,7 @@ class Trials(ExitStack):
             else:
                 server = self._servers.get(case.vendor)
                 database = stack.enter_context(databases.fresh(case.vendor, server, Path(folder)))
-            order = Order(folder, database.url, case.work, case.size, case.threads, lead)
+            order = Order(folder, database.url, case.work, case.size, case.threads, case.pooled, lead)
             yield database, order, stack.enter_context(Crew(order))
 
     def _wrapped(self, case: Case, command: list[str], number: int = 0) -> list[str]:
@@ -139,7 +140,7 @@ class Trials(ExitStack):
     def _race(self, case: Case) -> Figures | None:
         """None if setting up took so long that the work was due first. The next try then has more time."""
         books = _BOOKS[case.contender]
-        lead = self._leads.get(case, 2 + case.size / (15_000 if case.work == "among-stored" else 6000))
+        lead = self._leads.get(case, 2 + case.size / _STORED_EACH_SECOND.get(case.work, 6000))
         with self._stage(case, lead) as (database, order, crew):
             calls = Calls.create(Path(order.folder), case.size)
             workers = self._start(case, database, order, crew)
@@ -149,6 +150,7 @@ class Trials(ExitStack):
             self._leads[case] = 1.25 * (lead - spare) + 2 * _REST_SECONDS
             if spare < _REST_SECONDS and database is not self._stock:
                 return None
+            crew.output.write_bytes(b"")  # A profiler's greeting is no event.
             time.sleep(max(0, spare))
             ended, connections = _watch(case, books, database, crew, calls)
             time.sleep(0.1)  # For a second call of the last jobs to show.
@@ -233,8 +235,9 @@ def _watch(case: Case, books: Books, database: Database, crew: Crew, calls: Call
 def _audit(case: Case, books: Books, database: Database, crew: Crew, calls: Calls, due: float) -> None:
     if case.work == "rules":
         for line in crew.output.read_text().splitlines():
-            event = json.loads(line)
-            calls.counts[event["payload"]["number"]] += event["type"] == "scheduler.fire"
+            if line.startswith("{"):  # A profiler may write here too.
+                event = json.loads(line)
+                calls.counts[event["payload"]["number"]] += event["type"] == "scheduler.fire"
     counts = calls.counts.tolist()
     if counts.count(1) != case.size:
         raise crew.spoiled(f"{counts.count(0)} jobs were lost and {sum(count > 1 for count in counts)} doubled.")

@@ -1,11 +1,15 @@
-"""pgqueuer: asyncpg on uvloop, batches of 100, no cap on tasks, and the sync job in `asyncio.to_thread`."""
+"""pgqueuer: asyncpg on uvloop, batches of 100, no cap on tasks, and the sync job in `asyncio.to_thread`.
+
+It is measured with one connection, as in its README, and with a pool, since either may be the faster.
+"""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import asyncpg
 import uvloop
-from pgqueuer import AsyncpgDriver, Job, PgQueuer, Queries
+from pgqueuer import AsyncpgDriver, AsyncpgPoolDriver, Job, PgQueuer, Queries
 
 from benchmarks.calls import job
 from benchmarks.order import Order
@@ -22,7 +26,13 @@ async def main(order: Order) -> None:
         payloads = [str(number).encode() for number in range(order.size)]
         await queries.enqueue(["job"] * order.size, payloads, [0] * order.size, delays)
 
-    queuer = PgQueuer(AsyncpgDriver(connection))
+    if order.pooled:
+        queuer = PgQueuer(AsyncpgPoolDriver(await asyncpg.create_pool(order.url)))
+    else:
+        queuer = PgQueuer(AsyncpgDriver(connection))
+    if order.work != "steady":
+        # If it wakes a moment early it sleeps for another 0.1 s, which is lateness and no part of its rate.
+        queuer.qm.min_dequeue_poll_interval = timedelta(seconds=0.01)
 
     @queuer.entrypoint("job")
     async def call(queued: Job) -> None:
