@@ -54,13 +54,19 @@ class Routine:
                 self._ended.wait(self._failed(error))
                 continue
             finally:
-                self._store.connection.queries_log.clear()  # It fills under DEBUG.
+                self._tidy()
             if self.failing_since is not None:
                 logger.warning("The %s thread works again, after %.1f s.", self._name, elapsed() - self.failing_since)
                 self.failing_since, self.error, self._failures = None, None, 0
             if rest != 0 and not self._ended.is_set():
                 self.wake.wait(rest)
         self._store.disconnect()
+
+    def _tidy(self) -> None:
+        connection = self._store.connection
+        connection.queries_log.clear()  # It fills under DEBUG.
+        if connection.settings_dict["OPTIONS"].get("pool"):
+            self._store.disconnect()  # Django's pool holds four by default, and the jobs need some.
 
     def _failed(self, error: Exception) -> float:
         now = elapsed()

@@ -167,3 +167,12 @@ def test_a_deadlock_retries_the_bookkeeping_and_never_the_job(site, journal):
     wait_until(lambda: statuses(job) == ["succeeded"])
     assert status("Innodb_deadlocks") > deadlocks
     assert (len(journal("start")), "ERROR" in worker.stderr) == (1, False)
+
+
+@pytest.mark.services
+@pytest.mark.databases("postgresql")
+def test_a_worker_leaves_djangos_connection_pool_to_its_jobs(site):
+    site.worker(env={"TEST_POOL_SIZE": "2"})
+    with transaction.atomic():
+        jobs = [now().run("query") for _ in range(30)]
+    wait_until(lambda: all(statuses(job) == ["succeeded"] for job in jobs))

@@ -21,3 +21,5 @@ DEBUG = env.bool("DEBUG", default=False)
 TIME_ZONE = "UTC"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 CHRONIS = env.json("TEST_CHRONIS", default={})
+if pool_size := env.int("TEST_POOL_SIZE", default=0):
+    DATABASES["default"]["OPTIONS"] = {"pool": {"min_size": pool_size}}
