@@ -60,8 +60,7 @@ class Actions:
 
     def get_schedule(self, given: Given) -> Reply:
         schedule = self._find(given)
-        latest = operations.runs_of(self.door, schedule)[:_RECENT_RUNS]
-        runs = self.door.store.load(latest, ("id", "scheduled_for", "status", "slots"))
+        runs = operations.runs_of(self.door, schedule).only("scheduled_for", "status", "slots")[:_RECENT_RUNS]
         return {**self._reply(schedule), "runs": [run_reply(run, self.zone) for run in runs]}
 
     def update_schedule(self, given: Given) -> Reply:

@@ -1,6 +1,6 @@
 """Reading schedules and their runs, and operating on them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from django.db.models import QuerySet
@@ -10,7 +10,7 @@ from django_chronis import operations
 from django_chronis.api.polling import scheduler
 from django_chronis.errors import InvalidJobStateError, InvalidScheduleError
 from django_chronis.models import Run, Schedule
-from django_chronis.models.rows import M, column_names
+from django_chronis.models.rows import M
 from django_chronis.operations import Door
 from django_chronis.operations.owners import reason_for_owner
 from django_chronis.statuses import JobStatus
@@ -31,7 +31,7 @@ def schedule_list(request: HttpRequest) -> JsonResponse:
     reach, given = access(request, "view"), inputs.query(request)
     filters = {name: value for name, value in given.items() if name not in _PAGING}
     rows = operations.query(reach.site, filters) & reach.schedules()
-    return _page(request, reach.site, rows, "id", lambda each: _schedule_item(reach.door_to(each), each))
+    return _page(request, rows, "id", lambda each: _schedule_item(reach.door_to(each), each))
 
 
 @endpoint(READ)
@@ -47,9 +47,8 @@ def run_list(request: HttpRequest, job_id: str) -> JsonResponse:
     schedule = reach.find(job_id)
     door = reach.door_to(schedule)
     inputs.refuse_unknown(inputs.query(request), _PAGING)
-    columns = column_names(Run, without=["traceback", "log"])
-    runs = operations.runs_of(door, schedule)
-    return _page(request, door, runs, "-sequence", lambda run: _run_item(door, run, job_id), columns)
+    runs = operations.runs_of(door, schedule).defer("traceback", "log")
+    return _page(request, runs, "-sequence", lambda run: _run_item(door, run, job_id))
 
 
 @endpoint(CHANGE)
@@ -107,19 +106,12 @@ def _changed(door: Door, schedule: Schedule) -> JsonResponse:
     return JsonResponse(_schedule_item(door, schedule))
 
 
-def _page(
-    request: HttpRequest,
-    door: Door,
-    rows: QuerySet[M],
-    order: str,
-    item: Callable[[M], Item],
-    columns: Sequence[str] = (),
-) -> JsonResponse:
+def _page(request: HttpRequest, rows: QuerySet[M], order: str, item: Callable[[M], Item]) -> JsonResponse:
     """Goes on from the last row seen, so that a late page costs what the first does and nothing is counted."""
     key, limit = order.removeprefix("-"), inputs.whole("limit", request.GET.get("limit") or str(_PAGE), _LONGEST_PAGE)
     if cursor := request.GET.get("cursor"):
         rows = rows.filter(**{f"{key}__{'gt' if key == order else 'lt'}": inputs.whole("cursor", cursor, 2**63 - 1)})
-    found = door.store.load(rows.order_by(order)[: limit + 1], columns)
+    found = list(rows.order_by(order)[: limit + 1])
     following = None
     if len(found) > limit:
         parameters = request.GET.copy()
