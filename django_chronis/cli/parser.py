@@ -13,7 +13,8 @@ _NDJSON = ("ndjson",)
 class Parser(ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # Abbreviations would become ambiguous, and break scripts, with each new flag.
-        super().__init__(**options | {"formatter_class": RawDescriptionHelpFormatter, "allow_abbrev": False})
+        options.update(allow_abbrev=False, formatter_class=RawDescriptionHelpFormatter)
+        super().__init__(**options)
 
     def error(self, message: str) -> NoReturn:
         raise Failure(f"{message}. See: {self.prog} --help")

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from django.db import IntegrityError
 
@@ -12,7 +13,7 @@ from django_chronis.operations.define import tag
 from django_chronis.operations.door import Door
 from django_chronis.operations.editing import note
 from django_chronis.operations.owners import pause_owner
-from django_chronis.operations.restoring import restore
+from django_chronis.operations.restoring import Restorer
 
 Records = Callable[[], Iterable[tuple[int, object]]]
 """Gives each record with its line number, from the start each time that it is called."""
@@ -24,13 +25,16 @@ def import_records(door: Door, records: Records, progress: Callable[[int], objec
     """Returns how many were stored. Raises SchedulerError, naming the line, having stored none."""
 
     def work(ledger: Ledger) -> int:
-        done, rest = 0, iter(records())
+        done, rest, restorer = 0, iter(records()), Restorer(door, ledger)
         paused = set(door.store.all(Owner).filter(paused_at__isnull=False).values_list("name", flat=True))
         to_hold: set[str] = set()
-        while batch := {line: _restored(door, ledger, line, each) for line, each in itertools.islice(rest, _BATCH)}:
-            _check_ids(door, batch)
+        while batch := {line: _restored(restorer, line, each) for line, each in itertools.islice(rest, _BATCH)}:
             _check_keys(door, batch)
-            store_all(door, ledger, list(batch.values()), "import")
+            try:
+                door.store.atomically(partial(store_all, door, ledger, list(batch.values()), "import"))
+            except IntegrityError:
+                _check_ids(door, batch)
+                raise
             to_hold.update(each.owner for each in batch.values() if each.owner in paused or _is_held(each))
             progress(done := done + len(batch))
         for owner in sorted(to_hold):
@@ -46,8 +50,9 @@ def import_records(door: Door, records: Records, progress: Callable[[int], objec
 def store_all(door: Door, ledger: Ledger, schedules: Sequence[Schedule], action: str) -> None:
     """Insert at most a batch of checked schedules, with their tags and a Change each. Sets their keys."""
     store = door.store
+    highest = store.schedules.order_by("-id").values_list("id", flat=True).first() or 0
     store.insert(schedules)
-    keys = dict(store.schedules.filter(job_id__in=[each.job_id for each in schedules]).values_list("job_id", "id"))
+    keys = dict(store.schedules.filter(id__gt=highest).values_list("job_id", "id"))
     for schedule in schedules:
         schedule.id = keys[schedule.job_id]
         if schedule.metadata_json != "{}":
@@ -61,9 +66,9 @@ def _is_held(schedule: Schedule) -> bool:
     return schedule.held and schedule.ended_at is None
 
 
-def _restored(door: Door, ledger: Ledger, line: int, record: object) -> Schedule:
+def _restored(restorer: Restorer, line: int, record: object) -> Schedule:
     try:
-        return restore(door, ledger, record)
+        return restorer.restore(record)
     except SchedulerError as error:
         raise InvalidScheduleError(f"Line {line}: {error}") from error
 

@@ -1,10 +1,12 @@
 """From one exported record to a checked schedule, in the state that it was left in."""
 
 import json
+import re
+import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache
 from typing import Any
 
 from django_chronis.conf import suggestion
@@ -12,49 +14,93 @@ from django_chronis.engine.ledger import Ledger
 from django_chronis.errors import InvalidScheduleError, shown
 from django_chronis.limits import OUTPUT_BYTES
 from django_chronis.models import Schedule
+from django_chronis.models.rows import copied
 from django_chronis.operations import exporting, values
 from django_chronis.operations.define import build
 from django_chronis.operations.door import PYTHON, Door
+from django_chronis.operations.fields import set_fields
+from django_chronis.operations.when import Timing, store_timing
 from django_chronis.options import OPTIONS
 from django_chronis.statuses import JobStatus, RunStatus
-from django_chronis.timing import RandomDaytime, parse_time, parse_zone
+from django_chronis.timing import OneShot, RandomDaytime, parse_time, parse_zone
 
 _BOUNDS = ("start_at", "end_at")
-_PASSED_ON = ("trigger_type", "trigger_args", "timezone", *exporting.LABELS, *exporting.JSON_FIELDS, *OPTIONS)
-_FIELDS = {"id": "job_id", "title": "name"} | {name: name for name in _PASSED_ON}
-_KNOWN = frozenset({*_FIELDS, *exporting.STATE, "format", "next_fire_at", "random_plan"})
+_CALLBACKS = ("on_success", "on_failure")
+_OWN = frozenset({*exporting.LABELS, *exporting.JSON_FIELDS, *_CALLBACKS})
+_SHARED = frozenset({"trigger_type", "trigger_args", "timezone", *OPTIONS}) - {*_CALLBACKS, *_BOUNDS}
+_STATE = frozenset({*exporting.STATE, *_BOUNDS})
+_KNOWN = _OWN | _SHARED | _STATE | {"format", "id", "title", "next_fire_at", "random_plan"}
 _TIMES = frozenset({*exporting.STATE_TIMES, *_BOUNDS})
 _CHOICES = {"status": tuple(JobStatus), "last_run_status": tuple(RunStatus)}
-_STATE = frozenset({*exporting.STATE, *_BOUNDS})
+_EXPORTED_TIME = re.compile(r"2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{6})?(Z|\+00:00)", re.ASCII)
+_MOST_PATTERNS = 10_000
 
 
-def restore(door: Door, ledger: Ledger, record: object) -> Schedule:
-    """A schedule that is not stored yet. Raises SchedulerError. With no `next_fire_at` it starts afresh."""
-    record = _checked(record)
-    fields = {_FIELDS[name]: value for name, value in record.items() if name in _FIELDS and value is not None}
-    if "function" in fields and (door.store.private or record.get("ended_at")):
-        # Only the site knows its functions, and an ended job's may be long gone. Unregistered, none can run.
-        door = replace(door, name=PYTHON, warn=lambda message: None)
-    resumed = "next_fire_at" in record
-    if resumed:  # Its bounds may have passed, which would be refused in a new schedule.
-        fields = {name: value for name, value in fields.items() if name not in _BOUNDS}
-        fields["next_run_time"] = record["next_fire_at"] or ledger.now
-    schedule = build(door, fields, ledger.now)
-    for name in record.keys() & _STATE:
-        if record[name] is not None:
+class Restorer:
+    """Checks a timing and its options once, however many records share them: that is most of a record's cost."""
+
+    def __init__(self, door: Door, ledger: Ledger) -> None:
+        self._door, self._ledger = door, ledger
+        self._trusting = replace(door, name=PYTHON, warn=lambda message: None)
+        self._patterns: dict[str, Schedule] = {}
+
+    def restore(self, given: object) -> Schedule:
+        """A schedule that is not stored yet. Raises SchedulerError. With no `next_fire_at` it starts afresh."""
+        record = {name: value for name, value in _checked(given).items() if value is not None or name == "next_fire_at"}
+        resumed = "next_fire_at" in record
+        schedule = self._timed(record, resumed)
+        self._fill(schedule, record)
+        for name in record.keys() & _STATE:
             setattr(schedule, name, _state(name, record[name], schedule.timezone))
-    if record.get("random_plan") is not None:
-        _restore_plan(schedule, record["random_plan"])
-    if resumed and (record["next_fire_at"] is None or schedule.status == JobStatus.CANCELLED):
-        schedule.next_slot = schedule.due_at = None
-    elif schedule.within_bounds(schedule.next_slot) is None:
-        ledger.aim(schedule, None)
-    if schedule.status == JobStatus.BROKEN:  # It has passed every check, so it has been mended.
-        schedule.status, schedule.reason = JobStatus.SCHEDULED.value, None
-    if schedule.held and schedule.owner is None:
-        raise InvalidScheduleError("It is held with its owner's schedules, but has no owner. Remove held.")
-    ledger.restate(schedule)
-    return schedule
+        slot = schedule.next_slot
+        if resumed:
+            slot = None if record["next_fire_at"] is None else _moment(record["next_fire_at"], schedule.timezone)
+            if "random_plan" in record:
+                _restore_plan(schedule, record["random_plan"])
+        if schedule.status == JobStatus.BROKEN:  # It has passed every check, so it has been mended.
+            schedule.status, schedule.reason = JobStatus.SCHEDULED.value, None
+        schedule.next_slot = slot = None if schedule.status == JobStatus.CANCELLED else slot
+        self._ledger.aim(schedule, slot, schedule.trigger() if schedule.jitter else None)
+        self._ledger.restate(schedule)
+        return schedule
+
+    def _timed(self, record: Mapping[str, Any], resumed: bool) -> Schedule:
+        now = self._ledger.now
+        fields = {name: value for name, value in record.items() if name in _SHARED}
+        if "function" in record:
+            fields["function"] = record["function"]
+        # One that is resumed gets its bounds later: they may have passed, which is refused in a new schedule.
+        if not resumed and (bounds := {name: record[name] for name in _BOUNDS if name in record}):
+            return build(self._trusting, fields | bounds, now)
+        args = fields.get("trigger_args")
+        once = isinstance(args, dict) and len(args) == 1 and "when" in args
+        if once:  # One-shots differ only in their time.
+            fields["trigger_args"] = {"when": "2000-01-01T00:00Z"}
+        if (pattern := self._patterns.get(key := repr(fields))) is None:
+            if len(self._patterns) == _MOST_PATTERNS:
+                self._patterns.clear()
+            pattern = self._patterns[key] = build(self._trusting, fields, now)
+        elif pattern.trigger_type == RandomDaytime.type and not (resumed and "random_plan" in record):
+            return build(self._trusting, fields, now)  # For a seed of its own.
+        schedule = copied(pattern)
+        if once:
+            given = record["trigger_args"]
+            trigger = OneShot(_moment(given["when"], schedule.timezone))
+            store_timing(schedule, Timing(trigger, given, parse_zone(schedule.timezone), None), with_trigger=True)
+            schedule.next_slot = trigger.at
+        return schedule
+
+    def _fill(self, schedule: Schedule, record: Mapping[str, Any]) -> None:
+        job_id = record["id"] if "id" in record else f"{schedule.kind[0]}_{secrets.token_hex(8)}"
+        schedule.job_id = values.identifier("id", job_id)
+        schedule.owner = values.label("owner", record["owner"]) if "owner" in record else None
+        schedule.key = values.label("key", record["key"]) if "key" in record else None
+        if record.get("held") and schedule.owner is None:
+            raise InvalidScheduleError("It is held with its owner's schedules, but has no owner. Remove held.")
+        # Only the site knows its functions, and an ended job's may be long gone. Unregistered, none can run.
+        door = self._trusting if self._door.store.private or "ended_at" in record else self._door
+        own = {name: value for name, value in record.items() if name in _OWN}
+        set_fields(door, schedule, {"name": record.get("title"), **own})
 
 
 def _checked(record: object) -> Mapping[str, Any]:
@@ -71,7 +117,7 @@ def _checked(record: object) -> Mapping[str, Any]:
 
 def _state(name: str, value: object, zone: str) -> object:
     if name in _TIMES:
-        return _moment(values.text(name, value), zone)
+        return _moment(value, zone)
     if name in _CHOICES:
         return values.choice(name, value, _CHOICES[name])
     if name in exporting.STATE_COUNTS:
@@ -81,9 +127,11 @@ def _state(name: str, value: object, zone: str) -> object:
     return values.text(name, value, 64 if name == "declaration" else OUTPUT_BYTES)
 
 
-@lru_cache(maxsize=16)  # A schedule's created_at is usually its updated_at too.
-def _moment(text: str, zone: str) -> datetime:
-    return parse_time(text, parse_zone(zone))
+def _moment(value: object, zone: str) -> datetime:
+    if isinstance(value, str) and _EXPORTED_TIME.fullmatch(value):
+        with suppress(ValueError):
+            return datetime.fromisoformat(value)  # Many times faster, for the form that nearly every record has.
+    return parse_time(value, parse_zone(zone))
 
 
 def _restore_plan(schedule: Schedule, plan: object) -> None:

@@ -93,7 +93,7 @@ def test_a_bad_line_after_a_full_batch_stores_nothing(chronis, line, cause):
         (ndjson(RULE | {"payload": [1]}), "JSON object"),
         (ndjson(RULE | {"status": "asleep"}), "asleep"),
         (ndjson(RULE | {"next_fire_at": 5}), "5"),
-        (ndjson(RULE | {"random_plan": {"seed": 1}}), "random_plan"),
+        (ndjson(RULE | {"next_fire_at": None, "random_plan": {"seed": 1}}), "random_plan"),
         (ndjson(RULE, RULE), "earlier line"),
         (ndjson(*(RULE | {"id": name, "owner": "ada", "key": "k"} for name in "ab")), "the key 'k'"),
     ],
@@ -109,3 +109,23 @@ def test_an_export_saved_on_windows_imports_the_same(cli, encoding):
     text = ndjson(RULE | {"title": "물\u2028주기"}).replace("\n", "\r\n\r\n")
     assert cli("import", stdin=text.encode(encoding)) == {"imported": 1}
     assert cli("show", "a")["title"] == "물\u2028주기"
+
+
+@pytest.mark.once
+def test_lines_that_share_a_timing_keep_their_own_times_plans_and_labels(cli):
+    random = {"format": 1, "trigger_args": {"window": "00:00-24:00", "count": 5}}
+    once = {"format": 1, "timezone": "Asia/Kolkata"}
+    records = [
+        once | {"id": "a", "trigger_args": {"when": "2090-07-01T09:00"}, "namespace": "bot", "owner": "ada"},
+        once | {"id": "b", "trigger_args": {"when": "2090-07-02T09:00:00Z"}},
+        RULE | {"id": "c", "start_at": "2090-01-01T00:00Z"},
+        *[random] * 3,
+    ]
+    cli("import", stdin=ndjson(*records).encode())
+    *randoms, c, a, b = cli("list")
+    assert [(each["next_fire_at"], each["namespace"], each["owner"]) for each in (a, b, c)] == [
+        ("2090-07-01T03:30:00Z", "bot", "ada"),
+        ("2090-07-02T09:00:00Z", None, None),
+        ("2090-01-01T09:00:00Z", None, None),
+    ]
+    assert len({tuple(each["random_config"]["fire_times"]) for each in randoms}) == 3
