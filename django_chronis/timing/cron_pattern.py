@@ -2,9 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 LAST = -1  # The last day of a month, or the last of some weekday in it.
 
@@ -70,7 +70,7 @@ class CronPattern:
     @cached_property
     def _days_by_shape(self) -> dict[tuple[int, int], tuple[int, ...]]:
         """A month's matching days depend only on its first weekday and its length."""
-        return {(first, length): self._days(first, length) for first in range(7) for length in range(28, 32)}
+        return _days_by_shape(replace(self, minutes=(), hours=(), months=(), real_clock=False))
 
     def _days(self, first: int, length: int) -> tuple[int, ...]:
         weekday_of = {day: (first + day - 1) % 7 for day in range(1, length + 1)}
@@ -108,3 +108,9 @@ def _terms(values: tuple[int, ...] | list[int], size: int) -> list[str]:
         if step > 1 and list(values) == list(range(values[0], values[-1] + 1, step)):
             return [f"{values[0]}-{values[-1]}/{step}"]
     return [str(first) if first == last else f"{first}-{last}" for first, last in spans(values)]
+
+
+@lru_cache(maxsize=1024)
+def _days_by_shape(days: CronPattern) -> dict[tuple[int, int], tuple[int, ...]]:
+    """Shared by the many patterns that differ only in their time of day."""
+    return {(first, length): days._days(first, length) for first in range(7) for length in range(28, 32)}

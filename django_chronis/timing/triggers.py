@@ -19,6 +19,7 @@ from zoneinfo import ZoneInfo
 from django_chronis.errors import InvalidScheduleError, shown
 
 from .cron import Cron
+from .cron_pattern import CronPattern
 from .cron_syntax import ON_FIELDS, parse_crontab, parse_on, parse_stored
 from .durations import UNIT_SECONDS
 from .instants import parse_time
@@ -70,7 +71,7 @@ def load_trigger(type: str, spec: str, zone: str, anchor: datetime) -> Trigger:
         if type == Interval.type:
             return Interval(_load_seconds(spec), anchor)
         if type == Cron.type:
-            return _load_cron(spec, found_zone)
+            return Cron(_load_pattern(spec), found_zone)
         if type == OneShot.type:
             return _load_one_shot(spec, found_zone)
         return _load_random_daytime(spec, found_zone)
@@ -126,10 +127,10 @@ def _load_seconds(spec: str) -> float:
 
 
 @lru_cache(maxsize=4096)
-def _load_cron(spec: str, zone: ZoneInfo) -> Cron:
+def _load_pattern(spec: str) -> CronPattern:
     stored = json.loads(spec)
     either_day, real_clock = stored.get("either_day") is True, stored.get("real_clock") is True
-    return Cron(parse_stored(stored["cron"], either_day=either_day, real_clock=real_clock), zone)
+    return parse_stored(stored["cron"], either_day=either_day, real_clock=real_clock)
 
 
 @lru_cache(maxsize=4096)
