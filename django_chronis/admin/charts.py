@@ -95,7 +95,7 @@ def _outcomes(start: datetime, counts: dict[int, Counter[str]]) -> Chart:
 
 def _lateness(start: datetime, hours: dict[int, tuple[int, float, float]]) -> Chart:
     worst = max((latest for *__, latest in hours.values()), default=0)
-    top, boxes = _round_up(worst), []
+    top, boxes = _round_up(worst * 1000) / 1000 if worst else 1, []
     for column, (timed, late, latest) in sorted(hours.items()):
         for tone, name, seconds in ("faint", _("Worst"), latest), ("busy", _("Mean"), late / timed):
             title = f"{_hour_label(start + column * _HOUR)} {name}: {cells.length(seconds)}"

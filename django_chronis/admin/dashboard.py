@@ -57,7 +57,7 @@ class DashboardAdmin(ConsoleAdmin):
 
 def _panels(visit: Visit, found: Attention, health: operations.Health) -> list[dict[str, Any]]:
     strips = tables.Strips(visit)
-    strips.load([each.schedule for each in found.failing[:SHOWN]], "id", "error")
+    strips.load([each.schedule for each in found.failing[:SHOWN]], "error")
     failures = {key: run for key, runs in strips.runs.items() for run in runs if run.status in FAILURES}
 
     def at(each: Found) -> str:

@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from django_chronis.admin import actions, cells, filters, tables
 from django_chronis.admin.actions import Action
 from django_chronis.admin.listing import ConsoleAdmin
+from django_chronis.admin.owners import hold_owners, may_hold_owners
 from django_chronis.admin.schedule_forms import JobForm, RuleForm, ScheduleForm
 from django_chronis.admin.schedule_page import overview
 from django_chronis.admin.tables import Column
@@ -28,7 +29,18 @@ _CHANGES_A_PAGE = 100
 class ScheduleAdmin(ConsoleAdmin):
     schedule_form: type[ScheduleForm]
 
-    actions = ["pause", "pause_until", "resume", "snooze_hour", "snooze", "run_now", "cancel", "delete_selected"]
+    actions = [
+        "pause",
+        "pause_until",
+        "resume",
+        "snooze_hour",
+        "snooze",
+        "run_now",
+        "cancel",
+        "pause_owner",
+        "resume_owner",
+        "delete_selected",
+    ]
     lookups = ("status", "outcome", "function", "declared", *filters.LabelFilter.boxes)
     search_fields = ("name",)
 
@@ -43,6 +55,9 @@ class ScheduleAdmin(ConsoleAdmin):
 
     def has_operate_permission(self, request: HttpRequest) -> bool:
         return self.visit(request).may("operate", self.noun)
+
+    def has_hold_permission(self, request: HttpRequest) -> bool:
+        return may_hold_owners(self.visit(request))
 
     def get_urls(self) -> list[URLPattern]:
         single = (actions.PAUSE, actions.RESUME, actions.SNOOZE, actions.RUN_NOW, actions.CANCEL)
@@ -203,6 +218,17 @@ class ScheduleAdmin(ConsoleAdmin):
     @admin.action(description=_("Cancel"), permissions=["operate"])
     def cancel(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
         self._at_once(request, queryset, actions.CANCEL)
+
+    @admin.action(description=_("Pause everything of their owners"), permissions=["hold"])
+    def pause_owner(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        hold_owners(self.visit(request), self._owners(request, queryset), held=True)
+
+    @admin.action(description=_("Resume their owners"), permissions=["hold"])
+    def resume_owner(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        hold_owners(self.visit(request), self._owners(request, queryset), held=False)
+
+    def _owners(self, request: HttpRequest, queryset: QuerySet[Any]) -> list[str]:
+        return sorted({each.owner for each in self.chosen(request, queryset) if each.owner})
 
     @admin.action(description=_("Delete, with all history…"), permissions=["delete"])
     def delete_selected(self, request: HttpRequest, queryset: QuerySet[Any]) -> HttpResponse | None:

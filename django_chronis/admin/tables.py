@@ -52,8 +52,8 @@ class Strips:
     def load(self, schedules: Iterable[Schedule], *more_columns: str) -> None:
         ranges = [Q(schedule_id=each.pk, sequence__gt=each.last_sequence - STRIP_LENGTH) for each in schedules]
         if ranges:
-            store, names = self._visit.store, ("schedule_id", "sequence", "status", *more_columns)
-            found = store.load(store.runs.filter(reduce(operator.or_, ranges)), names)
+            runs = self._visit.store.runs.filter(reduce(operator.or_, ranges))
+            found = runs.only("schedule_id", "sequence", "status", *more_columns)
             for run in sorted(found, key=lambda run: run.sequence):
                 self.runs[run.schedule_id].append(run)
 

@@ -15,6 +15,7 @@ from django_chronis.admin.fields import Duration, Line, Zone, refusals
 from django_chronis.admin.visit import Visit
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
+from django_chronis.models.schedule import decoded
 from django_chronis.operations.define import build
 from django_chronis.timing import Cron, Interval, OneShot, describe_duration, load_trigger, parse_time, parse_zone
 
@@ -89,7 +90,8 @@ class TimingForm(forms.Form):
             elif isinstance(trigger, OneShot):
                 shown["when"] = _wall_time(schedule, schedule.next_slot or trigger.at)
             elif isinstance(trigger, Cron):
-                shown["cron"] = trigger.spec()["cron"]
+                given = decoded(schedule.trigger_args_json, {})
+                shown["cron"] = (isinstance(given, dict) and given.get("cron")) or trigger.spec()["cron"]
             else:
                 low, high = trigger.count_min, trigger.count_max
                 shown |= {"window": trigger.spec()["window"], "count": str(low) if low == high else f"{low}-{high}"}
@@ -102,7 +104,9 @@ class TimingForm(forms.Form):
 
     def clean(self) -> None:
         for name in _PARTS.get(self.cleaned_data.get("trigger_type", ""), ()):
-            if name != "count" and name not in self.errors and self.cleaned_data[name] is None:
+            if name == "count":
+                self.cleaned_data[name] = self.cleaned_data.get(name) or "1"
+            elif name not in self.errors and self.cleaned_data[name] is None:
                 self.add_error(name, gettext("This field is required."))
 
     def timing(self, *, whole: bool) -> dict[str, Any]:
@@ -122,11 +126,7 @@ class TimingForm(forms.Form):
             }
             changed.update(name for name, moment in times.items() if moment and moment > self.visit.now)
         fields = {name: data[name] for name in _SHARED if name in changed}
-        if parts := {
-            given: data[name] or ("1" if name == "count" else 0)
-            for name, given in _PARTS[kind].items()
-            if name in changed
-        }:
+        if parts := {given: data[name] for name, given in _PARTS[kind].items() if name in changed}:
             fields |= {"trigger_type": kind, "trigger_args": parts}
         return fields
 
