@@ -21,6 +21,7 @@ from django_chronis.executors.flight import Flight
 from django_chronis.executors.handoff import hand_off
 from django_chronis.executors.importable import address
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome, failure
+from django_chronis.executors.savepoints import under_savepoints
 from django_chronis.executors.threads import ThreadPool, perform_stoppably
 from django_chronis.infos import CurrentRun
 from django_chronis.locks import LockAdapter
@@ -114,7 +115,7 @@ class JobStation(Station):
 
     def _fly(self, flight: Flight) -> None:
         try:
-            outcome = self._attempt(flight) if self.tower.inline else as_request(self._attempt, flight)
+            outcome = (under_savepoints if self.tower.inline else as_request)(self._attempt, flight)
         except BaseException as exception:
             outcome = failure(exception)
         self._release(flight)
