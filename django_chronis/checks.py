@@ -14,7 +14,7 @@ from django_chronis.conf import Settings, problems, site_settings
 from django_chronis.errors import SchedulerError
 from django_chronis.events.adapters import load_adapters
 from django_chronis.operations import Door
-from django_chronis.operations.define import build
+from django_chronis.operations.define import sketch
 
 
 def check_site() -> list[checks.CheckMessage]:
@@ -35,7 +35,7 @@ def _check_paths(chronis: Settings) -> Iterator[checks.CheckMessage]:
         if path := getattr(chronis, name):
             try:
                 found = import_string(path)
-            except ImportError as error:
+            except (ImportError, TypeError, ValueError) as error:  # The last two: a path that starts with a dot.
                 yield _error(3, f"CHRONIS[{name.upper()!r}] is {path!r}, which cannot be imported: {error}")
             else:
                 if not callable(found) and not (name == "lock" and hasattr(found, "acquire")):
@@ -60,10 +60,9 @@ def _check_adapters(chronis: Settings) -> Iterator[checks.CheckMessage]:
 def _check_declarations(door: Door) -> Iterator[checks.CheckMessage]:
     quiet = replace(door, warn=lambda message: None)
     for declaration in door.registry.declarations.values():
-        # A job whose end has come must not stop the site from starting.
-        fields = {name: value for name, value in declaration.fields.items() if name != "end_at"}
         try:
-            build(quiet, fields, datetime.now(UTC))
+            # Not `build`: a job whose end has come must not stop the site from starting.
+            sketch(quiet, declaration.fields, datetime.now(UTC))
         except SchedulerError as error:
             yield _error(6, f"The job declared in {declaration.source} is invalid: {error}")
 

@@ -71,6 +71,8 @@ def unmet(key: str, value: object) -> str | None:
             return None if value in MISFIRE_POLICIES else "'skip', 'run_once' or 'run_all'"
         case "ADAPTERS":
             return None if isinstance(value, Mapping) else "a dict of adapters by name"
+        case "ON_SUCCESS" | "ON_FAILURE" | "LOCK" | "OWNER_FOR_REQUEST":
+            return None if value is None or isinstance(value, str) else "a dotted path, as a string"
         case _:
             return None if value is None or isinstance(value, str) else "a string"
 

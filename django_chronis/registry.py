@@ -32,6 +32,10 @@ class Catalogue:
             raise InvalidScheduleError(
                 f"{shown(name)} cannot name a function. Use 1 to {LABEL_LENGTH} characters, no space around them."
             )
+        if not name.isprintable():
+            raise InvalidScheduleError(
+                f"{shown(name)} cannot name a function. Use one line, with no control characters."
+            )
         share_celery_app(function)
         # Replaced whole, so that a running worker reads it without a lock and can tell that it changed.
         self.by_name = {**self.by_name, name: function}
@@ -67,6 +71,16 @@ class Registry:
         self.functions = Catalogue("function", open=not site)
         self.callbacks = Catalogue("callback", open=not site)
         self.declarations: dict[str, Declaration] = {}
+
+    def declared_name(self, function: Any, job_id: object) -> str:
+        """Registers the function. Closures of one factory share a qualified name, so the job id sets them apart."""
+        name = default_name(function)
+        taken = any(each.fields["function"] == name and key != job_id for key, each in self.declarations.items())
+        known = any(same_callable(each, function) for each in self.functions.by_name.values())
+        if job_id and taken and not known:
+            name = f"{name}#{job_id}"[-LABEL_LENGTH:]
+            self.functions.add(name, function)
+        return self.functions.name_of(function, register=True)
 
     def callback(self, name: str) -> Callable[..., Any] | None:
         return self.callbacks.by_name.get(name) or self.functions.by_name.get(name)  # type: ignore[no-any-return]

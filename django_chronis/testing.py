@@ -9,7 +9,7 @@ from django.conf import settings
 
 from django_chronis import signals
 from django_chronis.api import polling
-from django_chronis.errors import InvalidScheduleError
+from django_chronis.errors import InvalidScheduleError, SchedulerError
 from django_chronis.infos import RunInfo
 from django_chronis.timing import parse_time, parse_zone
 
@@ -66,6 +66,8 @@ class Clock:
 def simulate(start: datetime | str, scheduler: polling.PollingScheduler | None = None) -> Iterator[Clock]:
     """Drive the site's scheduler, or the one given, from `start`. Everything runs in the caller's thread."""
     scheduler = scheduler or polling.scheduler
+    if scheduler.is_running():
+        raise SchedulerError("The scheduler is running in real time. Call its stop() before simulate().")
     door = scheduler._door()
 
     from django_chronis.api.plans import sink_station, worker_plan
@@ -73,6 +75,7 @@ def simulate(start: datetime | str, scheduler: polling.PollingScheduler | None =
 
     time, before = door.store.clock, door.store.clock.manual
     time.manual = parse_time(start, parse_zone(settings.TIME_ZONE or "UTC"))
+    lent, scheduler._test_connection = scheduler._test_connection, None if door.store.private else door.store.connection
     try:
         plan = worker_plan(scheduler, door, unrouted=sink_station(door, lambda event: None))
         with inline_engine(plan) as dispatcher:
@@ -84,4 +87,4 @@ def simulate(start: datetime | str, scheduler: polling.PollingScheduler | None =
             finally:
                 signals.event_emitted.disconnect(clock._note)
     finally:
-        time.manual = before
+        time.manual, scheduler._test_connection = before, lent

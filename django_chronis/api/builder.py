@@ -1,6 +1,6 @@
 """The fluent way to say when, and with which options."""
 
-import inspect
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -109,15 +109,15 @@ class Builder(Fluent):
     def __call__(self, function: F) -> F:
         """Declare a job. Its id is the function's name unless `job_id` is set; a worker stores it on starting."""
         registry = self._jobs._registry
-        name = registry.functions.name_of(function, register=True)
-        fields = {"job_id": name, **self._fields, "function": name}
+        name = registry.declared_name(function, self._fields.get("job_id"))
+        fields = {**self._fields, "job_id": self._fields.get("job_id") or name, "function": name}
         for option in "on_success", "on_failure":
             if callable(fields.get(option)):
                 fields[option] = registry.callback_name(fields[option], register=True)
-        caller = inspect.stack(0)[1]
-        declaration = Declaration(fields, f"{caller.frame.f_globals.get('__name__')}, line {caller.lineno}")
+        caller = sys._getframe(1)
+        declaration = Declaration(fields, f"{caller.f_globals.get('__name__')}, line {caller.f_lineno}")
         earlier = registry.declarations.get(fields["job_id"])
-        if earlier is not None and earlier.source != declaration.source and earlier.fields != fields:
+        if earlier is not None and earlier.fields != fields:
             raise InvalidScheduleError(
                 f"The job {fields['job_id']!r} is declared in {earlier.source} and again in {declaration.source}. "
                 "Give one of them its own config(job_id=...)."

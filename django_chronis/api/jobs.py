@@ -20,6 +20,8 @@ from django_chronis.registry import Registry
 from django_chronis.timing import parse_time, parse_zone
 
 if TYPE_CHECKING:
+    from django.db.backends.base.base import BaseDatabaseWrapper
+
     from django_chronis import operations
     from django_chronis.models import Run, Schedule
     from django_chronis.operations import Door
@@ -35,6 +37,8 @@ class Jobs(Fluent):
 
     def __init__(self, storage: DatabaseStorage, registry: Registry, overrides: Mapping[str, Any]) -> None:
         self._storage, self._registry, self._overrides = storage, registry, overrides
+        # During `simulate`: an async job must write in the test's transaction, which others would wait for.
+        self._test_connection: BaseDatabaseWrapper | None = None
 
     def _door(self, **who: Any) -> "Door":
         """For every front door: `who` gives its name, and whatever else sets it apart."""
@@ -44,7 +48,7 @@ class Jobs(Fluent):
         return operations.Door(store, replace(site_settings(), **apart, **self._overrides), self._registry, **who)
 
     def _ask(self, operation: Callable[["Door"], T]) -> T:
-        return outside_loop(lambda: operation(self._door()))
+        return outside_loop(lambda: operation(self._door()), borrowed=self._test_connection)
 
     def _change(self, operation: Callable[["Door"], T]) -> T:
         def change(door: "Door") -> T:

@@ -14,7 +14,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
 from django_chronis.conf import site_settings, suggestion
-from django_chronis.errors import InvalidScheduleError
+from django_chronis.errors import InvalidScheduleError, shown
 
 if TYPE_CHECKING:
     from django_chronis.models.store import Store
@@ -29,6 +29,11 @@ class DatabaseStorage:
     def __init__(self, using: str | None = None, url: str | os.PathLike[str] | None = None) -> None:
         if using is not None and url is not None:
             raise InvalidScheduleError("DatabaseStorage takes using or url. Give one of them.")
+        if using is not None and (not isinstance(using, str) or "/" in using):
+            # Not quoted: a URL may hold a password.
+            raise InvalidScheduleError("using takes an alias from DATABASES. Pass a URL or a path as url=.")
+        if url is not None and not (isinstance(url, str | os.PathLike) and os.fspath(url).strip()):
+            raise InvalidScheduleError(f"url is {shown(url)}. Make it a database URL or the path of a SQLite file.")
         self._using, self._url = using, url
         self._private: Store | None = None
 
@@ -54,7 +59,7 @@ class InMemoryStorage(DatabaseStorage):
     """
 
     def __init__(self) -> None:
-        super().__init__(url="")
+        super().__init__(url="temporary")
 
     def _open_private(self, url: str) -> "Store":
         from django_chronis.api.private import open_store

@@ -16,7 +16,7 @@ from django_chronis.models import Schedule, Tag
 from django_chronis.models.rows import copied, new_row
 from django_chronis.models.tag import digest
 from django_chronis.operations import quotas, values
-from django_chronis.operations.door import Door
+from django_chronis.operations.door import PYTHON, Door
 from django_chronis.operations.editing import edit, note
 from django_chronis.operations.fields import RESETTABLE, set_fields
 from django_chronis.operations.reading import visible
@@ -35,7 +35,11 @@ _PROGRESS = {"lane", "due_at", "armed_at", "trigger_spec", "last_sequence", "ope
 def create(door: Door, given: Mapping[str, Any]) -> Schedule:
     """A job if the fields name a `function`, else a rule. A `key` that a live schedule has returns that one."""
     fields = respelled(given)
-    replacing = values.flag("replace", fields.get("replace") or False) and fields.get("job_id") is not None
+    replacing = fields.get("replace") is not None and values.flag("replace", fields["replace"])
+    if replacing and fields.get("job_id") is None:
+        replacing = False
+        if door.name == PYTHON:
+            door.warn("replace=True has no job_id to match, so each call adds a schedule. Set config(job_id=...).")
     if replacing and _exists(door, values.identifier("job_id", fields["job_id"])):
         return _replace(door, fields)
     if fields.get("key") is not None and (same := quotas.keyed(door, _owner(door, fields), fields["key"])):
@@ -58,6 +62,13 @@ def create(door: Door, given: Mapping[str, Any]) -> Schedule:
 
 def build(door: Door, fields: Mapping[str, Any], now: datetime) -> Schedule:
     """A checked schedule that is not stored yet. The fields have their stored names."""
+    schedule, slot = sketch(door, fields, now)
+    check_reachable(schedule, slot)
+    return schedule
+
+
+def sketch(door: Door, fields: Mapping[str, Any], now: datetime) -> tuple[Schedule, datetime]:
+    """`build`, except that the first slot, which comes with it, may lie past `end_at`."""
     kind = Kind.JOB if "function" in fields else Kind.RULE
     job_id, key = fields.get("job_id"), fields.get("key")
     schedule = new_row(
@@ -78,9 +89,8 @@ def build(door: Door, fields: Mapping[str, Any], now: datetime) -> Schedule:
     timing = read_timing(schedule, fields, now, whole=True)
     store_timing(schedule, timing, with_trigger=True)
     slot = first_slot(schedule, timing, now, from_start=True)
-    check_reachable(schedule, slot)
     Ledger(door.store, now).aim(schedule, slot, timing.trigger)
-    return schedule
+    return schedule, slot
 
 
 def insert(ledger: Ledger, door: Door, draft: Schedule) -> Schedule:
@@ -102,7 +112,8 @@ def tag(ledger: Ledger, schedule: Schedule) -> None:
 def preview(door: Door, given: Mapping[str, Any], count: int, now: datetime) -> list[datetime]:
     """The first slots after `now` that these fields would have if created then, in their zone."""
     count = values.whole("count", count, 0, 10_000)
-    schedule = build(door, {name: value for name, value in respelled(given).items() if name in _TIMING}, now)
+    timing = {name: value for name, value in respelled(given).items() if name in _TIMING}
+    schedule, _ = sketch(door, timing, now)
     if schedule.next_slot and schedule.next_slot <= now:
         schedule.next_slot = schedule.within_bounds(schedule.trigger().next_after(now))
     return [schedule.local(slot) or slot for slot in schedule.upcoming(count)]

@@ -12,6 +12,7 @@ from django_chronis.operations.reading import find, runs_of
 from django_chronis.operations.when import TICK
 from django_chronis.statuses import FAILURES, SUCCESSES, UNFINISHED, JobStatus, RunStatus
 from django_chronis.timing import Interval, parse_time, parse_zone
+from django_chronis.timing.lateness import passed
 
 
 def explain(door: Door, job_id: str, at: object = None) -> Explanation:
@@ -40,6 +41,8 @@ class _Teller:
             now = Explanation(schedule.status, f"It has ended, as {schedule.status}.")
         else:
             now = self._of_slot(schedule.next_slot or self._now)
+            if now.code != "paused" and (paused := self._paused()):
+                now = Explanation("paused", f"{paused} {now.message}")
         return Explanation(now.code, f"{now.message} Its latest run: {told.message}", told.run) if told else now
 
     def at(self, moment: datetime) -> Explanation:
@@ -49,8 +52,9 @@ class _Teller:
         run = self._runs.filter(covering, scheduled_for__lt=end).order_by("manual", "scheduled_for").first()
         if run and (run.scheduled_for >= moment or self._has_slot(run.scheduled_for, moment, end)):
             return self._of_run(run, max(moment, run.scheduled_for))
-        if schedule.next_slot and schedule.next_slot < end and self._has_slot(schedule.next_slot, moment, end):
-            return self._of_slot(max(moment, schedule.next_slot))
+        coming = schedule.next_slot
+        if coming and coming < end and self._has_slot(coming, moment, end) and not self._spent(coming, moment):
+            return self._of_slot(max(moment, coming))
         return self._moved(moment, end) or self._without_run(moment, end)
 
     def _has_slot(self, first: datetime, start: datetime, end: datetime) -> bool:
@@ -60,6 +64,15 @@ class _Teller:
             trigger = Interval(trigger.seconds, first)
         slot = first if first >= start else trigger.next_after(start - TICK)
         return slot is not None and slot < end and not (self._schedule.end_at and slot > self._schedule.end_at)
+
+    def _spent(self, coming: datetime, moment: datetime) -> bool:
+        """Whether the slots still to come before the moment use up `max_runs`."""
+        schedule = self._schedule
+        if schedule.max_runs is None or coming >= moment:
+            return False
+        if schedule.is_paused or coming < self._now:  # Slots that are skipped or missed do not count.
+            return False
+        return passed(schedule.trigger(), coming, moment - TICK).count >= schedule.max_runs - schedule.slots_run
 
     def _moved(self, start: datetime, end: datetime) -> Explanation | None:
         changes = self._door.store.all(Change).filter(schedule_id=self._schedule.id, action__in=["snooze", "update"])
@@ -89,7 +102,8 @@ class _Teller:
 
     def _of_slot(self, slot: datetime) -> Explanation:
         schedule, when = self._schedule, self._time(slot)
-        if paused := self._paused():
+        released = schedule.paused_until and slot > schedule.paused_until and not schedule.held
+        if not released and (paused := self._paused()):
             return Explanation("paused", f"{paused} No slot fires while it is, so neither does {when}.")
         overdue = slot <= self._now
         told = f"It has been due since {when}." if overdue else f"It is due at {when}."

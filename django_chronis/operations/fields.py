@@ -59,6 +59,8 @@ def set_fields(door: Door, schedule: Schedule, fields: Mapping[str, Any]) -> Non
     for name in fields.keys() & _FIELDS.keys():
         column, check, default = _FIELDS[name]
         value = fields[name]
+        if name == "payload" and not schedule.is_rule:
+            continue
         if value is None or (name in ("namespace", "target") and value == ""):
             site = {"if_missed": door.settings.if_missed, "misfire_threshold_seconds": door.settings.grace}
             setattr(schedule, column, site.get(name, default))
@@ -69,7 +71,10 @@ def set_fields(door: Door, schedule: Schedule, fields: Mapping[str, Any]) -> Non
         elif checked != getattr(schedule, column):
             door.warn(f"{name} applies to jobs only. The rule {schedule.job_id} ignores it.")
     if "function" in fields:
+        named_after_it = schedule.name == schedule.function
         schedule.function = _function(door, fields["function"])
+        if named_after_it:
+            schedule.name = schedule.function
     for name in fields.keys() & _CALLBACKS:
         setattr(schedule, name, _callback(door, name, fields[name]))
     if "name" in fields:

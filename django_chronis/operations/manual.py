@@ -15,6 +15,7 @@ from django_chronis.statuses import SUCCESSES, UNFINISHED, RunStatus
 
 def run_now(door: Door, job_id: str, *, keep: bool = False) -> tuple[Schedule, Run]:
     """An extra run. On an armed one-shot it takes the place of the scheduled run, unless `keep`."""
+    values.flag("keep", keep)
 
     def change(ledger: Ledger, schedule: Schedule) -> Run:
         run = _extra_run(ledger, door, schedule, ledger.now, f"Run now {door.who}.")

@@ -9,6 +9,7 @@ from django_chronis.engine.holds import write_off
 from django_chronis.engine.ledger import Ledger
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Run, Schedule
+from django_chronis.models.schedule import decoded
 from django_chronis.operations import quotas
 from django_chronis.operations.door import Door
 from django_chronis.operations.when import (
@@ -21,8 +22,8 @@ from django_chronis.operations.when import (
 )
 from django_chronis.options import TIMING
 from django_chronis.statuses import JobStatus, RunStatus
-from django_chronis.timing import Interval, Trigger
-from django_chronis.timing.lateness import passed
+from django_chronis.timing import Cron, Interval, OneShot, Trigger
+from django_chronis.timing.lateness import passed, too_late
 
 
 def retime(
@@ -36,28 +37,57 @@ def retime(
 ) -> None:
     timing = read_timing(schedule, fields, ledger.now, whole=whole)
     old = _readable_trigger(before)
-    same = old is not None and timing.trigger.same_timing(before.stored_trigger())
+    named = any(fields.get(name) is not None for name in TIMING)
+    same = old is not None and (
+        timing.trigger.same_timing(before.stored_trigger()) or (not named and _keeps_its_instant(before, timing))
+    )
+    if not whole and not fields.get("trigger_type"):
+        _warn_if_crontab_is_lost(door, before, timing)
     store_timing(schedule, timing, with_trigger=not same)
     if same:  # The stored one has the random plan, which must not be drawn again.
         stored = schedule.stored_trigger()
         timing = timing if isinstance(stored, Interval) else replace(timing, trigger=stored)
 
     new_start = schedule.start_at != before.start_at
-    named = any(fields.get(name) is not None for name in TIMING)
     cancelled = schedule.status == JobStatus.CANCELLED
     # Naming a one-shot's own time undoes a snooze, but a definition that is merely repeated does not.
     moved = timing.first is not None or (named and not whole and schedule.is_one_shot and before.next_slot)
     if not same or new_start or moved or (cancelled and named):
-        if cancelled and not named:
+        if not named and (cancelled or (schedule.is_one_shot and before.next_slot is None)):
             return
-        _aim_afresh(ledger, door, schedule, old, timing, from_start=new_start)
+        _aim_afresh(ledger, door, schedule, old, timing, from_start=new_start and _start_is_open(schedule, ledger.now))
     elif not cancelled and (schedule.end_at, schedule.max_runs) != (before.end_at, before.max_runs):
         slot = schedule.next_slot
+        if slot and schedule.is_one_shot:
+            check_reachable(schedule, slot)  # Or it would end as completed, never having run.
         if slot is None and not schedule.is_one_shot:
             slot, schedule.armed_at = first_slot(schedule, timing, ledger.now, from_start=False), ledger.now
         ledger.aim(schedule, slot, schedule.trigger())
     elif schedule.jitter != before.jitter:
         ledger.aim(schedule, schedule.next_slot, schedule.trigger())
+
+
+def _keeps_its_instant(before: Schedule, timing: Timing) -> bool:
+    """A new zone moves a one-shot's wall time, but not once it has fired or a snooze has moved it."""
+    stored = before.stored_trigger()
+    return isinstance(stored, OneShot) and (timing.zone.key == before.timezone or before.next_slot != stored.at)
+
+
+def _start_is_open(schedule: Schedule, now: datetime) -> bool:
+    """Whether a new `start_at` can itself be a slot. Further back lie slots that have their runs already."""
+    start = schedule.start_at
+    if start is None or too_late(start, now, schedule.misfire_threshold_seconds):
+        return False
+    return schedule.last_run_at is None or start > schedule.last_run_at
+
+
+def _warn_if_crontab_is_lost(door: Door, before: Schedule, timing: Timing) -> None:
+    line = decoded(before.trigger_args_json, {}).get("cron")
+    if line and isinstance(timing.trigger, Cron) and "cron" not in timing.args:
+        door.warn(
+            f"{', '.join(timing.args)} replaces the whole of {line!r}, so {before.job_id} is now: "
+            f"{timing.trigger.describe()}. To change one field of a crontab line, pass the new line as cron=."
+        )
 
 
 def _aim_afresh(
@@ -67,7 +97,7 @@ def _aim_afresh(
     check_reachable(schedule, slot)
     quotas.check_frequency(door, timing.trigger, ledger.now)
     if old is not None and old.type != "date":
-        withdraw_skips(ledger, schedule, old, ledger.now)
+        withdraw_skips(ledger, schedule, old, ledger.now + TICK)
         reason = f"Due, but not yet taken, when the timing was changed {door.who}."
         write_off(ledger, schedule, old, ledger.now, RunStatus.SKIPPED, reason)
     if schedule.status == JobStatus.CANCELLED:
@@ -93,7 +123,16 @@ def withdraw_skips(ledger: Ledger, schedule: Schedule, trigger: Trigger, since: 
     runs: list[Run] = ledger.store.load(recent.order_by("-sequence")[:10])
     for run in ledger.watch([run for run in runs if (run.last_slot or run.scheduled_for) >= since]):
         if run.scheduled_for >= since:
-            ledger.store.delete(ledger.store.runs.filter(id=run.id))
+            _forget(ledger, schedule, run)
         else:
             kept = passed(_from(trigger, run.scheduled_for), run.scheduled_for, since - TICK)
             run.slots, run.last_slot = kept.count, kept.last if kept.count > 1 else None
+
+
+def _forget(ledger: Ledger, schedule: Schedule, run: Run) -> None:
+    runs = ledger.store.runs.filter(schedule_id=schedule.id)
+    ledger.store.delete(runs.filter(id=run.id))
+    if run.sequence == schedule.last_sequence:
+        schedule.last_sequence -= 1  # A gap in the numbers would pass for pruned history.
+        finished = runs.filter(finished_at__isnull=False).order_by("-sequence")
+        schedule.last_run_status = finished.values_list("status", flat=True).first()

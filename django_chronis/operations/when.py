@@ -16,6 +16,7 @@ from django_chronis.models.schedule import decoded
 from django_chronis.operations import values
 from django_chronis.options import TRIGGER_ARGS
 from django_chronis.timing import (
+    Cron,
     Interval,
     OneShot,
     RandomDaytime,
@@ -56,7 +57,7 @@ def read_timing(schedule: Schedule, fields: Mapping[str, Any], now: datetime, *,
     if not whole:
         if kind == OneShot.type and schedule.trigger_type == Interval.type and not fields.get("trigger_type"):
             kind, args, first = None, {}, next(iter(args.values()))  # A new time alone keeps the interval.
-        kind, args = kind or schedule.trigger_type, _merged(schedule, kind, args)
+        kind, args = kind or schedule.trigger_type, _merged(schedule, kind, args, fields)
     if kind is None:
         raise InvalidScheduleError(
             "The schedule has no timing. Say when, with every(), on(), cron(), once() or random_daytime()."
@@ -85,13 +86,14 @@ def _given(fields: Mapping[str, Any]) -> tuple[str | None, dict[str, Any], objec
     return (kinds[0] if kinds else None), args, first
 
 
-def _merged(schedule: Schedule, kind: str | None, args: dict[str, Any]) -> dict[str, Any]:
+def _merged(schedule: Schedule, kind: str | None, args: dict[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
     """A new hour keeps the minute, and a new count the window. A new interval or time stands alone."""
     stored: dict[str, Any] = decoded(schedule.trigger_args_json, {})
-    if kind is None or (kind == schedule.trigger_type and not args):
-        return stored
-    by_parts = kind == RandomDaytime.type or (kind == "cron" and "cron" not in args and "cron" not in stored)
-    return stored | args if kind == schedule.trigger_type and by_parts else args
+    if kind not in (None, schedule.trigger_type):
+        return args
+    if schedule.trigger_type == Cron.type and "cron" not in stored | args and not fields.get("trigger_args"):
+        return {name: value for name, value in stored.items() if name not in fields} | args  # None drops a field.
+    return stored | args if schedule.trigger_type == RandomDaytime.type else args or stored
 
 
 def store_timing(schedule: Schedule, timing: Timing, *, with_trigger: bool) -> None:

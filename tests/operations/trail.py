@@ -1,0 +1,22 @@
+"""Short ways to read what is stored, for literal expectations."""
+
+import json
+
+from django_chronis.models import Change, Run, Schedule, Tag
+
+
+def changes(job):
+    """Oldest first."""
+    return list(Change.objects.filter(schedule__job_id=job.job_id).order_by("id"))
+
+
+def actions(job):
+    return [change.action for change in changes(job)]
+
+
+def last_detail(job):
+    return json.loads(changes(job)[-1].detail_json)
+
+
+def everything():
+    return [list(model.objects.order_by("pk").values()) for model in (Schedule, Run, Change, Tag)]

@@ -1,0 +1,104 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from django.contrib.auth.models import Group
+from django.test import TestCase, override_settings
+
+from django_chronis import InvalidScheduleError, current_run, scheduler
+from django_chronis.models import Worker
+from django_chronis.testing import simulate
+from tests.conftest import START
+from tests.history import at, history, runs
+
+delivered = []
+deliver = delivered.append
+
+
+class TestInsideDjangosTestCase(TestCase):
+    def test_jobs_see_and_write_the_tests_own_rows(self):
+        @scheduler.function
+        def rename():
+            Group.objects.filter(name="new").update(name="sync")
+
+        @scheduler.function
+        async def rename_again():
+            await Group.objects.filter(name="sync").aupdate(name=f"async {current_run().attempt}")
+
+        Group.objects.create(name="new")
+        with simulate(START) as clock, pytest.warns(UserWarning, match="child process"):
+            scheduler.once(at("10:02")).config(timeout=60).run(rename_again)
+            scheduler.once(at("10:01")).config(isolate=True).run(rename)
+            clock.advance(minutes=2)
+        assert Group.objects.get().name == "async 1"
+
+    def test_an_async_job_may_schedule_with_plain_methods_and_twins(self):
+        @scheduler.function
+        async def follow_up():
+            assert scheduler.get_job(current_run().job_id).status == "running"
+            scheduler.once(at("10:02")).emit({"by": "plain"})
+            await scheduler.once(at("10:03")).aemit({"by": "twin"})
+
+        with simulate(START) as clock:
+            job = scheduler.once(at("10:01")).run(follow_up)
+            clock.advance(minutes=3)
+        assert runs(job)[0].error is None
+        assert [event["payload"]["by"] for event in clock.events] == ["plain", "twin"]
+
+    def test_a_job_that_fails_in_the_database_does_not_spoil_the_test(self):
+        @scheduler.function
+        def clash():
+            Group.objects.create(name="taken")
+
+        Group.objects.create(name="taken")
+        with simulate(START) as clock:
+            job = scheduler.every(minutes=1).run(clash)
+            clock.advance(minutes=2)
+        assert history(job) == ["10:01 failed", "10:02 failed"]
+        assert "IntegrityError" in runs(job)[0].error
+
+    def test_every_rule_fires_whatever_its_route_or_owner(self):
+        adapter = {"BACKEND": "function", "FUNCTION": f"{__name__}.deliver", "NAMESPACES": ["bot"], "RATE": "1/m"}
+        delivered.clear()
+        with override_settings(CHRONIS={"ADAPTERS": {"bot": adapter}}), simulate(START) as clock:
+            scheduler.once(at("10:01")).emit(title="plain")
+            scheduler.once(at("10:02")).config(owner="user:7").emit(title="owned")
+            scheduler.once(at("10:03")).emit(title="routed", namespace="bot")
+            scheduler.once(at("10:03:01")).emit(title="over the rate", namespace="bot")
+            clock.advance(minutes=5)
+        assert [event["title"] for event in clock.events] == ["plain", "owned", "routed", "over the rate"]
+        assert delivered == clock.events[2:]
+
+
+def test_jobs_and_retries_run_in_order_each_at_its_own_time(clock):
+    seen = []
+
+    @scheduler.function
+    def look(name):
+        seen.append((name, clock.now))
+        assert name == "steady" or current_run().attempt == 3
+
+    scheduler.every(minutes=2).run(look, "steady")
+    scheduler.once(at("10:00:30")).config(retry=2).run(look, "shaky")
+    clock.advance(minutes=4)
+    times = ["10:00:30", "10:01:30", "10:02", "10:03:30", "10:04"]
+    assert seen == list(zip(["shaky", "shaky", "steady", "shaky", "steady"], map(at, times), strict=True))
+
+
+def test_a_jump_is_downtime_and_a_missed_event_is_listed(clock):
+    rule = scheduler.every(hours=1).emit()
+    clock.jump(days=2)
+    assert (clock.now, history(rule)) == (at("01-06 10:00"), [])
+    clock.advance()
+    assert [event["type"] for event in clock.events] == ["scheduler.missed"]
+
+
+def test_the_clock_cannot_go_back(clock):
+    with pytest.raises(InvalidScheduleError, match="cannot go back"):
+        clock.advance(seconds=-1)
+
+
+def test_real_time_returns_and_no_worker_remains_even_after_an_error(db):
+    with pytest.raises(KeyError), simulate("2999-01-01"):
+        raise KeyError
+    assert abs(scheduler.every(hours=1).emit().created_at - datetime.now(UTC)) < timedelta(minutes=5)
+    assert not Worker.objects.exists()
