@@ -1,7 +1,8 @@
 """Storing many exported schedules: in batches, all or nothing."""
 
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from django.db import IntegrityError
@@ -25,10 +26,10 @@ def import_records(door: Door, records: Records, progress: Callable[[int], objec
     """Returns how many were stored. Raises SchedulerError, naming the line, having stored none."""
 
     def work(ledger: Ledger) -> int:
-        done, rest, restorer = 0, iter(records()), Restorer(door, ledger)
+        done = 0
         paused = set(door.store.all(Owner).filter(paused_at__isnull=False).values_list("name", flat=True))
         to_hold: set[str] = set()
-        while batch := {line: _restored(restorer, line, each) for line, each in itertools.islice(rest, _BATCH)}:
+        for batch in _batches(Restorer(door, ledger), iter(records())):
             _check_keys(door, batch)
             try:
                 door.store.atomically(partial(store_all, door, ledger, list(batch.values()), "import"))
@@ -59,6 +60,19 @@ def store_all(door: Door, ledger: Ledger, schedules: Sequence[Schedule], action:
             tag(ledger, schedule)
         note(ledger, door, schedule, action)
     ledger.save()
+
+
+def _batches(restorer: Restorer, records: Iterator[tuple[int, object]]) -> Iterator[dict[int, Schedule]]:
+    """Schedules by line. The next batch is checked, which needs no query, while the database stores the last."""
+
+    def check() -> dict[int, Schedule]:
+        return {line: _restored(restorer, line, record) for line, record in itertools.islice(records, _BATCH)}
+
+    with ThreadPoolExecutor(1) as checker:
+        coming = checker.submit(check)
+        while batch := coming.result():
+            coming = checker.submit(check)
+            yield batch
 
 
 def _is_held(schedule: Schedule) -> bool:
