@@ -19,7 +19,7 @@ from django_chronis.admin.tables import Column
 from django_chronis.admin.visit import OF_KIND, Visit, kind_of
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Attempt, Run
-from django_chronis.statuses import RunStatus
+from django_chronis.statuses import UNFINISHED, RunStatus
 
 _ATTEMPTS_SHOWN = 20
 
@@ -56,7 +56,7 @@ class RunAdmin(ConsoleAdmin):
         """Newest first, by whichever index the filter uses."""
         if request.GET.get("schedule", "").strip():
             return ("-sequence",)
-        return ("-finished_at", "-pk") if request.GET.get("status") else ("-pk",)
+        return ("-pk",) if request.GET.get("status", "") in ("", *UNFINISHED) else ("-finished_at", "-pk")
 
     def columns(self, request: HttpRequest) -> Sequence[Column]:
         visit = self.visit(request)

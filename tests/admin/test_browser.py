@@ -1,0 +1,118 @@
+"""The main flows in headless Chromium, under a strict content security policy."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+from django_chronis import scheduler
+from django_chronis.testing import simulate
+from tests.conftest import START
+
+pytestmark = [pytest.mark.services, pytest.mark.once, pytest.mark.both_djangos]
+
+
+def strict_policy(get_response):
+    def middleware(request):
+        response = get_response(request)
+        response["Content-Security-Policy"] = "default-src 'self'"
+        return response
+
+    return middleware
+
+
+@pytest.fixture
+def clock(transactional_db):
+    with simulate(START) as clock:
+        yield clock
+
+
+@pytest.fixture
+def browse(clock, ada, settings, monkeypatch):
+    """Opens the admin's index, signed in. A script error or a breach of the policy fails the test."""
+    from playwright.sync_api import sync_playwright
+    from pytest_django.live_server_helper import LiveServer
+
+    # Playwright keeps an event loop in this thread, and Django would refuse the test's own queries.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    settings.MIDDLEWARE = [*settings.MIDDLEWARE, f"{__name__}.strict_policy"]
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert chromium, "Install Chromium."
+    server = LiveServer("127.0.0.1")  # Its own, so that it starts with the middleware above.
+
+    @contextmanager
+    def opened(**options):
+        problems = []
+        with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
+            context = browser.new_context(**options)
+            context.add_cookies([{"name": "sessionid", "value": ada.cookies["sessionid"].value, "url": server.url}])
+            page = context.new_page()
+            page.on("pageerror", problems.append)
+            page.on("console", lambda said: "Content Security Policy" in said.text and problems.append(said.text))
+            assert page.goto(f"{server.url}/admin/").headers["content-security-policy"]
+            yield page
+        assert not problems
+
+    yield opened
+    server.stop()
+
+
+def test_an_editor_adds_a_job_with_a_live_preview(browse):
+    from playwright.sync_api import expect
+
+    with browse() as page:
+        page.click(".model-job .addlink")
+        page.select_option("#id_function", "greet")
+        expect(page.locator("#id_cron")).to_be_hidden()
+        page.select_option("#id_trigger_type", "cron")
+        expect(page.locator("#id_every")).to_be_hidden()
+        page.fill("#id_cron", "61 8 * * *")
+        expect(page.locator("#chronis-preview p")).to_contain_text("61", timeout=30_000)
+        page.fill("#id_cron", "30 8 * * mon-fri")
+        page.fill("#id_timezone", "Europe/Berlin")
+        expect(page.locator("#chronis-preview li").nth(4)).to_contain_text("11 Jan 2027, 08:30 CET", timeout=30_000)
+
+        page.click("[name=_save]")
+        expect(page.locator(".errorlist")).to_contain_text("missing a required argument: 'name'")
+        page.fill("#id_kwargs", '{\n"name": "Mina"}')
+        page.click("[name=_save]")
+        expect(page.locator(".messagelist")).to_contain_text("Saved")
+
+        (job,) = scheduler.query_jobs()
+        scheduler.update_job(job.job_id, kwargs={"name": "Joon"})
+        page.fill("#id_name", "Morning greeting")
+        page.click("[name=_save]")
+        expect(page.locator("#content h1")).to_contain_text("Morning greeting")
+        assert scheduler.get_job(job.job_id).kwargs == {"name": "Joon"}
+
+
+def test_an_operator_deals_with_a_failure_on_a_phone_with_no_javascript(browse, clock):
+    from playwright.sync_api import expect
+
+    job = scheduler.every(hours=1).config(name="Export").run("fail")
+    clock.advance(hours=1)
+
+    with browse(java_script_enabled=False, viewport={"width": 390, "height": 800}, color_scheme="dark") as page:
+        page.get_by_role("link", name="Dashboard").click()
+        box = page.get_by_role("button", name="Run again").bounding_box()
+        assert box["x"] + box["width"] <= 390
+        page.get_by_role("link", name="RuntimeError: It broke.").click()
+        expect(page.locator("#content")).to_contain_text("Traceback (most recent call last)")
+        page.get_by_role("button", name="Run again").click()
+        page.get_by_role("button", name="Stop").click()
+        expect(page.locator("#runs")).to_contain_text("Stopped by ada (admin).")
+
+        page.get_by_role("link", name="Pause…").click()
+        page.select_option("#id_duration", "4h")
+        page.fill("#id_note", "The server is down")
+        page.get_by_role("button", name="Pause").click()
+        page.fill("#chronis-at", "2027-01-04 12:00")
+        page.get_by_role("button", name="Explain").click()
+        expect(page.locator("#why")).to_contain_text("Paused by ada (admin): The server is down")
+
+        page.locator(".breadcrumbs").get_by_role("link", name="Jobs").click()
+        page.check(".action-select")
+        page.select_option("[name=action]", "resume")
+        page.click("[name=index]")
+        expect(page.locator(".messagelist")).to_contain_text("Resumed 1 schedule.")
+    assert scheduler.get_job(job.job_id).status == "scheduled"
