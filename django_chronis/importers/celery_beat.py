@@ -48,7 +48,7 @@ def translate(task: Row, now: datetime) -> Translation:
         "kwargs": _json(task, "kwargs"),
         "metadata": _metadata(task),
         "start_at": start if start and start > now else None,
-        "end_at": task["expires"],
+        "end_at": task["expires"] and task["expires"] - TICK,  # Beat does not fire at that very instant.
         "max_runs": 1 if task["one_off"] and "when" not in timing else None,
         "if_missed": "run_once",  # As beat does when it comes back.
     }

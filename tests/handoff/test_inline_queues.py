@@ -1,0 +1,74 @@
+"""Queues that run a task at once, as a site's tests and Django's default backend do."""
+
+import importlib
+
+import django
+import pytest
+
+from django_chronis import InvalidScheduleError, SchedulerWarning, operations, scheduler
+from tests.history import runs
+
+pytestmark = [pytest.mark.services, pytest.mark.once, pytest.mark.both_djangos]
+
+
+def divide(by):
+    return 1 / by
+
+
+def divide_in_context(context, by):
+    return 1 / by
+
+
+@pytest.fixture(params=["celery", "django.tasks"])
+def decorate(request):
+    """Makes a task of a function. With `context`, the queue passes the first argument."""
+    if request.param == "celery":
+        from celery import Celery
+
+        app = Celery(set_as_current=False, fixups=[], broker="memory://", task_always_eager=True)
+        return lambda function, context=False: app.task(function, bind=context, shared=False)
+    tasks = importlib.import_module("django.tasks" if django.VERSION >= (6, 0) else "django_tasks")
+    return lambda function, context=False: tasks.task(takes_context=context)(function)
+
+
+def test_a_task_that_fails_at_once_is_a_failed_attempt(decorate, clock):
+    task = scheduler.function(decorate(divide))
+    soon = scheduler.once("2027-01-04T10:01Z").config(retry=1)
+    good, bad = soon.run(task, 2), soon.run(f"{__name__}.divide", 0)
+    clock.advance(hours=1)
+    (handed,), (failed,) = runs(good), runs(bad)
+    assert (handed.status, bool(handed.task_id)) == ("handed_off", True)
+    assert (failed.status, failed.attempt) == ("failed", 2)
+    assert "ZeroDivisionError" in failed.error
+
+
+@pytest.mark.parametrize("context", [False, True])
+def test_other_doors_check_the_arguments_against_the_tasks_function(decorate, clock, context):
+    scheduler.register_job_function("divide", decorate(divide_in_context if context else divide, context))
+    door, fields = scheduler._door(name="admin"), {"function": "divide", "hours": 1}
+    operations.create(door, fields | {"args": [2]})
+    with pytest.raises(InvalidScheduleError, match=r"do not fit divide\(by\)"):
+        operations.create(door, fields | {"args": [2, 3]})
+
+
+def test_a_timeout_is_said_not_to_apply(decorate, clock):
+    with pytest.warns(SchedulerWarning, match="handed to its queue"):
+        scheduler.every(hours=1).config(timeout=5).run(scheduler.function(decorate(divide)), 1)
+
+
+@pytest.mark.parametrize("decorate", ["celery"], indirect=True)
+def test_a_celery_signature_adds_its_own_arguments(decorate, clock):
+    scheduler.register_job_function("halve", decorate(divide).s(2))
+    job = operations.create(scheduler._door(name="admin"), {"function": "halve", "hours": 1})
+    clock.advance(hours=1)
+    assert [run.status for run in runs(job)] == ["handed_off"]
+
+
+@pytest.mark.parametrize("decorate", ["celery"], indirect=True)
+@pytest.mark.parametrize("options", [{"link": {"task": "another"}}, {"serializer": "pickle"}, "slow"])
+def test_metadata_can_route_a_task_and_do_nothing_else(decorate, clock, options):
+    job = scheduler.every(hours=1).config(metadata={"celery": options}).run(scheduler.function(decorate(divide)), 1)
+    clock.advance(hours=1)
+    (run,) = runs(job)
+    assert (run.status, run.task_id) == ("failed", None)
+    assert "no keys but queue, exchange" in run.error
