@@ -1,6 +1,8 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
+from django.core.management import CommandError, call_command
 from django.test import modify_settings, override_settings
 
 from django_chronis import scheduler
@@ -211,3 +213,15 @@ def test_a_row_that_cannot_be_carried_over_says_why(schedule, q, tmp_path, monke
         assert (line["outcome"], cause in line["note"]) == ("refused", True), line
     assert scheduler.query_jobs() == []
     assert list(tmp_path.iterdir()) == []
+
+
+@once
+def test_the_command_reports_every_row_and_fails_only_if_one_is_refused(schedule, capsys):
+    schedule("H")
+    schedule("O", "ran", repeats=0, next_run=at("09:00"))
+    call_command("chronis", "import-from", "django-q", "--dry-run")
+    assert [line["outcome"] for line in json.loads(capsys.readouterr().out)] == ["would_import", "ended"]
+    schedule("H", "odd", args="nonsense")
+    with pytest.raises((SystemExit, CommandError)):
+        call_command("chronis", "import-from", "django-q")
+    assert [line["outcome"] for line in json.loads(capsys.readouterr().out)] == ["imported", "ended", "refused"]
