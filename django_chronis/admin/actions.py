@@ -187,7 +187,7 @@ def ask(
     schedules: Sequence[Schedule],
     form: forms.Form | None,
     trail: list[tuple[object, str]],
-    hidden: dict[str, object] | None = None,
+    hidden: dict[str, str] | None = None,
 ) -> HttpResponse:
     """The page that says what will happen, and asks for an end or a note."""
     count = len(schedules)

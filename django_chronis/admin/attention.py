@@ -65,9 +65,9 @@ def gather(store: Store, kinds: list[str], now: datetime) -> Attention:
 def _by_lane(store: Store, kinds: list[str], now: datetime) -> Iterator[_Read]:
     """The due index is in order of time only within a lane, so the lanes with the earliest heads are read."""
     heads = [
-        (not lane.queue, at, pending, text)
+        (not parsed.queue, at, pending, text)
         for pending, text, at in store.heads()
-        if (lane := parse_lane(text)) and ("job" if lane.queue else "rule") in kinds
+        if (parsed := parse_lane(text)) and ("job" if parsed.queue else "rule") in kinds
     ]
     cutoff = now - OVERDUE_AFTER
     for _, _, pending, lane in sorted(head for head in heads if head[1] < cutoff)[:_READ]:

@@ -116,7 +116,8 @@ def _figure(number: int) -> str:
 
 def fires(schedule: Schedule, now: datetime) -> list[Box]:
     """A cell for each half hour of the coming day in which it fires. Slots within one are not walked."""
-    step, boxes, slot = HOURS * _HOUR / _STEPS, [], schedule.next_slot
+    boxes: list[Box] = []
+    step, slot = HOURS * _HOUR / _STEPS, schedule.next_slot
     most = _STEPS if schedule.max_runs is None else schedule.max_runs - schedule.slots_run
     with suppress(InvalidScheduleError):
         trigger = schedule.trigger()

@@ -22,7 +22,8 @@ from django_chronis.errors import shown
 from django_chronis.operations.values import could_be_stored
 
 if TYPE_CHECKING:
-    _ModelAdmin, _Paginator = admin.ModelAdmin[Any], Paginator[Any]
+    _ModelAdmin = admin.ModelAdmin[Any]
+    _Paginator = Paginator[Any]
 else:
     _ModelAdmin, _Paginator = admin.ModelAdmin, Paginator
 
@@ -63,6 +64,8 @@ class Listing(ChangeList):
 
     def get_results(self, request: HttpRequest) -> None:
         super().get_results(request)
+        # Equal counts keep Django's search bar from printing one that may have stopped short.
+        self.full_result_count, self.show_admin_actions = self.result_count, bool(self.result_count)
         self.model_admin.prepare(request, list(self.result_list))
         self.search_note = getattr(request, "chronis_search_note", None)
 

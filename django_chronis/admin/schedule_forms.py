@@ -43,7 +43,8 @@ class ScheduleForm(TimingForm):
         super().__init__(visit, schedule, data)
         if schedule is None:
             defaults = visit.door.settings
-            self.initial |= {
+            self.initial = {
+                **self.initial,
                 "priority": 5,
                 "if_missed": defaults.if_missed,
                 "misfire_threshold_seconds": describe_duration(defaults.grace),

@@ -56,7 +56,7 @@ class Visit:
         if not self.may(verb, model):
             raise PermissionDenied
 
-    def url(self, page: str, key: object = None, **query: object) -> str:
+    def url(self, page: str, key: object = None, **query: str) -> str:
         args = [] if key is None else [quote(str(key))]
         path = reverse(f"admin:django_chronis_{page}", args=args, current_app=self.site.name)
         return f"{path}?{urlencode(query)}" if query else path
