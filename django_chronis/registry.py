@@ -83,7 +83,7 @@ class Registry:
         return self.functions.name_of(function, register=True)
 
     def callback(self, name: str) -> Callable[..., Any] | None:
-        return self.callbacks.by_name.get(name) or self.functions.by_name.get(name)  # type: ignore[no-any-return]
+        return self.callbacks.by_name.get(name) or self.functions.by_name.get(name)
 
     def callback_name(self, callback: Any, *, register: bool = False) -> str:
         is_function = any(same_callable(each, callback) for each in self.functions.by_name.values())
