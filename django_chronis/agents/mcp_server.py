@@ -9,7 +9,7 @@ from typing import Any
 from django_chronis.agents.tools import AgentTools
 from django_chronis.api.polling import PollingScheduler
 from django_chronis.conf import suggestion
-from django_chronis.errors import FunctionNotRegisteredError, SchedulerError, shown
+from django_chronis.errors import FunctionNotRegisteredError, shown
 
 _INSTRUCTIONS = (
     "Schedules reminders and follow-ups that outlive this conversation. Nothing is pushed to you: call "
@@ -36,10 +36,6 @@ def serve(
             raise FunctionNotRegisteredError(
                 f"The function {shown(name)} is not registered. {suggestion(name, registered)}"
             )
-    try:
-        import mcp  # noqa: F401
-    except ImportError:
-        raise SchedulerError("The MCP server needs the mcp package. Run: pip install 'django-chronis[mcp]'") from None
     asyncio.run(_serve(tools))
 
 

@@ -10,7 +10,7 @@ from django_chronis.operations import values
 from django_chronis.operations.door import Door, Quota
 from django_chronis.operations.reading import runs_of, visible
 from django_chronis.statuses import RunStatus
-from django_chronis.timing import Trigger, describe_duration, format_utc
+from django_chronis.timing import Cron, Trigger, describe_duration, format_utc
 
 REARM = "rearm"
 
@@ -77,15 +77,25 @@ def admit_move(ledger: Ledger, door: Door, before: Schedule, schedule: Schedule)
         _check_creates(ledger, door, door.owner, door.quota)
         return True
     repeats = not (before.is_one_shot and schedule.is_one_shot)
-    if (least := door.quota.min_interval) and repeats and slot < before.next_slot:
-        fired = runs_of(door, schedule).exclude(status=RunStatus.SKIPPED.value).filter(manual=False)
-        last = fired.values_list("scheduled_for", flat=True).first()
-        if last and slot < (earliest := last + timedelta(seconds=least)):
-            raise QuotaExceededError(
-                f"Fires must be at least {describe_duration(least)} apart, and the last was at {format_utc(last)}. "
-                f"Make the next one later than {format_utc(earliest)}."
-            )
+    if door.quota.min_interval and repeats and slot != before.next_slot:
+        _check_gaps(door, schedule, slot, timedelta(seconds=door.quota.min_interval), sooner=slot < before.next_slot)
     return False
+
+
+def _check_gaps(door: Door, schedule: Schedule, slot: datetime, least: timedelta, *, sooner: bool) -> None:
+    """A slot that was moved must keep its distance from the fires on both sides of it."""
+    rule = f"Fires must be at least {describe_duration(least.total_seconds())} apart"
+    fired = runs_of(door, schedule).exclude(status=RunStatus.SKIPPED.value).filter(manual=False)
+    last = fired.values_list("scheduled_for", flat=True).first() if sooner else None
+    if last and slot - last < least:
+        raise QuotaExceededError(
+            f"{rule}, and the last was at {format_utc(last)}. Make the next one later than {format_utc(last + least)}."
+        )
+    trigger = schedule.trigger()
+    # An interval counts on from the moved slot, but a cron's later slots stay where they are.
+    following = schedule.within_bounds(trigger.next_after(slot)) if isinstance(trigger, Cron) else None
+    if following and following - slot < least:
+        raise QuotaExceededError(f"{rule}, and it fires at {format_utc(following)} anyway. Snooze it until then.")
 
 
 def check_frequency(door: Door, trigger: Trigger, now: datetime) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.db.models import Sum
-from prometheus_client import CollectorRegistry
+from django.http import HttpResponse
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric, SummaryMetricFamily
-from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 
 from django_chronis import operations
@@ -17,12 +17,10 @@ from django_chronis.statuses import UNFINISHED, JobStatus, RunStatus
 COUNT_CAP = 10_000  # So that a scrape reads a bounded part of an index, however large the backlog.
 
 
-def exposition(store: Store, accept: str) -> tuple[bytes, str]:
-    """The body and its content type."""
+def exposition(store: Store) -> HttpResponse:
     registry = CollectorRegistry()
     registry.register(_Scheduler(store))
-    encode, content_type = choose_encoder(accept)
-    return encode(registry), content_type
+    return HttpResponse(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
 
 
 @dataclass(frozen=True)

@@ -36,8 +36,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
 
     from django_chronis.views.metrics import exposition
 
-    body, content_type = exposition(scheduler._door().store, request.headers.get("Accept", ""))
-    return HttpResponse(body, content_type=content_type)
+    return exposition(scheduler._door().store)
 
 
 def _has_token(request: HttpRequest) -> bool:

@@ -12,7 +12,7 @@ from django_chronis import AgentTools, scheduler
 from django_chronis.agents.catalogue import TOOLS
 from django_chronis.models import Schedule
 
-MOST_ACTIVE, LEAST_GAP, MOST_AN_HOUR = 3, 120, 12
+MOST_ACTIVE, LEAST_GAP, MOST_AN_HOUR = 3, 120, 6
 
 JUNK = [
     *(None, "", " ", True, 0, -1, 2**63, 10**5000, 1.5, float("nan"), float("inf"), b"x", object(), print, {1, 2}),

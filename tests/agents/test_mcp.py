@@ -75,9 +75,6 @@ def test_a_site_serves_its_functions_to_a_client_with_the_older_handshake(transa
     assert (job.owner, job.function, job.kwargs) == ("user:7", "greet", {"name": "Ada"})
 
 
-def test_the_server_does_not_start_with_an_unknown_function_or_without_its_extra(db, monkeypatch):
+def test_the_server_does_not_start_with_an_unknown_function(db):
     with pytest.raises(SchedulerError, match="Did you mean 'greet'"):
         serve(scheduler, owner="local", functions=["gret"])
-    monkeypatch.setitem(sys.modules, "mcp", None)
-    with pytest.raises(SchedulerError, match=r"django-chronis\[mcp\]"):
-        serve(scheduler, owner="local")

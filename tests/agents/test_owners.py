@@ -122,6 +122,14 @@ def test_a_repeating_schedule_cannot_be_pulled_close_to_its_last_fire(agent_for,
     )
 
 
+def test_a_cron_cannot_be_snoozed_to_just_before_its_next_slot(agent_for):
+    agent = agent_for(min_interval=600)
+    rule = agent.create(cron="0 * * * *")["id"]
+    assert "fires at 2027-01-04T12:00:00Z anyway" in agent.refused("snooze_schedule", id=rule, delay="111m")["message"]
+    agent.ok("snooze_schedule", id=rule, delay="110m")
+    agent.ok("snooze_schedule", id=rule, until="2027-01-04T12:00:00Z")
+
+
 def test_cancelling_does_not_give_back_the_hourly_allowance(agent_for, clock):
     agent = agent_for(max_creates_per_hour=2)
     for _ in range(2):
@@ -231,3 +239,11 @@ def test_no_create_slips_past_a_pause_of_its_owner(transactional_db):
     create = partial(AgentTools("user:7").call, "create_schedule", {"title": "Tea", "delay": "1h"})
     at_once([*[create] * 4, partial(scheduler.pause_owner, "user:7"), *[create] * 4])
     assert [job.status for job in scheduler.query_jobs()] == ["paused"] * 8
+
+
+def test_agents_that_collect_at_once_get_each_event_once(transactional_db):
+    tools = AgentTools("user:7")
+    made = [tools.call("create_schedule", {"title": "Tea", "delay": "1ms"})["schedule"]["id"] for _ in range(12)]
+    replies = at_once([partial(tools.call, "collect_due_events", {"limit": 4})] * 4)
+    replies.append(tools.call("collect_due_events"))
+    assert sorted(event["rule_id"] for reply in replies for event in reply["events"]) == sorted(made)
