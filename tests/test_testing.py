@@ -25,9 +25,10 @@ class TestInsideDjangosTestCase(TestCase):
             await Group.objects.filter(name="sync").aupdate(name=f"async {current_run().attempt}")
 
         Group.objects.create(name="new")
-        with simulate(START) as clock, pytest.warns(UserWarning, match="child process"):
+        with simulate(START) as clock:
             scheduler.once(at("10:02")).config(timeout=60).run(rename_again)
-            scheduler.once(at("10:01")).config(isolate=True).run(rename)
+            with pytest.warns(UserWarning, match="child process"):
+                scheduler.once(at("10:01")).config(isolate=True).run(rename)
             clock.advance(minutes=2)
         assert Group.objects.get().name == "async 1"
 

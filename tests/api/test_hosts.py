@@ -71,7 +71,8 @@ for alias, chronis in ("primary", {}), ("jobs", {"DATABASE": "jobs"}):
         scheduler.every(hours=1).config(job_id=alias, owner="a", metadata={"a": 1}).emit()
         scheduler.pause_owner("a"), scheduler.resume_owner("a"), scheduler.snooze_job(alias, duration="2h")
         clock.advance(hours=2)
-        print(scheduler.explain(alias, clock.now).code, *[job.job_id for job in scheduler.query_jobs({"metadata.a": 1})])
+        (job,) = scheduler.query_jobs({"metadata.a": 1})
+        print(scheduler.explain(alias, clock.now).code, job.job_id)
 print(*[job.job_id for job in PollingScheduler(DatabaseStorage(using="jobs")).query_jobs()])
 """
 
