@@ -80,15 +80,15 @@ class Jobs(Fluent):
         fields = respelled(given, CONFIG | {"args", "kwargs", *TRIGGER_ARGS[kind]})
         return self._create({**fields, "function": func, "trigger_type": kind})
 
-    def create_interval_job(self, func: Any, **options: Any) -> JobInfo:
+    def create_interval_job(self, /, func: Any, **options: Any) -> JobInfo:
         """`every(...)` in one call: its arguments, `args`, `kwargs` and any option of `config`."""
         return self._create_directly("interval", func, options)
 
-    def create_cron_job(self, func: Any, **options: Any) -> JobInfo:
+    def create_cron_job(self, /, func: Any, **options: Any) -> JobInfo:
         """`on(...)` in one call: its arguments, `args`, `kwargs` and any option of `config`."""
         return self._create_directly("cron", func, options)
 
-    def create_date_job(self, func: Any, run_date: Moment, **options: Any) -> JobInfo:
+    def create_date_job(self, /, func: Any, run_date: Moment, **options: Any) -> JobInfo:
         """`once(...)` in one call, with `args`, `kwargs` and any option of `config`."""
         return self._create_directly("date", func, {**options, "run_date": run_date})
 
@@ -120,7 +120,7 @@ class Jobs(Fluent):
         """Why it did or did not run at that time; with none, where it stands now."""
         return self._ask(lambda door: operations.explain(door, job_id, at))
 
-    def update_job(self, job_id: str, **changes: Any) -> JobInfo:
+    def update_job(self, /, job_id: str, **changes: Any) -> JobInfo:
         """Change options, arguments, payload or timing. The id and history stay."""
         return self._change(lambda door: operations.update(door, job_id, changes).info())
 

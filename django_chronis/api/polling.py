@@ -74,7 +74,7 @@ class PollingScheduler(Jobs):
         self._registry.functions.add(name, func)
 
     @overload
-    def function(self, name: str | None = None, /) -> Callable[[F], F]: ...  # type: ignore[overload-overlap]
+    def function(self, name: str | None = None, /) -> Callable[[F], F]: ...
     @overload
     def function(self, name: F, /) -> F: ...
     def function(self, name: Any = None, /) -> Any:
@@ -82,7 +82,7 @@ class PollingScheduler(Jobs):
         return _decorate(self._registry.functions, name)
 
     @overload
-    def callback(self, name: str | None = None, /) -> Callable[[F], F]: ...  # type: ignore[overload-overlap]
+    def callback(self, name: str | None = None, /) -> Callable[[F], F]: ...
     @overload
     def callback(self, name: F, /) -> F: ...
     def callback(self, name: Any = None, /) -> Any:
@@ -158,7 +158,7 @@ class PollingScheduler(Jobs):
     def _lock(self, door: "Door") -> LockAdapter | None:
         lock = self._lock_adapter or self._from_settings(door.settings.lock)
         is_factory = isinstance(lock, type) or (callable(lock) and not isinstance(lock, LockAdapter))
-        return lock() if is_factory else lock  # type: ignore[operator, no-any-return]
+        return lock() if is_factory else lock  # type: ignore[operator]
 
     def _from_settings(self, path: str | None) -> Any:
         return import_string(path) if path and self._registry.site else None

@@ -19,4 +19,6 @@ def last_detail(job):
 
 
 def everything():
-    return [list(model.objects.order_by("pk").values()) for model in (Schedule, Run, Change, Tag)]
+    """All columns but the stamp, which the engine draws anew at every edit, even an empty one."""
+    tables = [model.objects.order_by("pk").values() for model in (Schedule, Run, Change, Tag)]
+    return [[row | {"stamp": None} for row in rows] for rows in tables]
