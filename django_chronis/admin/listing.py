@@ -84,6 +84,7 @@ class ConsoleAdmin(_ModelAdmin):
     """Read-only, unless a subclass says otherwise. Django's own forms and deletion never touch these models."""
 
     change_list_template = "django_chronis/list.html"
+    empty_value_display = ""
     list_display_links = None
     list_per_page = 50
     show_facets = admin.ShowFacets.NEVER
