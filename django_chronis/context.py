@@ -1,5 +1,6 @@
 """The run that the current thread or task belongs to."""
 
+import threading
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
@@ -15,6 +16,10 @@ class RunContext:
 
 
 run_context: ContextVar[RunContext | None] = ContextVar("django_chronis_run", default=None)
+
+
+in_child_process = threading.Event()
+"""Set where jobs are run for a worker. Importing a job's module there must not start another scheduler."""
 
 
 def current_run() -> CurrentRun:

@@ -4,10 +4,20 @@ import logging
 import sys
 import time
 from contextlib import suppress
-from typing import TextIO
+from typing import Any, TextIO
 
 _logger = logging.getLogger("django_chronis")
 _TIME = "%Y-%m-%d %H:%M:%S"
+
+
+class _Harmless(logging.LoggerAdapter[logging.Logger]):
+    def log(self, level: int, msg: object, *args: object, **kwargs: Any) -> None:
+        with suppress(Exception):
+            self.logger.log(level, msg, *args, **kwargs, stacklevel=2)
+
+
+logger = _Harmless(_logger)
+"""For a worker's own threads. A site's handler may raise, as one that writes to the database does in an outage."""
 
 
 class _Stderr(logging.StreamHandler[TextIO]):
@@ -31,13 +41,17 @@ def log_to_stderr(level: int = logging.INFO) -> None:
         _logger.addHandler(_Stderr())
 
 
-def log_lines(logger: logging.Logger, lines: list[tuple[int, str]]) -> None:
+def log_lines(to: logging.Logger, lines: list[tuple[int, str]]) -> None:
     """Log each (level, line). A record and a write for each would cost a fifth of a fast run."""
-    handler = logger.handlers[0] if len(logger.handlers) == 1 else None
-    unheard = not logger.filters and not (logger.parent and logger.parent.hasHandlers())
     # Error trackers listen for records without adding a handler, so trouble always makes one.
-    if isinstance(handler, _Stderr) and unheard and lines and max(lines)[0] <= logging.INFO:
+    if to is _logger and lines and max(lines)[0] <= logging.INFO and (handler := _only_handler()):
         handler.write_all(lines)
         return
     for level, line in lines:
-        logger.log(level, "%s", line)
+        with suppress(Exception):
+            to.log(level, "%s", line)
+
+
+def _only_handler() -> _Stderr | None:
+    alone = len(_logger.handlers) == 1 and not _logger.filters and not logging.root.handlers
+    return _logger.handlers[0] if alone and isinstance(_logger.handlers[0], _Stderr) else None

@@ -12,7 +12,7 @@ from django_chronis.api.jobs import Jobs
 from django_chronis.api.storage import DatabaseStorage
 from django_chronis.api.sync import twin
 from django_chronis.conf import unmet
-from django_chronis.context import run_context
+from django_chronis.context import in_child_process, run_context
 from django_chronis.errors import InvalidScheduleError, SchedulerError, shown
 from django_chronis.locks import LockAdapter
 from django_chronis.logs import log_to_stderr
@@ -91,6 +91,8 @@ class PollingScheduler(Jobs):
 
     def start(self) -> None:
         """Run in background threads until `stop` or the program's end. Raises SchedulerError if running."""
+        if in_child_process.is_set():
+            return
         with self._starting:
             if self.is_running():
                 raise SchedulerError("The scheduler is running already. Call stop() first.")
@@ -103,14 +105,14 @@ class PollingScheduler(Jobs):
         """Start, and return after `stop`, SIGINT or SIGTERM."""
         if not self.is_running():
             self.start()
-        assert self._worker is not None
-        with self._worker.stopping_on_signals():
-            self._worker.wait()
+        if self._worker is not None:
+            with self._worker.stopping_on_signals():
+                self._worker.wait()
 
     def stop(self) -> None:
         """Claim nothing more, and wait for the runs under way, for at most SHUTDOWN_TIMEOUT."""
         atexit.unregister(self.stop)
-        if self._worker is not None:
+        if self._worker is not None and self._worker.is_running:
             self._worker.stop(insist=False)
             # A job or callback that stops its own scheduler cannot wait for itself.
             if run_context.get() is None and not threading.current_thread().name.startswith("chronis-"):

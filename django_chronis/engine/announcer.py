@@ -13,13 +13,11 @@ from django_chronis.engine.ledger import Report
 from django_chronis.errors import SchedulerError
 from django_chronis.executors.calls import as_request, resolved
 from django_chronis.executors.threads import ThreadPool
-from django_chronis.logs import log_lines
+from django_chronis.logs import log_lines, logger
 from django_chronis.models import Run, Schedule
 from django_chronis.registry import Registry
 from django_chronis.statuses import FAILURES, SUCCESSES, RunStatus
 from django_chronis.timing import format_utc
-
-logger = logging.getLogger("django_chronis")
 
 Callback = Callable[..., Any]
 
@@ -44,7 +42,7 @@ class Callbacks:
     registry: Registry | None = None
     on_success: Callback | None = None
     on_failure: Callback | None = None
-    run_log: logging.Logger = logger
+    run_log: logging.Logger = logger.logger
 
 
 class Announcer:
@@ -107,13 +105,13 @@ def _signals(run: Run) -> tuple[Signal, ...]:
     return (_SIGNALS[run.status],) if run.status in _SIGNALS else ()
 
 
-def _log(logger: logging.Logger, reports: list[Report]) -> None:
+def _log(to: logging.Logger, reports: list[Report]) -> None:
     lines = []
     for report in reports:
         level = _LEVELS.get(report.run.status, logging.INFO) if report.run else logging.ERROR
-        if logger.isEnabledFor(level):
+        if to.isEnabledFor(level):
             lines.append((level, _line(report.schedule, report.run)))
-    log_lines(logger, lines)
+    log_lines(to, lines)
 
 
 def _line(schedule: Schedule, run: Run | None) -> str:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from datetime import datetime
 
+from django.db.models import Q
+
 from django_chronis.engine import holds
 from django_chronis.engine.ledger import Ledger
 from django_chronis.engine.readable import checked_trigger
@@ -13,14 +15,20 @@ from django_chronis.models import Run, Schedule
 
 def lock_pending(ledger: Ledger, want: Want, limit: int, due_by: datetime) -> list[Schedule]:
     """Lock ready runs and their schedules. Neither lock waits, so their order cannot cause a deadlock."""
-    runs: list[Run] = []
+    schedules: list[Schedule] = []
+    seen: tuple[int, ...] = ()
     for position, part in enumerate(want.parts):
-        if len(runs) < limit:
-            runs += ledger.store.due(Run, part, due_by, limit - len(runs), across_lanes=position > 0)
-    order = list(dict.fromkeys(run.schedule_id for run in runs))
-    locked = {each.id: each for each in ledger.watch(ledger.store.lock_free(order))}
-    ledger.watch_runs([run for run in runs if run.schedule_id in locked])
-    schedules = [locked[key] for key in order if key in locked]
+        while limit > 0:
+            fresh = part & ~Q(schedule_id__in=seen) if seen else part
+            runs = ledger.store.due(Run, fresh, due_by, limit, across_lanes=position > 0)
+            order = list(dict.fromkeys(run.schedule_id for run in runs))
+            locked = {each.id: each for each in ledger.watch(ledger.store.lock_free(order))}
+            ledger.watch_runs([run for run in runs if run.schedule_id in locked])
+            schedules += [locked[key] for key in order if key in locked]
+            limit -= sum(run.schedule_id in locked for run in runs)
+            seen += tuple(order)
+            if len(locked) == len(order):  # Else look past the runs whose schedules somebody else holds.
+                break
     ledger.load_unfinished(schedules)
     for schedule in schedules:
         try:

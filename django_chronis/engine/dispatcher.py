@@ -1,6 +1,5 @@
 """One turn of the engine: fire and claim what is due, then store what has landed. It starts no loop."""
 
-import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -21,13 +20,12 @@ from django_chronis.engine.wants import Want
 from django_chronis.engine.watchdog import Watchdog
 from django_chronis.executors.flight import Flight
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome
+from django_chronis.logs import logger
 from django_chronis.models import Schedule
 from django_chronis.models.clock import elapsed
 from django_chronis.models.offers import Offer
 from django_chronis.models.store import Store
 from django_chronis.statuses import RunStatus
-
-logger = logging.getLogger("django_chronis")
 
 BATCH = 500
 FULL_SECONDS = 0.1  # A station that has had no room for this long gets its due slots fired as pending runs.

@@ -1,7 +1,6 @@
 """Where jobs run: picks the executor, and holds the lock adapter's lock around the run."""
 
 import json
-import logging
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -25,12 +24,11 @@ from django_chronis.executors.savepoints import under_savepoints
 from django_chronis.executors.threads import ThreadPool, perform_stoppably
 from django_chronis.infos import CurrentRun
 from django_chronis.locks import LockAdapter
+from django_chronis.logs import logger
 from django_chronis.models import Schedule
 from django_chronis.models.offers import Offer
 from django_chronis.registry import Registry
 from django_chronis.task_queues import is_task
-
-logger = logging.getLogger("django_chronis")
 
 
 class _Function:

@@ -1,16 +1,14 @@
 """A worker's own thread: one step, over and over, through errors and outages."""
 
-import logging
 import threading
 from collections.abc import Callable
 
 from django.db import Error
 
+from django_chronis.logs import logger
 from django_chronis.models.clock import elapsed
 from django_chronis.models.store import Store
 from django_chronis.timing.backoff import backoff
-
-logger = logging.getLogger("django_chronis")
 
 _COMPLAIN_SECONDS = 30
 
@@ -39,10 +37,12 @@ class Routine:
     def start(self) -> None:
         self._thread.start()
 
-    def end(self, patience: float) -> None:
+    def end(self) -> None:
         self._ended.set()
         self.wake.set()
-        self._thread.join(patience)
+
+    def join(self) -> None:
+        self._thread.join()
 
     def _serve(self) -> None:
         self._store.adopt_thread(idle_limit=max(self._lease / 2, 1))

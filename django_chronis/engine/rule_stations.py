@@ -1,7 +1,6 @@
 """Where events are delivered: to an adapter of the site, or to a consumer that asked for them."""
 
 import json
-import logging
 from collections import deque
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -15,11 +14,10 @@ from django_chronis.executors.calls import as_request, resolved
 from django_chronis.executors.flight import Flight
 from django_chronis.executors.outcome import EMITTED, NOT_BEGUN, Outcome, failure
 from django_chronis.executors.threads import ThreadPool
+from django_chronis.logs import logger
 from django_chronis.models import Schedule
 from django_chronis.models.offers import Offer, Route
 from django_chronis.statuses import RunStatus
-
-logger = logging.getLogger("django_chronis")
 
 _SINK_BATCH = 200
 

@@ -1,6 +1,5 @@
 """Stops attempts whose time is up. It never touches the database, so an outage cannot hold it up."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable
@@ -9,10 +8,9 @@ from django_chronis.engine.recover import lost
 from django_chronis.errors import JobTimeoutError
 from django_chronis.executors.flight import Flight
 from django_chronis.executors.outcome import failure
+from django_chronis.logs import logger
 from django_chronis.models.clock import elapsed
 from django_chronis.statuses import RunStatus
-
-logger = logging.getLogger("django_chronis")
 
 _TICK_SECONDS = 0.05
 _INSIST_SECONDS = 1

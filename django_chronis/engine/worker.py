@@ -1,12 +1,14 @@
 """A worker: the threads that poll, record, renew the lease and do the chores, and how they end."""
 
-import logging
+import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+
+from django.db import Error
 
 from django_chronis.engine.chores import Chores
 from django_chronis.engine.dispatcher import FULL_SECONDS, Dispatcher, Plan
@@ -15,10 +17,9 @@ from django_chronis.engine.lease import RENEW_AFTER
 from django_chronis.engine.recover import lost
 from django_chronis.engine.routine import Routine
 from django_chronis.errors import SchedulerError
+from django_chronis.logs import logger
 from django_chronis.models.clock import elapsed
 from django_chronis.timing.backoff import backoff
-
-logger = logging.getLogger("django_chronis")
 
 _LAST_WORDS_SECONDS = 2  # For storing what was given up, when the database may well be down.
 _TICK_SECONDS = 0.01
@@ -37,6 +38,7 @@ class Worker:
         self._fruitless = 0
         self._stuck_since: float | None = None
         self._stops = 0
+        self._pid = os.getpid()
         self._asked_to_stop = threading.Event()
         self._polling = threading.Lock()
         self._ended = threading.Event()
@@ -54,7 +56,8 @@ class Worker:
 
     @property
     def is_running(self) -> bool:
-        return not self._ended.is_set()
+        """Never in a forked process, which has this object and none of its threads."""
+        return not self._ended.is_set() and os.getpid() == self._pid
 
     def start(self) -> None:
         """Raises if the database cannot be used. After that, trouble is logged and outlasted."""
@@ -87,11 +90,17 @@ class Worker:
     def stopping_on_signals(self) -> Iterator[None]:
         numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
         before = {number: signal.signal(number, lambda *_: self.stop()) for number in numbers}
+
+        def restore() -> None:
+            while before:
+                signal.signal(*before.popitem())
+
+        if hasattr(os, "register_at_fork"):  # Or a process that a job forks could not be terminated.
+            os.register_at_fork(after_in_child=restore)
         try:
             yield
         finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
+            restore()
 
     def _doubt(self) -> None:
         self._unsure = True
@@ -171,8 +180,10 @@ class Worker:
         try:
             self._wind_down()
         except Exception as error:
-            logger.error("The worker could not sign off; its lease will run out instead: %s", error)
+            logger.error("The worker did not stop cleanly: %r", error)
         finally:
+            for routine in self._routines:
+                routine.end()
             self.dispatcher.close()
             self._plan.store.disconnect()
             self._ended.set()
@@ -195,11 +206,26 @@ class Worker:
         while (dispatcher.landings or not dispatcher.announcer.is_idle) and elapsed() < deadline:
             time.sleep(_TICK_SECONDS)
 
-        for routine in self._routines:
-            routine.end(max(deadline - elapsed(), 0.1))
         if dispatcher.landings:
-            raise SchedulerError(f"{len(dispatcher.landings)} outcomes could not be stored.")
+            logger.error("%d outcomes could not be stored, and will be recorded as lost.", len(dispatcher.landings))
         while self._once and not self._stops and not self._error and self._chores.prune_a_batch():
             pass
-        dispatcher.tallies.save()
-        dispatcher.lease.leave(keep_row=dispatcher.offer().runs_jobs)
+        # In a thread, since a database that does not answer must not hold up the exit.
+        last = threading.Thread(target=self._sign_off, name="chronis-sign-off", daemon=True)
+        last.start()
+        last.join(_LAST_WORDS_SECONDS)
+
+    def _sign_off(self) -> None:
+        dispatcher = self.dispatcher
+        for routine in self._routines:
+            routine.end()
+        for routine in self._routines:
+            routine.join()  # A last renewal would bring the row back.
+        try:
+            if not dispatcher.landings:
+                dispatcher.tallies.save()
+                dispatcher.lease.leave(keep_row=dispatcher.offer().runs_jobs)
+        except Error as error:
+            logger.error("The worker could not sign off; its lease will run out instead: %s", error)
+        finally:
+            self._plan.store.disconnect()

@@ -14,12 +14,14 @@ from typing import Any
 import django
 from django.conf import settings
 
+from django_chronis.context import in_child_process
 from django_chronis.executors import capture
 from django_chronis.executors.calls import Call, as_request, perform
 from django_chronis.executors.outcome import SUCCEEDED, Outcome
 
 
 def serve(descriptor: int) -> None:
+    in_child_process.set()
     os.set_inheritable(descriptor, False)
     # A service manager may signal every process at once. When to stop a job is for the worker to decide.
     signal.signal(signal.SIGTERM, lambda *_: None)

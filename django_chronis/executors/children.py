@@ -223,7 +223,8 @@ def _site() -> dict[str, Any]:
     names = {alias: each.get("NAME") for alias, each in connections.settings.items()}
     if module := settings.SETTINGS_MODULE or os.environ.get("DJANGO_SETTINGS_MODULE"):
         return {"module": module, "names": names}
-    return {"values": {name: getattr(settings, name) for name in dir(settings) if name.isupper()}}
+    configured = settings._wrapped  # Through the proxy, an unset SECRET_KEY raises.
+    return {"values": {name: getattr(configured, name) for name in dir(configured) if name.isupper()}}
 
 
 def _outcome(reply: bytes) -> Outcome:

@@ -1,7 +1,6 @@
 """The event loop that async jobs share."""
 
 import asyncio
-import logging
 import threading
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -13,8 +12,7 @@ from django.db import connections
 from django_chronis.executors.calls import Call, aperform
 from django_chronis.executors.flight import Flight
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome, failure
-
-logger = logging.getLogger("django_chronis")
+from django_chronis.logs import logger
 
 
 class EventLoop:

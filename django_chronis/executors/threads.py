@@ -1,7 +1,6 @@
 """Threads for sync functions, and the best that can be done to stop one."""
 
 import ctypes
-import logging
 import queue
 import threading
 from collections.abc import Callable, Sequence
@@ -12,9 +11,9 @@ from django.db import connections
 from django_chronis.executors.calls import Call, perform
 from django_chronis.executors.flight import Flight
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome, failure
+from django_chronis.logs import logger
 
 T = TypeVar("T")
-logger = logging.getLogger("django_chronis")
 
 
 class ThreadPool(Generic[T]):

@@ -1,3 +1,5 @@
+import datetime
+
 import django.db.models.deletion
 from django.db import migrations, models
 
@@ -189,7 +191,49 @@ class Migration(migrations.Migration):
                         present="last_run_status",
                     ),
                 ],
-                "constraints": [models.UniqueConstraint(fields=("job_id",), name="chronis_job_id")],
+                "constraints": [
+                    models.UniqueConstraint(fields=("job_id",), name="chronis_job_id"),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            (
+                                "next_slot__range",
+                                (
+                                    datetime.datetime(1900, 1, 1, 0, 0, tzinfo=datetime.UTC),
+                                    datetime.datetime(9900, 1, 1, 0, 0, tzinfo=datetime.UTC),
+                                ),
+                            ),
+                            (
+                                "due_at__range",
+                                (
+                                    datetime.datetime(1900, 1, 1, 0, 0, tzinfo=datetime.UTC),
+                                    datetime.datetime(9900, 1, 1, 0, 0, tzinfo=datetime.UTC),
+                                ),
+                            ),
+                            (
+                                "start_at__range",
+                                (
+                                    datetime.datetime(1900, 1, 1, 0, 0, tzinfo=datetime.UTC),
+                                    datetime.datetime(9900, 1, 1, 0, 0, tzinfo=datetime.UTC),
+                                ),
+                            ),
+                            (
+                                "end_at__range",
+                                (
+                                    datetime.datetime(1900, 1, 1, 0, 0, tzinfo=datetime.UTC),
+                                    datetime.datetime(9900, 1, 1, 0, 0, tzinfo=datetime.UTC),
+                                ),
+                            ),
+                            (
+                                "paused_until__range",
+                                (
+                                    datetime.datetime(1900, 1, 1, 0, 0, tzinfo=datetime.UTC),
+                                    datetime.datetime(9900, 1, 1, 0, 0, tzinfo=datetime.UTC),
+                                ),
+                            ),
+                        ),
+                        name="chronis_readable_times",
+                    ),
+                ],
             },
         ),
         migrations.AddField(

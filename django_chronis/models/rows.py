@@ -1,8 +1,9 @@
 """Model instances made and read at the speed that a batch needs, without `Model.__init__`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -10,8 +11,12 @@ from django.db.models import Model
 from django.db.models.base import ModelState
 
 from django_chronis.models.dialects import dialect_of
+from django_chronis.models.dialects.portable import Columns
 
 M = TypeVar("M", bound=Model)
+
+_MOST_ROWS = 1000
+_MOST_CHARACTERS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -19,16 +24,18 @@ class _Shape:
     defaults: dict[str, Any]
     times: frozenset[str]
     flags: frozenset[str]
+    texts: frozenset[str]
 
 
 @cache
 def _shape(model: type[Model]) -> _Shape:
     fields = model._meta.concrete_fields
-    return _Shape(
-        defaults={field.attname: field.get_default() for field in fields},
-        times=frozenset(field.attname for field in fields if field.get_internal_type() == "DateTimeField"),
-        flags=frozenset(field.attname for field in fields if field.get_internal_type() == "BooleanField"),
-    )
+
+    def of_type(kind: str) -> frozenset[str]:
+        return frozenset(field.attname for field in fields if field.get_internal_type() == kind)
+
+    defaults = {field.attname: field.get_default() for field in fields}
+    return _Shape(defaults, of_type("DateTimeField"), of_type("BooleanField"), of_type("TextField"))
 
 
 @cache
@@ -80,3 +87,17 @@ def fetch(
     for record, values in zip(records, found, strict=True):
         record.update(zip(names, values))  # noqa: B905
     return [instance(model, connection.alias, record) for record in records]
+
+
+def batches(rows: Sequence[Model], names: Sequence[str]) -> Iterator[Columns]:
+    """The rows' values by column, in parts that one statement can carry. MariaDB's limit is 16 MiB."""
+    values = itemgetter(*names)
+    for start in range(0, len(rows), _MOST_ROWS):
+        part = rows[start : start + _MOST_ROWS]
+        columns = dict(zip(names, map(list, zip(*[values(row.__dict__) for row in part], strict=True)), strict=True))
+        texts = _shape(type(part[0])).texts.intersection(names)
+        if len(part) > 1 and sum(sum(map(len, filter(None, columns[name]))) for name in texts) > _MOST_CHARACTERS:
+            yield from batches(part[: len(part) // 2], names)
+            yield from batches(part[len(part) // 2 :], names)
+        else:
+            yield columns

@@ -2,7 +2,7 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, ClassVar, Self
 
 from django.db import models
@@ -17,6 +17,9 @@ from django_chronis.models.tag import Tag, digest
 from django_chronis.options import OPTIONS
 from django_chronis.statuses import JobStatus, Kind, RunStatus
 from django_chronis.timing import OneShot, Trigger, load_trigger, parse_zone
+
+_SET_BY_HAND = ("next_slot", "due_at", "start_at", "end_at", "paused_until")
+_READABLE_TIMES = (datetime(1900, 1, 1, tzinfo=UTC), datetime(9900, 1, 1, tzinfo=UTC))
 
 
 class ScheduleQuerySet(models.QuerySet["Schedule"]):
@@ -106,7 +109,14 @@ class Schedule(models.Model):
     class Meta:
         app_label = "django_chronis"
         default_permissions = ()
-        constraints = [models.UniqueConstraint(fields=["job_id"], name="chronis_job_id")]
+        constraints = [
+            models.UniqueConstraint(fields=["job_id"], name="chronis_job_id"),
+            # A time such as 'infinity' fails in the driver, with the whole batch, before its row can be set aside.
+            models.CheckConstraint(
+                condition=models.Q(*((f"{name}__range", _READABLE_TIMES) for name in _SET_BY_HAND)),
+                name="chronis_readable_times",
+            ),
+        ]
         indexes = [
             SparseIndex(fields=["lane", "due_at"], present="due_at", name="chronis_due"),
             SparseIndex(fields=["owner", "due_at"], present="owner", name="chronis_owner"),

@@ -1,6 +1,5 @@
 """One database that holds schedules: its connection, its clock and its transactions."""
 
-import logging
 import random
 import threading
 import time
@@ -8,7 +7,6 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
 from functools import lru_cache
-from operator import itemgetter
 from typing import Any, TypeVar
 
 from django.db import DatabaseError, Error, connections, transaction
@@ -16,20 +14,18 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model, Q, QuerySet
 from django.db.utils import ConnectionHandler
 
+from django_chronis.logs import logger
 from django_chronis.models.clock import Clock
 from django_chronis.models.dialects import supported_dialect
-from django_chronis.models.dialects.portable import Columns
-from django_chronis.models.rows import M, column_names, fetch
+from django_chronis.models.rows import M, batches, column_names, fetch
 from django_chronis.models.run import Run, RunQuerySet
 from django_chronis.models.schedule import Schedule, ScheduleQuerySet
 from django_chronis.models.worker import Worker, WorkerQuerySet
 from django_chronis.statuses import RunStatus
 
 T = TypeVar("T")
-logger = logging.getLogger("django_chronis")
 
 _TRIES = 4
-_WRITE_BATCH = 1000
 _ANY_LIMIT = "LIMIT 1"
 
 
@@ -49,12 +45,21 @@ class Store:
 
     @property
     def connection(self) -> BaseDatabaseWrapper:
-        if self._handler is not None and not hasattr(self._thread, "bound"):
+        if self._handler is None:
+            return connections[self.alias]
+        if not hasattr(self._thread, "bound"):
             connection = self._handler.create_connection("default")
             connection.alias = self.alias
             connections[self.alias] = connection
             self._thread.bound = True
-        return connections[self.alias]
+        connection = connections[self.alias]
+        # No request's end ever recycles a private connection.
+        if connection.errors_occurred and not connection.in_atomic_block and connection.connection is not None:
+            connection.errors_occurred = False
+            if not connection.is_usable():
+                with suppress(Error):
+                    connection.close()
+        return connection
 
     def now(self) -> datetime:
         return self.clock.now()
@@ -104,7 +109,8 @@ class Store:
         return fetch(self.connection, rows.model, names, *self._compile(rows, names))
 
     def _compile(self, rows: QuerySet[Any], names: Sequence[str]) -> tuple[str, Sequence[Any]]:
-        return rows.values_list(*names).query.get_compiler(connection=self.connection).as_sql()
+        sql, params = rows.values_list(*names).query.get_compiler(connection=self.connection).as_sql()
+        return sql, params
 
     def due(self, model: type[M], part: Q, due_by: datetime, limit: int, *, across_lanes: bool) -> list[M]:
         """Lock the oldest due schedules, or ready runs, that nobody else has locked."""
@@ -153,18 +159,17 @@ class Store:
 
     def insert(self, rows: Sequence[Model]) -> None:
         """Insert rows of one model. Keys that the database makes are not read back."""
-        for start in range(0, len(rows), _WRITE_BATCH):
-            model, batch = type(rows[0]), rows[start : start + _WRITE_BATCH]
-            names = column_names(model, without=("id",) if batch[0].pk is None else ())
-            self.dialect.insert(self.connection, model, _columns(batch, names))
+        if rows:
+            names = column_names(type(rows[0]), without=("id",) if rows[0].pk is None else ())
+            for columns in batches(rows, names):
+                self.dialect.insert(self.connection, type(rows[0]), columns)
 
     def insert_one(self, row: Model) -> None:
         values = {name: row.__dict__[name] for name in column_names(type(row), without=("id",))}
         row.pk = self.dialect.insert_one(self.connection, type(row), values)
 
     def update(self, rows: Sequence[Model], names: Sequence[str]) -> None:
-        for start in range(0, len(rows), _WRITE_BATCH):
-            columns = _columns(rows[start : start + _WRITE_BATCH], ["id", *names])
+        for columns in batches(rows, ["id", *names]):
             self.dialect.update(self.connection, type(rows[0]), columns.pop("id"), columns)
 
     def delete(self, rows: QuerySet[Any]) -> int:
@@ -175,8 +180,3 @@ class Store:
         """Drop this thread's connection. The next query makes a new one."""
         with suppress(Error):
             self.connection.close()
-
-
-def _columns(rows: Sequence[Model], names: Sequence[str]) -> Columns:
-    values = itemgetter(*names)
-    return dict(zip(names, map(list, zip(*(values(row.__dict__) for row in rows), strict=True)), strict=True))

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -13,14 +12,13 @@ from django.db import IntegrityError
 
 from django_chronis.engine.ledger import Ledger, transact
 from django_chronis.errors import JobAlreadyExistsError, JobNotFoundError, SchedulerError
+from django_chronis.logs import logger
 from django_chronis.models import Schedule
 from django_chronis.operations import define
 from django_chronis.operations.door import Door
 from django_chronis.operations.editing import edit, note
 from django_chronis.operations.lifecycle import end
 from django_chronis.registry import Declaration
-
-logger = logging.getLogger("django_chronis")
 
 RETIRE_AFTER = timedelta(minutes=10)
 RETIRED = "retired"  # In place of the fingerprint of a job that has left the code.

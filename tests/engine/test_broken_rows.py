@@ -1,4 +1,5 @@
 import pytest
+from django.db import DatabaseError, connection, transaction
 
 from django_chronis import scheduler
 from django_chronis.models import Schedule
@@ -40,3 +41,11 @@ def test_a_row_damaged_while_its_retry_waits_is_set_aside_until_mended(clock):
     scheduler.update_job(job.job_id, kwargs={"times": 1})
     clock.advance()
     assert (fresh(job).status, history(job)) == ("scheduled", ["11:00 succeeded"])
+
+
+@pytest.mark.parametrize("column", ["due_at", "end_at"])
+def test_a_time_that_no_driver_could_read_is_refused_by_the_table(clock, column):
+    scheduler.every(hours=1).run("note")
+    unreadable = {"postgresql": "infinity", "mysql": "0000-00-00", "sqlite": "soon"}[connection.vendor]
+    with pytest.raises(DatabaseError), transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(f"UPDATE django_chronis_schedule SET {column} = %s", [unreadable])

@@ -134,3 +134,17 @@ def test_a_host_with_a_wrong_clock_neither_fires_early_nor_loses_runs(site, jour
 
 def libfaketime():
     return str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")))
+
+
+@pytest.mark.databases("postgresql", "mysql")
+def test_a_locked_schedules_pending_run_holds_up_no_other(site, journal):
+    site.worker("--concurrency", "1")
+    now().run("wait")
+    wait_until(lambda: journal("start"))
+    locked, free = now().run("note"), now().run("note")
+    wait_until(lambda: statuses(locked) == statuses(free) == ["pending"])
+    with transaction.atomic():
+        scheduler.update_job(locked.job_id, name="Renamed")
+        journal.open("go")
+        wait_until(lambda: statuses(free) == ["succeeded"])
+    wait_until(lambda: statuses(locked) == ["succeeded"])

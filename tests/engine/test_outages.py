@@ -1,10 +1,12 @@
+import logging
+import signal
 import sqlite3
 import time
 from collections import Counter
 from contextlib import closing
 
 import pytest
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from django_chronis import DatabaseStorage, PollingScheduler, scheduler
@@ -12,7 +14,7 @@ from django_chronis.models import Run, Schedule, Tag
 from tests import servers
 from tests.chaos.faults import cut_connections
 from tests.history import runs, statuses
-from tests.processes import is_alive, wait_until
+from tests.processes import database_url, is_alive, wait_until
 
 pytestmark = pytest.mark.filterwarnings("ignore:The function .* is not registered")
 
@@ -176,3 +178,34 @@ def test_a_worker_leaves_djangos_connection_pool_to_its_jobs(site):
     with transaction.atomic():
         jobs = [now().run("query") for _ in range(30)]
     wait_until(lambda: all(statuses(job) == ["succeeded"] for job in jobs))
+
+
+@pytest.mark.databases("postgresql", "mysql")
+def test_a_log_handler_that_raises_and_a_cut_connection_end_no_thread_of_a_private_store(transactional_db, monkeypatch):
+    class Raising(logging.Handler):
+        def emit(self, record):
+            raise ConnectionError
+
+    monkeypatch.setattr(logging.getLogger("django_chronis"), "handlers", [Raising()])
+    adapted = logging.LoggerAdapter(logging.getLogger("django_chronis"))
+    with PollingScheduler(DatabaseStorage(url=database_url()), polling_interval_seconds=0.05, logger=adapted) as own:
+        own.query_jobs()
+        cut_connections()
+        with pytest.raises(OperationalError):
+            own.query_jobs()
+        job = own.every(seconds=1).config(start_at=timezone.now(), max_runs=2).run(lambda: 1 / 0)
+        wait_until(lambda: statuses(job).count("failed") == 2)
+    own._door().store.disconnect()
+
+
+@pytest.mark.databases("sqlite")
+def test_a_second_signal_ends_the_worker_even_while_the_database_is_locked(site, journal):
+    worker = site.worker(env={"DATABASE_URL": f"{database_url()}?timeout=600"})
+    now().run("wait")
+    wait_until(lambda: journal("start"))
+    with transaction.atomic():
+        Schedule.objects.update(priority=0)
+        worker.send(signal.SIGTERM)
+        wait_until(lambda: "Stopping" in worker.stderr)
+        assert worker.stop() == 0
+    assert "1 outcomes could not be stored" in worker.stderr

@@ -6,9 +6,10 @@ from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
-from django_chronis import scheduler
+from django_chronis import current_run, scheduler
 from django_chronis.api.plans import sink_station, worker_plan
 from django_chronis.engine.inline import inline_engine
 from django_chronis.engine.job_station import JobStation
@@ -83,3 +84,11 @@ def test_a_batch_makes_as_many_queries_for_two_hundred_as_for_two(dispatcher, cl
     assert few == many
     assert max(many) <= 7
     assert Run.objects.filter(finished_at__isnull=False).count() == 203
+
+
+def test_a_batch_of_large_outcomes_is_split_to_fit_the_databases_packets(dispatcher, clock):
+    scheduler.register_job_function("large", lambda: current_run().run_id + "x" * 65_000)
+    store_many(300, function="large", when=clock.now)
+    dispatcher.poll()
+    dispatcher.record()
+    assert Run.objects.filter(status="succeeded", result_json__contains=F("id")).count() == 300

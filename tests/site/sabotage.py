@@ -8,6 +8,7 @@ from django.db import OperationalError
 
 from django_chronis.engine import finish
 from django_chronis.engine.ledger import Ledger
+from django_chronis.models.dialects.postgresql import PostgreSQL
 from django_chronis.models.store import Store
 
 
@@ -17,6 +18,7 @@ def fence():
 
 def lock():
     Store.locking = lambda self, rows, skip_locked=False: rows
+    PostgreSQL.lock_clause = ""
 
 
 def freeze():
