@@ -16,7 +16,7 @@ from django_chronis.engine.lease import Lease
 from django_chronis.engine.ledger import Ledger, transact
 from django_chronis.engine.stations import Station, Tower
 from django_chronis.engine.tallies import Tallies
-from django_chronis.engine.wants import Want
+from django_chronis.engine.wants import Heads, Want
 from django_chronis.engine.watchdog import Watchdog
 from django_chronis.executors.flight import Flight
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome
@@ -30,6 +30,8 @@ from django_chronis.statuses import RunStatus
 BATCH = 500
 FULL_SECONDS = 0.1  # A station that has had no room for this long gets its due slots fired as pending runs.
 _OTHERS_SECONDS = 0.25
+_HEADS_SECONDS = 0.08
+_BURST = 10
 _END_OF_TIME = datetime.fromisoformat("9000-01-01T00:00:00Z")
 
 
@@ -66,7 +68,9 @@ class Dispatcher:
         self.claiming = True
         self._others: list[tuple[Offer, datetime]] = []
         self._others_read = float("-inf")
-        self._needs_room = False
+        self._last_heads: Heads = ()
+        self._heads_read = float("-inf")
+        self._bursting = self._needs_room = False
         self._offered: tuple[str, ...] | None = None
         for station in plan.stations:
             station.tower = Tower(plan.store, inline, self._lease_is_held, self._land)
@@ -85,7 +89,7 @@ class Dispatcher:
         """Take at most one batch for each station."""
         now = self.plan.present or self.store.now()
         due_by = due_by or now
-        heads = self.store.heads()
+        heads = self._heads()
         since = self._polling_since(due_by)
         look_until = due_by + timedelta(seconds=self.plan.settings.poll_interval)
         poll = Poll()
@@ -102,7 +106,15 @@ class Dispatcher:
             else:
                 poll.waiting |= bool(due)
             poll.next_at = min(filter(None, [poll.next_at, *later]), default=None)
+        if not (poll.worked and self._bursting) or sum(at <= due_by for _, _, at in heads) != 1 or self._inline:
+            self._heads_read = float("-inf")
         return poll
+
+    def _heads(self) -> Heads:
+        """In a burst on one lane, the answer is the same batch after batch, so it is reused for a moment."""
+        if elapsed() - self._heads_read > _HEADS_SECONDS:
+            self._last_heads, self._heads_read = self.store.heads(), elapsed()
+        return self._last_heads
 
     def _polling_since(self, due_by: datetime) -> datetime:
         registry = self.plan.callbacks.registry
@@ -135,6 +147,7 @@ class Dispatcher:
             return schedules, claim(ledger, schedules, room, due_by, self.lease.id, station.stoppable)
 
         (schedules, flights), ledger = transact(self.store, work, now=self.plan.present)
+        self._bursting = len(flights) >= _BURST
         self.launch(station, flights, ledger)
         return bool(flights or ledger.reports or (schedules and not want.pending))
 

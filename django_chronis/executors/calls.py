@@ -1,6 +1,7 @@
 """Calling user code, and turning whatever it does into an outcome."""
 
 import inspect
+import threading
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,6 +15,8 @@ from django_chronis.executors.outcome import SUCCEEDED, Outcome, failure
 from django_chronis.infos import CurrentRun
 from django_chronis.limits import result_text
 from django_chronis.statuses import RunStatus
+
+_thread = threading.local()
 
 
 @dataclass(slots=True)
@@ -67,15 +70,17 @@ def _success(result: Any) -> Outcome:
 
 def as_request(work: Callable[..., Any], *args: Any) -> Any:
     """Call with this thread's database connections recycled before and after, as Django does for a request."""
-    recycle_connections()
+    if getattr(_thread, "has_connections", False):
+        _recycle_connections()
     try:
         return work(*args)
     finally:
-        recycle_connections()
+        _recycle_connections()
 
 
-def recycle_connections() -> None:
+def _recycle_connections() -> None:
     for connection in connections.all(initialized_only=True):
+        _thread.has_connections = True
         connection.queries_log.clear()
         try:
             connection.close_if_unusable_or_obsolete()

@@ -1,8 +1,8 @@
 """Threads for sync functions, and the best that can be done to stop one."""
 
 import ctypes
-import queue
 import threading
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -17,39 +17,73 @@ T = TypeVar("T")
 
 
 class ThreadPool(Generic[T]):
-    """Starts threads as they are needed. They are daemons, since a stuck job must not hold up an exit."""
+    """Starts threads as they are needed. They are daemons, since a stuck job must not hold up an exit.
+
+    One thread is roused at a time, and it rouses the next before it starts on an item. So every item starts at once,
+    yet quick ones are cleared by a few threads: waking a hundred to queue for the GIL would cost more than they do.
+    """
 
     def __init__(self, name: str, size: int, work: Callable[[T], object]) -> None:
         self._name, self._size, self._work = name, size, work
-        self._items: queue.SimpleQueue[T | None] = queue.SimpleQueue()
+        self._items: deque[T] = deque()
         self._lock = threading.Lock()
+        self._idle: list[threading.Lock] = []
         self._threads = 0
+        self._rousing = self._closed = False
         self.unfinished = 0
 
     def submit(self, items: Sequence[T]) -> None:
         with self._lock:
             self.unfinished += len(items)
-            wanted = max(min(self.unfinished, self._size) - self._threads, 0)
-            self._threads += wanted
-        for item in items:
-            self._items.put(item)
-        for _ in range(wanted):
-            threading.Thread(target=self._serve, name=f"chronis-{self._name}", daemon=True).start()
+            self._items.extend(items)
+            self._rouse()
 
     def close(self) -> None:
-        for _ in range(self._threads):
-            self._items.put(None)
+        with self._lock:
+            self._closed = True
+            while self._idle:
+                self._idle.pop().release()
+
+    def _rouse(self) -> None:
+        if self._rousing or not self._items:
+            return
+        if self._idle:
+            self._idle.pop().release()
+        elif self._threads < self._size:
+            try:
+                threading.Thread(target=self._serve, name=f"chronis-{self._name}", daemon=True).start()
+            except RuntimeError as error:  # The items wait for a thread that exists.
+                logger.error("Another %s thread could not be started: %s", self._name, error)
+                return
+            self._threads += 1
+        else:
+            return
+        self._rousing = True
 
     def _serve(self) -> None:
-        while (item := self._items.get()) is not None:
+        bell = threading.Lock()
+        bell.acquire()
+        while self._drain(bell):
+            bell.acquire()
+        connections.close_all()
+
+    def _drain(self, bell: threading.Lock) -> bool:
+        """Work until nothing is left. False if the pool is closed."""
+        done = 0
+        while True:
+            with self._lock:
+                self.unfinished -= done
+                self._rousing &= bool(done)
+                if not self._items:
+                    self._idle.append(bell)
+                    return not self._closed
+                item = self._items.popleft()
+                self._rouse()
             try:
                 self._work(item)
             except BaseException:
                 logger.exception("A %s thread met an unexpected error.", self._name)
-            item = None  # An idle thread must not keep its last job's arguments alive.
-            with self._lock:
-                self.unfinished -= 1
-        connections.close_all()
+            done = 1
 
 
 class Stopped(BaseException):

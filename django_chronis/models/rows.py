@@ -57,7 +57,9 @@ def new_row(model: type[M], alias: str, **values: Any) -> M:
 
 
 def copied(row: M) -> M:
-    return instance(type(row), row._state.db or "", row.__dict__.copy())
+    twin = type(row).__new__(type(row))
+    twin.__dict__ = row.__dict__.copy()
+    return twin
 
 
 @cache

@@ -1,3 +1,4 @@
+import gc
 import logging
 import sys
 from argparse import ArgumentParser
@@ -70,6 +71,8 @@ class Command(BaseCommand):
                     worker.start()
                 except Error as error:
                     raise CommandError(f"The database cannot be used: {' '.join(str(error).split())}") from error
+                if own_process:
+                    gc.freeze()  # The site is loaded for good, and need not be walked by every full collection.
                 if not door.store.connection.in_atomic_block:
                     door.store.disconnect()
                 worker.wait()
