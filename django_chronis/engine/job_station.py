@@ -1,6 +1,7 @@
 """Where jobs run: picks the executor, and holds the lock adapter's lock around the run."""
 
 import json
+from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -54,7 +55,7 @@ class JobStation(Station):
         self._known: dict[str, _Function] = {}
         self._threads = ThreadPool("job", settings.concurrency, self._fly)
         self._loop = EventLoop(self._afly)
-        self._children = Children()
+        self._children = Children(self._fly)
         capture.install()
 
     def add_to(self, offer: Offer) -> Offer:
@@ -74,14 +75,14 @@ class JobStation(Station):
             for flight in flights:
                 self._fly(flight)
             return
-        threaded: list[Flight] = []
-        looped: list[Flight] = []
+        places: dict[Children | EventLoop | ThreadPool[Flight], list[Flight]] = defaultdict(list)
         for flight in flights:
-            on_loop = self._function(flight.schedule).is_async and not self._in_child(flight.schedule)
-            (looped if on_loop else threaded).append(flight)
-        if looped:
-            self._loop.submit(looped)
-        self._threads.submit(threaded)
+            if self._in_child(flight.schedule):
+                places[self._children].append(flight)
+            else:
+                places[self._loop if self._function(flight.schedule).is_async else self._threads].append(flight)
+        for place, its_flights in places.items():
+            place.submit(its_flights)
 
     def lease_renewed(self, until: float) -> None:
         self._children.live_until(until)

@@ -9,7 +9,8 @@ import struct
 import subprocess
 import sys
 import threading
-from collections import deque
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
@@ -23,13 +24,15 @@ from django_chronis.errors import SchedulerError
 from django_chronis.executors.calls import Call
 from django_chronis.executors.flight import Flight
 from django_chronis.executors.outcome import NOT_BEGUN, SUCCEEDED, Outcome, failure
+from django_chronis.executors.threads import ThreadPool
 from django_chronis.models.clock import elapsed
 
 _MOST_RUNS = 10_000
 _OLDEST_SECONDS = 3600
 _IDLEST_SECONDS = 300
 _START_SECONDS = 120
-_PATIENCE_SECONDS = 0.1  # Starting a child takes longer than waiting for a busy one often does.
+_PATIENCE_SECONDS = 0.1
+_QUICK_JOBS = 5  # For each child, in that time.
 
 _GUARD = Path(__file__).with_name("guard.py")
 _BOOT = (
@@ -101,23 +104,38 @@ class Child:
         self._pipe.close()
 
 
-class _Waiter:
-    def __init__(self) -> None:
-        self.child: Child | None = None
-        self.served = threading.Lock()
-        self.served.acquire()
-
-
 class Children:
-    def __init__(self) -> None:
+    """`work` is called for each flight, in a thread that may then `perform` it."""
+
+    def __init__(self, work: Callable[[Flight], object]) -> None:
+        self._cores = os.cpu_count() or 1
+        self._threads = ThreadPool("child", self._cores, work)  # As many children as it has working threads.
         self._lock = threading.Lock()
         self._idle: list[Child] = []
         self._all: set[Child] = set()
-        self._waiters: deque[_Waiter] = deque()
-        self._starting = 0
-        self._started_at = 0.0
-        self._closed = False
+        self._starting = self._performed = 0
+        self._governing = self._closed = False
         self._deadline = float("inf")
+
+    def submit(self, flights: list[Flight]) -> None:
+        self._threads.submit(flights)
+        with self._lock:
+            if not self._governing and self._threads.unfinished > self._threads.size:
+                threading.Thread(target=self._govern, name="chronis-children", daemon=True).start()
+                self._governing = True
+
+    def _govern(self) -> None:
+        """Allow more children while jobs wait behind slow ones. Quick ones are done before a child could start."""
+        threads = self._threads
+        while True:
+            performed, starting = self._performed, self._starting
+            time.sleep(_PATIENCE_SECONDS)
+            with self._lock:
+                if self._closed or threads.unfinished <= threads.size:
+                    self._governing = False
+                    return
+            if not (starting or self._starting) and self._performed - performed < _QUICK_JOBS * threads.size:
+                threads.resize(threads.size + self._cores)
 
     def perform(self, flight: Flight, call: Call, address: tuple[str, str]) -> Outcome:
         child = None
@@ -149,8 +167,11 @@ class Children:
             self._idle = [child for child in self._idle if child not in stale]
         for child in stale:
             self._dispose(child)
+        if not self._threads.unfinished:
+            self._threads.resize(max(len(self._all), self._cores))
 
     def close(self) -> None:
+        self._threads.close()
         with self._lock:
             self._closed = True
             idle, self._idle = self._idle, []
@@ -169,22 +190,7 @@ class Children:
         with self._lock:
             if self._idle:
                 return self._idle.pop()
-            waiter = _Waiter()
-            self._waiters.append(waiter)
-            patience = _PATIENCE_SECONDS if self._all or self._starting else 0
-        while not waiter.served.acquire(timeout=patience):
-            patience = _PATIENCE_SECONDS
-            with self._lock:
-                settled = elapsed() - self._started_at >= _PATIENCE_SECONDS
-                if waiter.child or not settled or self._starting >= (os.cpu_count() or 1):
-                    continue
-                self._waiters.remove(waiter)
-                self._starting += 1
-            return self._start()
-        assert waiter.child is not None
-        return waiter.child
-
-    def _start(self) -> Child:
+            self._starting += 1
         try:
             child = Child()
             child.ask(_site(), _START_SECONDS)
@@ -195,22 +201,17 @@ class Children:
         finally:
             with self._lock:
                 self._starting -= 1
-                self._started_at = elapsed()
 
     def _give_back(self, child: Child, *, spoiled: bool) -> None:
         child.runs += 1
         child.used = elapsed()
         worn = child.runs >= _MOST_RUNS or child.used - child.born > _OLDEST_SECONDS
-        if spoiled or worn or self._closed or not child.is_alive():
-            self._dispose(child)
-            return
         with self._lock:
-            if self._waiters:
-                waiter = self._waiters.popleft()
-                waiter.child = child
-                waiter.served.release()
-            else:
-                self._idle.append(child)
+            self._performed += 1
+            if reusable := not (spoiled or worn or self._closed):
+                self._idle.append(child)  # If it has died, the next taker will see.
+        if not reusable:
+            self._dispose(child)
 
     def _dispose(self, child: Child) -> None:
         child.dispose()

@@ -24,7 +24,8 @@ class ThreadPool(Generic[T]):
     """
 
     def __init__(self, name: str, size: int, work: Callable[[T], object]) -> None:
-        self._name, self._size, self._work = name, size, work
+        self._name, self._work = name, work
+        self.size = size
         self._items: deque[T] = deque()
         self._lock = threading.Lock()
         self._idle: list[threading.Lock] = []
@@ -38,6 +39,12 @@ class ThreadPool(Generic[T]):
             self._items.extend(items)
             self._rouse()
 
+    def resize(self, size: int) -> None:
+        """Set how many threads may work at once."""
+        with self._lock:
+            self.size = size
+            self._rouse()
+
     def close(self) -> None:
         with self._lock:
             self._closed = True
@@ -45,19 +52,17 @@ class ThreadPool(Generic[T]):
                 self._idle.pop().release()
 
     def _rouse(self) -> None:
-        if self._rousing or not self._items:
+        if self._rousing or not self._items or self._threads - len(self._idle) >= self.size:
             return
         if self._idle:
             self._idle.pop().release()
-        elif self._threads < self._size:
+        else:
             try:
                 threading.Thread(target=self._serve, name=f"chronis-{self._name}", daemon=True).start()
             except RuntimeError as error:  # The items wait for a thread that exists.
                 logger.error("Another %s thread could not be started: %s", self._name, error)
                 return
             self._threads += 1
-        else:
-            return
         self._rousing = True
 
     def _serve(self) -> None:

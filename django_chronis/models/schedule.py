@@ -236,9 +236,10 @@ _STATUSES = frozenset(JobStatus)
 
 def decoded(text: str | None, otherwise: Any) -> Any:
     try:
-        return otherwise if text is None else json.loads(text)
+        value = otherwise if text is None else json.loads(text)
     except ValueError:
         return otherwise
+    return value if otherwise is None or type(value) is type(otherwise) else otherwise
 
 
 class _OfKind(models.Manager["Schedule"]):

@@ -56,6 +56,8 @@ def query(door: Door, filters: Mapping[str, Any] | None = None) -> ScheduleQuery
         elif name in _CHOICES:
             given = value if isinstance(value, list | tuple | set) else [value]
             found = found.filter(**{f"{name}__in": [values.choice(name, each, _CHOICES[name]) for each in given]})
+            if name == "kind" and len(set(given)) == 1:  # The same again, in a form that has an index.
+                found = found.filter(function__isnull=Kind.RULE in given)
         elif name == "next_run_time_lte":
             found = found.filter(next_slot__lte=parse_time(value, parse_zone(settings.TIME_ZONE or "UTC")))
         elif isinstance(name, str) and name.startswith("metadata."):

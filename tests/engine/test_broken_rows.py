@@ -49,3 +49,10 @@ def test_a_time_that_no_driver_could_read_is_refused_by_the_table(clock, column)
     unreadable = {"postgresql": "infinity", "mysql": "0000-00-00", "sqlite": "soon"}[connection.vendor]
     with pytest.raises(DatabaseError), transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(f"UPDATE django_chronis_schedule SET {column} = %s", [unreadable])
+
+
+def test_json_of_the_wrong_shape_is_listed_and_can_be_replaced(clock):
+    job = scheduler.on(hour=9).run("note")
+    Schedule.objects.update(trigger_args_json="[7]")
+    assert fresh(job).trigger_args == {}
+    assert scheduler.update_job(job.job_id, hour=11).description == "At 11:00 every day (UTC)"

@@ -59,3 +59,12 @@ def test_a_signal_sent_to_every_process_lets_a_childs_job_end(site, journal):
     worker.send(signal.SIGTERM)
     journal.open("go")
     assert (worker.wait(), statuses(job)) == (0, ["succeeded"])
+
+
+@pytest.mark.once
+def test_slow_jobs_get_more_children_than_there_are_cores(site, journal):
+    count = os.cpu_count() + 3
+    site.worker(CONCURRENCY=count)
+    for _ in range(count):
+        isolated().run("wait")
+    wait_until(lambda: len({entry["pid"] for entry in journal("start")}) == count)

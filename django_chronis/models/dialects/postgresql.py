@@ -61,6 +61,11 @@ class PostgreSQL(Dialect):
         return f"id = ANY(ARRAY(SELECT json_array_elements_text(%s::json)::{kind}))", [_encode(ids)]
 
     def insert(self, connection: Connection, model: type[Model], columns: Columns) -> None:
+        if len(next(iter(columns.values()))) == 1:  # Plain VALUES is planned faster.
+            row = {name: value for name, (value,) in columns.items() if value is not None}
+            with connection.cursor() as cursor:
+                cursor.execute(self.insert_sql(connection, model, list(row)), list(row.values()))
+            return
         batch = _Batch(model, columns)
         names = ", ".join(f'"{name}"' for name in columns)
         with connection.cursor() as cursor:
