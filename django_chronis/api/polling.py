@@ -98,7 +98,7 @@ class PollingScheduler(Jobs):
                 raise SchedulerError("The scheduler is running already. Call stop() first.")
             if self._verbose:
                 log_to_stderr()
-            self._worker = self._ask(self._start_worker)
+            self._ask(self._start_worker)
             atexit.register(self.stop)
 
     def run_forever(self) -> None:
@@ -138,13 +138,12 @@ class PollingScheduler(Jobs):
     astart = twin(start)
     astop = twin(stop)
 
-    def _start_worker(self, door: "Door") -> "Worker":
+    def _start_worker(self, door: "Door") -> None:
         from django_chronis.api.plans import worker_plan
         from django_chronis.engine.worker import Worker
 
-        worker = Worker(worker_plan(self, door))
-        worker.start()
-        return worker
+        self._worker = Worker(worker_plan(self, door))  # Before it starts, since its first job may call stop().
+        self._worker.start()
 
     def _changed(self, door: "Door") -> None:
         if self._worker is not None and self._worker.is_running:

@@ -33,6 +33,8 @@ class Worker:
         self.dispatcher = dispatcher = Dispatcher(plan, inline=False)
         self._chores = Chores(dispatcher)
         self._chores_due = dict.fromkeys(self._chores.all(), 0.0)
+        if once:  # It prunes as it winds down, and two threads cannot share a pass.
+            del self._chores_due[self._chores.prune]
         self._due_by: datetime | None = None
         self._unsure = False
         self._fruitless = 0
@@ -61,6 +63,13 @@ class Worker:
 
     def start(self) -> None:
         """Raises if the database cannot be used. After that, trouble is logged and outlasted."""
+        try:
+            self._begin()
+        except BaseException:
+            self._ended.set()
+            raise
+
+    def _begin(self) -> None:
         dispatcher, store = self.dispatcher, self._plan.store
         dispatcher.lease.join()
         self._plan.sync_declarations()

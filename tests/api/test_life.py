@@ -50,6 +50,7 @@ def test_a_job_can_stop_its_own_scheduler(own, style):
     main = threading.Thread(target=own.run_forever)
     main.start()
     main.join(60)
+    assert not main.is_alive()
     assert [run.status for run in own.get_runs(job.job_id)] == ["succeeded"]
 
 

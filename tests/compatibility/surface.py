@@ -70,7 +70,7 @@ def _settings():
 
     yield from (f"setting {name.upper()} = {value!r}" for name, value in vars(conf.Settings()).items())
     yield from (f"config {name}" for name in options.CONFIG)
-    yield from (f"update_job {name}" for name in options.FIELDS)
+    yield from (f"update_job {name}" for name in options.FIELDS - {"job_id", "owner", "key", "replace"})
     yield from (f"spelling {short} for {long}" for short, long in options.SPELLINGS.items())
 
 

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from django_chronis import scheduler
 from django_chronis.engine import prune as pruning
-from django_chronis.models import Attempt, Change, Run, Schedule, Tag
+from django_chronis.models import Attempt, Change, Run, Schedule, Tag, Worker
 from django_chronis.models.rows import new_row
 from tests.history import fresh, history, runs
 
@@ -63,5 +63,5 @@ def test_a_site_worker_prunes_by_default(site):
     add_old_runs(job, 1500, timezone.now() - timedelta(days=31))
     site.once(KEEP_DAYS=None)
     assert Run.objects.count() == 1500
-    site.once()
-    assert Run.objects.count() == 10
+    assert "ERROR" not in site.once().stderr
+    assert (Run.objects.count(), Worker.objects.present().count()) == (10, 0)
