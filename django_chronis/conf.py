@@ -35,12 +35,12 @@ class Settings:
 _KEYS = [each.name.upper() for each in fields(Settings)]
 
 
-def site_settings() -> Settings:
+def site_settings(**overrides: Any) -> Settings:
     """The site's settings. Raises ImproperlyConfigured if one is wrong."""
     given = getattr(settings, "CHRONIS", {})
     if found := problems(given):
         raise ImproperlyConfigured(" ".join(found))
-    return Settings(**{key.lower(): value for key, value in given.items()})
+    return Settings(**{key.lower(): value for key, value in given.items()} | overrides)
 
 
 def problems(given: object) -> list[str]:

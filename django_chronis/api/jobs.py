@@ -1,7 +1,6 @@
 """The part of a scheduler that creates, reads and changes schedules."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from datetime import datetime, timedelta
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -45,7 +44,7 @@ class Jobs(Fluent):
         store = self._storage._open()
         # The site's adapters and retention are about the site's database.
         apart: dict[str, Any] = {"adapters": {}, "keep_days": None} if store.private else {}
-        return operations.Door(store, replace(site_settings(), **apart, **self._overrides), self._registry, **who)
+        return operations.Door(store, site_settings(**apart, **self._overrides), self._registry, **who)
 
     def _ask(self, operation: Callable[["Door"], T]) -> T:
         return outside_loop(lambda: operation(self._door()), borrowed=self._test_connection)

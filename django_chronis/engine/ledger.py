@@ -145,6 +145,10 @@ class Ledger:
             detail_json=text,
         )
 
+    def insert(self, schedule: Schedule) -> None:
+        """Store a new schedule at once, for the sake of its key, with the Change that was noted last: its creation."""
+        self.store.insert_schedule(schedule, self._new[Change].pop())
+
     def aim(self, schedule: Schedule, slot: datetime | None, trigger: Trigger | None = None) -> None:
         """Set the next slot. With the trigger, draw its jitter too, which never reaches the slot after."""
         schedule.next_slot = schedule.due_at = slot = schedule.within_bounds(slot)

@@ -62,6 +62,12 @@ def copied(row: M) -> M:
     return twin
 
 
+def filled(row: Model) -> dict[str, Any]:
+    """The columns that are not NULL."""
+    values = row.__dict__
+    return {name: values[name] for name in column_names(type(row)) if values[name] is not None}
+
+
 @cache
 def _blank(names: tuple[str, ...]) -> dict[str, Any]:
     """Filling a copy of this spares a dict its growing."""

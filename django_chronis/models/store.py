@@ -17,7 +17,7 @@ from django.db.utils import ConnectionHandler
 from django_chronis.logs import logger
 from django_chronis.models.clock import Clock
 from django_chronis.models.dialects import supported_dialect
-from django_chronis.models.rows import M, batches, column_names, fetch
+from django_chronis.models.rows import M, batches, column_names, fetch, filled
 from django_chronis.models.run import Run, RunQuerySet
 from django_chronis.models.schedule import Schedule, ScheduleQuerySet
 from django_chronis.models.worker import Worker, WorkerQuerySet
@@ -164,9 +164,9 @@ class Store:
             for columns in batches(rows, names):
                 self.dialect.insert(self.connection, type(rows[0]), columns)
 
-    def insert_one(self, row: Model) -> None:
-        values = {name: row.__dict__[name] for name in column_names(type(row), without=("id",))}
-        row.pk = self.dialect.insert_one(self.connection, type(row), values)
+    def insert_schedule(self, schedule: Schedule, change: Model) -> None:
+        """Insert a schedule with the Change that tells of its creation, and set its key."""
+        schedule.id = self.dialect.insert_schedule(self.connection, filled(schedule), filled(change))
 
     def update(self, rows: Sequence[Model], names: Sequence[str]) -> None:
         for columns in batches(rows, ["id", *names]):

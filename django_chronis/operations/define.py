@@ -98,9 +98,9 @@ def insert(ledger: Ledger, door: Door, draft: Schedule) -> Schedule:
     if same := quotas.admit_new(ledger, door, schedule):
         return same
     ledger.settle(schedule)
-    door.store.insert_one(schedule)
-    tag(ledger, schedule)
     note(ledger, door, schedule, "create")
+    ledger.insert(schedule)
+    tag(ledger, schedule)
     return schedule
 
 

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from django.db import IntegrityError
@@ -63,16 +62,9 @@ def store_all(door: Door, ledger: Ledger, schedules: Sequence[Schedule], action:
 
 
 def _batches(restorer: Restorer, records: Iterator[tuple[int, object]]) -> Iterator[dict[int, Schedule]]:
-    """Schedules by line. The next batch is checked, which needs no query, while the database stores the last."""
-
-    def check() -> dict[int, Schedule]:
-        return {line: _restored(restorer, line, record) for line, record in itertools.islice(records, _BATCH)}
-
-    with ThreadPoolExecutor(1) as checker:
-        coming = checker.submit(check)
-        while batch := coming.result():
-            coming = checker.submit(check)
-            yield batch
+    """Schedules by line."""
+    while batch := {line: _restored(restorer, line, record) for line, record in itertools.islice(records, _BATCH)}:
+        yield batch
 
 
 def _is_held(schedule: Schedule) -> bool:

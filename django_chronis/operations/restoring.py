@@ -43,6 +43,7 @@ class Restorer:
         self._door, self._ledger = door, ledger
         self._trusting = replace(door, name=PYTHON, warn=lambda message: None)
         self._patterns: dict[str, Schedule] = {}
+        self._fitting_calls: set[str] = set()
 
     def restore(self, given: object) -> Schedule:
         """A schedule that is not stored yet. Raises SchedulerError. With no `next_fire_at` it starts afresh."""
@@ -97,10 +98,19 @@ class Restorer:
         schedule.key = values.label("key", record["key"]) if "key" in record else None
         if record.get("held") and schedule.owner is None:
             raise InvalidScheduleError("It is held with its owner's schedules, but has no owner. Remove held.")
-        # Only the site knows its functions, and an ended job's may be long gone. Unregistered, none can run.
-        door = self._trusting if self._door.store.private or "ended_at" in record else self._door
         own = {name: value for name, value in record.items() if name in _OWN}
-        set_fields(door, schedule, {"name": record.get("title"), **own})
+        set_fields(self._trusting, schedule, {"name": record.get("title"), **own})
+        # Only the site knows its functions, and an ended job's may be long gone. Unregistered, none can run.
+        if not (self._door.store.private or "ended_at" in record):
+            self._check_call(schedule, own)
+
+    def _check_call(self, schedule: Schedule, own: Mapping[str, Any]) -> None:
+        """Once for each shape of call: whether arguments fit depends only on their number and names."""
+        named = {name: own[name] for name in ("function", *_CALLBACKS) if name in own}
+        shape = repr((named, len(own.get("args", ())), list(own.get("kwargs", ()))))
+        if shape not in self._fitting_calls:
+            set_fields(self._door, schedule, named)
+            self._fitting_calls.add(shape)
 
 
 def _checked(record: object) -> Mapping[str, Any]:

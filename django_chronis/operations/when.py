@@ -98,7 +98,7 @@ def _merged(schedule: Schedule, kind: str | None, args: dict[str, Any], fields: 
 
 def store_timing(schedule: Schedule, timing: Timing, *, with_trigger: bool) -> None:
     schedule.timezone = timing.zone.key
-    schedule.trigger_args_json = json.dumps(timing.args, default=_plain)
+    schedule.trigger_args_json = _encode_args(timing.args)
     if with_trigger:
         schedule.trigger_type, schedule.trigger_spec = timing.trigger.type, json.dumps(timing.trigger.spec())
 
@@ -138,3 +138,6 @@ def check_reachable(schedule: Schedule, slot: datetime) -> None:
         )
     if schedule.within_bounds(slot) is None:
         raise InvalidScheduleError(f"It would never fire: it has had its {schedule.max_runs} runs. Raise max_runs.")
+
+
+_encode_args = json.JSONEncoder(default=_plain).encode

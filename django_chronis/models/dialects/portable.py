@@ -8,9 +8,11 @@ from django.db.models import Model
 
 Columns = dict[str, list[Any]]
 """The values of a batch of rows, by column."""
+Row = dict[str, Any]
 
 SCHEDULES = "django_chronis_schedule"
 RUNS = "django_chronis_run"
+CHANGES = "django_chronis_change"
 
 # A skip scan: one index probe finds the next lane, and another its head.
 _LANES = """{name}(lane) AS (
@@ -28,6 +30,7 @@ _READY = {"name": "ready", "table": RUNS, "at": "ready_at", "pending": 1}
 class Dialect:
     """The way that works on any database. Subclasses hold the exceptions."""
 
+    quote = '"'
     varchar = "varchar"
     naive_times = True
     single_writer = False
@@ -80,7 +83,7 @@ class Dialect:
         self, connection: Connection, model: type[Model], names: Sequence[str], ids: list[Any], *, lock: bool
     ) -> tuple[str, list[Any]]:
         """A query for rows by their keys. With `lock` it skips those that others have locked."""
-        quoted = ", ".join(map(connection.ops.quote_name, names))
+        quoted = _listed(names, self.quote)
         condition, params = self.among(ids)
         table = f"{model._meta.db_table}{self.by_key_hint}"
         return f"SELECT {quoted} FROM {table} WHERE {condition}{self.lock_clause if lock else ''}", params
@@ -91,25 +94,34 @@ class Dialect:
     def insert(self, connection: Connection, model: type[Model], columns: Columns) -> None:
         rows = zip(*(self.adapted(connection, values) for values in columns.values()), strict=True)
         with connection.cursor() as cursor:
-            cursor.executemany(self.insert_sql(connection, model, list(columns)), list(rows))
+            cursor.executemany(self.insert_sql(model._meta.db_table, tuple(columns)), list(rows))
 
-    def insert_one(self, connection: Connection, model: type[Model], row: dict[str, Any]) -> int:
-        """Returns the key that the database gave the row."""
+    def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> int:
+        """Insert a schedule and the Change that refers to it. Returns the key that the database gave the schedule."""
         adapt = connection.ops.adapt_datetimefield_value
-        values = [adapt(value) if isinstance(value, datetime) else value for value in row.values()]
         with connection.cursor() as cursor:
-            cursor.execute(self.insert_sql(connection, model, list(row)), values)
-            return int(cursor.lastrowid)
 
-    def insert_sql(self, connection: Connection, model: type[Model], names: Sequence[str]) -> str:
-        quoted = ", ".join(map(connection.ops.quote_name, names))
-        return f"INSERT INTO {model._meta.db_table} ({quoted}) VALUES ({', '.join(['%s'] * len(names))})"
+            def insert(table: str, row: Row) -> int:
+                values = [adapt(value) if isinstance(value, datetime) else value for value in row.values()]
+                cursor.execute(self.insert_sql(table, tuple(row)), values)
+                return int(cursor.lastrowid)
+
+            key = insert(SCHEDULES, schedule)
+            insert(CHANGES, {**change, "schedule_id": key})
+        return key
+
+    def insert_sql(self, table: str, names: tuple[str, ...]) -> str:
+        return f"INSERT INTO {table} ({_listed(names, self.quote)}) VALUES ({', '.join(['%s'] * len(names))})"
 
     def update(self, connection: Connection, model: type[Model], keys: list[Any], columns: Columns) -> None:
         assignments = ", ".join(f"{connection.ops.quote_name(name)} = %s" for name in columns)
         rows = zip(*(self.adapted(connection, values) for values in columns.values()), keys, strict=True)
         with connection.cursor() as cursor:
             cursor.executemany(f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s", list(rows))
+
+
+def _listed(names: Sequence[str], quote: str) -> str:
+    return quote + f"{quote}, {quote}".join(names) + quote
 
 
 def uniform(values: list[Any]) -> bool:

@@ -7,7 +7,7 @@ from django.db import DatabaseError
 from django.db.backends.base.base import BaseDatabaseWrapper as Connection
 from django.db.models import Model
 
-from django_chronis.models.dialects.portable import Columns, Dialect, uniform
+from django_chronis.models.dialects.portable import CHANGES, SCHEDULES, Columns, Dialect, Row, uniform
 
 _SERIALIZATION_FAILURE, _DEADLOCK = "40001", "40P01"
 _TYPES = {
@@ -64,7 +64,7 @@ class PostgreSQL(Dialect):
         if len(next(iter(columns.values()))) == 1:  # Plain VALUES is planned faster.
             row = {name: value for name, (value,) in columns.items() if value is not None}
             with connection.cursor() as cursor:
-                cursor.execute(self.insert_sql(connection, model, list(row)), list(row.values()))
+                cursor.execute(self.insert_sql(model._meta.db_table, tuple(row)), list(row.values()))
             return
         batch = _Batch(model, columns)
         names = ", ".join(f'"{name}"' for name in columns)
@@ -74,10 +74,12 @@ class PostgreSQL(Dialect):
                 batch.params,
             )
 
-    def insert_one(self, connection: Connection, model: type[Model], row: dict[str, Any]) -> int:
-        given = {name: value for name, value in row.items() if value is not None}
+    def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> int:
+        # One statement, since a round trip is a fifth of what a new schedule costs.
+        new = f"WITH new AS ({self.insert_sql(SCHEDULES, tuple(schedule))} RETURNING id)"
+        noted = self.insert_sql(CHANGES, ("schedule_id", *change)).replace("%s", "(SELECT id FROM new)", 1)
         with connection.cursor() as cursor:
-            cursor.execute(self.insert_sql(connection, model, list(given)) + " RETURNING id", list(given.values()))
+            cursor.execute(f"{new} {noted} RETURNING schedule_id", [*schedule.values(), *change.values()])
             return int(cursor.fetchone()[0])
 
     def update(self, connection: Connection, model: type[Model], keys: list[Any], columns: Columns) -> None:
