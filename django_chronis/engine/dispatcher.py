@@ -28,9 +28,10 @@ from django_chronis.models.store import Store
 from django_chronis.statuses import RunStatus
 
 BATCH = 500
-FULL_SECONDS = 0.1  # A station that has had no room for this long gets its due slots fired as pending runs.
+_FULL_SECONDS = 1  # A station that has had no room for this long gets its due slots fired as pending runs.
 _OTHERS_SECONDS = 0.25
 _HEADS_SECONDS = 0.08
+_GATHER_SECONDS = 0.05
 _BURST = 10
 _END_OF_TIME = datetime.fromisoformat("9000-01-01T00:00:00Z")
 
@@ -65,6 +66,7 @@ class Dispatcher:
         self.landings: deque[Landing] = deque()
         self.landed = threading.Event()
         self.wake = threading.Event()
+        self._lull = threading.Event()
         self.claiming = True
         self._others: list[tuple[Offer, datetime]] = []
         self._others_read = float("-inf")
@@ -106,7 +108,11 @@ class Dispatcher:
             else:
                 poll.waiting |= bool(due)
             poll.next_at = min(filter(None, [poll.next_at, *later]), default=None)
-        if not (poll.worked and self._bursting) or sum(at <= due_by for _, _, at in heads) != 1 or self._inline:
+        if self._bursting and (poll.worked or poll.waiting) and not self._inline:
+            self._lull.clear()
+        else:
+            self._lull.set()
+        if self._lull.is_set() or sum(at <= due_by for _, _, at in heads) != 1:
             self._heads_read = float("-inf")
         return poll
 
@@ -130,16 +136,16 @@ class Dispatcher:
         self._needs_room = True
         # Results that cannot be stored are a reason to start nothing more.
         clogged = len(self.landings) > max(2 * station.capacity, BATCH)
-        room = 0 if clogged else min(station.room(self.store.clock.estimate()), BATCH)
-        if room > 0:
+        if not clogged and self._room(station):
             station.full_since = None
         else:
             station.full_since = station.full_since or elapsed()
-            patient = not self._inline and elapsed() - station.full_since < FULL_SECONDS
+            patient = not self._inline and elapsed() - station.full_since < _FULL_SECONDS
             if want.pending or clogged or patient or not station.keeps_backlog:
                 return False
 
         def work(ledger: Ledger) -> tuple[list[Schedule], list[Flight]]:
+            room = self._room(station)  # Asked again: quick jobs have ended while the transaction began.
             if want.pending:
                 schedules = lock_pending(ledger, want, room, due_by)
             else:
@@ -150,6 +156,9 @@ class Dispatcher:
         self._bursting = len(flights) >= _BURST
         self.launch(station, flights, ledger)
         return bool(flights or ledger.reports or (schedules and not want.pending))
+
+    def _room(self, station: Station) -> int:
+        return max(0, min(station.room(self.store.clock.estimate()), BATCH))
 
     def launch(self, station: Station, flights: list[Flight], ledger: Ledger) -> None:
         station.flights.update(flights)
@@ -181,6 +190,11 @@ class Dispatcher:
             self.landed.set()
         if self._needs_room and not self.wake.is_set():
             self.wake.set()
+
+    def gather(self) -> None:
+        """In a burst, let landings pile up for a moment. Many small transactions would delay the runs to come."""
+        if 0 < len(self.landings) < BATCH // 2 and self.claiming:
+            self._lull.wait(_GATHER_SECONDS)
 
     def record(self) -> bool:
         """Store one batch of landings. They stay queued until that succeeds. False if some must wait."""

@@ -11,7 +11,7 @@ from datetime import datetime
 from django.db import Error
 
 from django_chronis.engine.chores import Chores
-from django_chronis.engine.dispatcher import FULL_SECONDS, Dispatcher, Plan
+from django_chronis.engine.dispatcher import Dispatcher, Plan
 from django_chronis.engine.finish import Landing
 from django_chronis.engine.lease import RENEW_AFTER
 from django_chronis.engine.recover import lost
@@ -137,7 +137,7 @@ class Worker:
             return 0
         self._fruitless = self._fruitless + 1 if poll.waiting else 0
         if poll.waiting:
-            interval = min(interval, backoff(FULL_SECONDS / 20, self._fruitless))
+            interval = min(interval, backoff(_TICK_SECONDS / 2, self._fruitless))
         if self._once:
             return min(interval, 2 * _TICK_SECONDS)
         soon = (poll.next_at - self._plan.store.clock.estimate()).total_seconds() if poll.next_at else interval
@@ -150,6 +150,7 @@ class Worker:
         return waiting and (rationed or elapsed() - self._stuck_since < 1)
 
     def _record(self) -> float | None:
+        self.dispatcher.gather()
         if not self.dispatcher.record():
             return _TICK_SECONDS
         return 0 if self.dispatcher.landings else None
