@@ -1,14 +1,16 @@
 """What runs inside a child process. It imports only what the worker's registry names, never a stored string."""
 
+import gc
 import os
 import pickle
 import signal
+import socket
 import sys
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from functools import partial, reduce
 from importlib import import_module
-from multiprocessing.connection import Connection
 from typing import Any
 
 import django
@@ -18,6 +20,8 @@ from django_chronis.context import in_child_process
 from django_chronis.executors import capture
 from django_chronis.executors.calls import Call, as_request, perform
 from django_chronis.executors.outcome import SUCCEEDED, Outcome
+from django_chronis.executors.pipe import Pipe
+from django_chronis.infos import CurrentRun
 
 
 def serve(descriptor: int) -> None:
@@ -26,17 +30,18 @@ def serve(descriptor: int) -> None:
     # A service manager may signal every process at once. When to stop a job is for the worker to decide.
     signal.signal(signal.SIGTERM, lambda *_: None)
     os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
-    pipe: Connection[Any, Any] = Connection(descriptor)
+    pipe = Pipe(socket.socket(fileno=descriptor))
     with suppress(EOFError, ConnectionError):
-        _set_up(pipe.recv())
-        pipe.send_bytes(b"")
+        _set_up(pickle.loads(pipe.receive()))
+        pipe.send(b"")
         while True:
-            address, args, kwargs, run = pipe.recv()
+            address, args, kwargs, (run_id, job_id, slot, *rest) = pickle.loads(pipe.receive())
+            run = CurrentRun(run_id, job_id, datetime.fromisoformat(slot), *rest)
             outcome = as_request(perform, Call(partial(_import_and_call, address), args, kwargs, run))
             for stream in sys.stdout, sys.stderr:
                 with suppress(OSError, ValueError, AttributeError):
                     stream.flush()
-            pipe.send_bytes(_reply(outcome))
+            pipe.send(_reply(outcome))
 
 
 def _set_up(site: dict[str, Any]) -> None:
@@ -49,6 +54,8 @@ def _set_up(site: dict[str, Any]) -> None:
         settings.configure(**site["values"])
     django.setup()
     capture.install()
+    gc.freeze()
+    gc.enable()
 
 
 def _import_and_call(address: tuple[str, str], /, *args: Any, **kwargs: Any) -> Any:

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import select
 import signal
 import socket
 import struct
@@ -13,7 +12,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +22,9 @@ from django_chronis.errors import SchedulerError
 from django_chronis.executors.calls import Call
 from django_chronis.executors.flight import Flight
 from django_chronis.executors.outcome import NOT_BEGUN, SUCCEEDED, Outcome, failure
+from django_chronis.executors.pipe import Pipe
 from django_chronis.executors.threads import ThreadPool
+from django_chronis.infos import CurrentRun
 from django_chronis.models.clock import elapsed
 
 _MOST_RUNS = 10_000
@@ -32,11 +32,13 @@ _OLDEST_SECONDS = 3600
 _IDLEST_SECONDS = 300
 _START_SECONDS = 120
 _PATIENCE_SECONDS = 0.1
+_FRESH_SECONDS = 0.01
 _QUICK_JOBS = 5  # For each child, in that time.
 
 _GUARD = Path(__file__).with_name("guard.py")
-_BOOT = (
-    "import sys; sys.path[:] = sys.argv[2:]; from django_chronis.executors.child import serve; serve(int(sys.argv[1]))"
+_BOOT = (  # Collecting while the site is imported frees nothing and slows the start.
+    "import gc, sys; gc.disable(); sys.path[:] = sys.argv[2:]; "
+    "from django_chronis.executors.child import serve; serve(int(sys.argv[1]))"
 )
 
 
@@ -54,25 +56,19 @@ class Child:
             self._process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()], process_group=0
             )
-            ours.setblocking(True)
-            self._pipe: Connection[Any, Any] = Connection(ours.detach())
+            self._pipe = Pipe(ours.dup())
         self._guard = subprocess.Popen(
             [sys.executable, "-I", "-S", _GUARD], stdin=subprocess.PIPE, bufsize=0, process_group=self._process.pid
         )
-        self._poll = select.poll()
-        self._poll.register(self._pipe, select.POLLIN)
         self.born = self.used = elapsed()
         self.runs = 0
 
     def ask(self, message: object, patience: float = float("inf")) -> bytes:
         deadline = elapsed() + patience
         try:
-            self._pipe.send_bytes(pickle.dumps(message))
+            self._pipe.send(pickle.dumps(message))
             # A process that the job forked can keep the pipe open after the child is dead.
-            while not self._poll.poll(250):
-                if not self.is_alive() or elapsed() > deadline:
-                    raise EOFError
-            return self._pipe.recv_bytes()
+            return self._pipe.receive(lambda: self.is_alive() and elapsed() < deadline)
         except (EOFError, OSError):
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(1)
@@ -144,7 +140,7 @@ class Children:
             if not flight.arm(child.kill):
                 return NOT_BEGUN
             try:
-                reply = child.ask((address, call.args, call.kwargs, call.run))
+                reply = child.ask((address, call.args, call.kwargs, _plain(call.run)))
             finally:
                 flight.disarm()
             return _outcome(reply)
@@ -182,9 +178,11 @@ class Children:
             self._dispose(child)
 
     def _take(self) -> Child:
-        while not (child := self._next()).is_alive():
+        while True:
+            child = self._next()
+            if elapsed() - child.used < _FRESH_SECONDS or child.is_alive():  # It has only just answered.
+                return child
             self._dispose(child)
-        return child
 
     def _next(self) -> Child:
         with self._lock:
@@ -226,6 +224,11 @@ def _site() -> dict[str, Any]:
         return {"module": module, "names": names}
     configured = settings._wrapped  # Through the proxy, an unset SECRET_KEY raises.
     return {"values": {name: getattr(configured, name) for name in dir(configured) if name.isupper()}}
+
+
+def _plain(run: CurrentRun) -> tuple[Any, ...]:
+    """Built-in types alone are pickled several times faster."""
+    return run.run_id, run.job_id, run.scheduled_for.isoformat(), run.attempt, run.metadata, run.owner
 
 
 def _outcome(reply: bytes) -> Outcome:

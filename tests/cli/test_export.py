@@ -7,6 +7,7 @@ from django_chronis import AgentTools, scheduler
 from django_chronis.models import Change, Schedule
 
 RULE = {"format": 1, "id": "a", "trigger_type": "cron", "trigger_args": {"cron": "0 9 * * *"}}
+GREETING = RULE | {"function": "greet", "args": ["Ada"]}
 
 
 def ndjson(*records):
@@ -90,6 +91,9 @@ def test_a_bad_line_after_a_full_batch_stores_nothing(chronis, line, cause):
         (ndjson(RULE | {"titel": "t"}), "Did you mean 'title'"),
         (ndjson(RULE | {"timezone": "Europe/Berlim"}), "Europe/Berlin"),
         (ndjson(RULE | {"function": "os.system"}), "not registered"),
+        (ndjson(GREETING, GREETING | {"id": "b", "args": []}), "Line 2: The arguments do not fit"),
+        (ndjson(GREETING, GREETING | {"id": "b", "kwargs": {"loud": 1}}), "Line 2: The arguments do not fit"),
+        (ndjson(GREETING, GREETING | {"id": "b", "on_failure": "nobody"}), "Line 2: The callback 'nobody'"),
         (ndjson(RULE | {"payload": [1]}), "JSON object"),
         (ndjson(RULE | {"status": "asleep"}), "asleep"),
         (ndjson(RULE | {"next_fire_at": 5}), "5"),

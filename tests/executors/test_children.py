@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from django.contrib.auth.models import User
 
-from django_chronis import PollingScheduler, scheduler
+from django_chronis import PollingScheduler, current_run, scheduler
 from django_chronis.executors import children
 from tests.history import runs, statuses
 from tests.processes import is_alive, wait_until
@@ -17,6 +17,11 @@ def isolated(on=scheduler, **options):
 
 def count_users():
     return [os.getpid(), User.objects.count()]
+
+
+def describe_call(text):
+    run = current_run()
+    return [len(text), run.run_id, run.job_id, run.scheduled_for.timestamp(), run.attempt, run.metadata, run.owner]
 
 
 def finished(job):
@@ -48,6 +53,14 @@ def test_a_child_sees_the_sites_database_and_is_reused_then_recycled(transaction
     assert (first[1], third[1]) == (1, 1)
     assert not is_alive(first[0])
     assert not is_alive(third[0])
+
+
+@pytest.mark.once
+def test_a_child_gets_large_arguments_whole_and_knows_its_run(transactional_db):
+    with PollingScheduler(polling_interval_seconds=0.05) as own:
+        job = isolated(own, metadata={"shop": 7}, owner="user:7").run(describe_call, "x" * 1_000_000)
+        run = finished(job)
+    assert run.result == [1_000_000, run.run_id, job.job_id, run.scheduled_for.timestamp(), 1, {"shop": 7}, "user:7"]
 
 
 @pytest.mark.once
