@@ -113,12 +113,15 @@ class JobStation(Station):
         return function.address is not None and (schedule.isolate or not function.is_async)
 
     def _fly(self, flight: Flight) -> None:
+        self.tower.land(self, flight, self._outcome(flight))
+
+    def _outcome(self, flight: Flight) -> Outcome:
         try:
-            outcome = (under_savepoints if self.tower.inline else as_request)(self._attempt, flight)
+            return (under_savepoints if self.tower.inline else as_request)(self._attempt, flight)
         except BaseException as exception:
-            outcome = failure(exception)
-        self._release(flight)
-        self.tower.land(self, flight, outcome)
+            return failure(exception)
+        finally:
+            self._release(flight)
 
     def _attempt(self, flight: Flight) -> Outcome:
         if refusal := self._begin(flight):

@@ -4,7 +4,7 @@ import inspect
 import threading
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from asgiref.sync import async_to_sync, iscoroutinefunction
 from django.db import Error, connections
@@ -15,6 +15,8 @@ from django_chronis.executors.outcome import SUCCEEDED, Outcome, failure
 from django_chronis.infos import CurrentRun
 from django_chronis.limits import result_text
 from django_chronis.statuses import RunStatus
+
+T = TypeVar("T")
 
 _thread = threading.local()
 
@@ -44,23 +46,25 @@ def perform(call: Call) -> Outcome:
     context = RunContext(call.run)
     token = run_context.set(context)
     try:
-        outcome = _success(resolved(call.function(*call.args, **call.kwargs)))
+        return _with_log(_success(resolved(call.function(*call.args, **call.kwargs))), context)
     except BaseException as exception:  # sys.exit() too: it ends the job, not the worker.
-        outcome = failure(exception)
+        return _with_log(failure(exception), context)
     finally:
         run_context.reset(token)
-    return replace(outcome, log=captured(context)) if context.log else outcome
 
 
 async def aperform(call: Call) -> Outcome:
     context = RunContext(call.run)
     token = run_context.set(context)
     try:
-        outcome = _success(await call.function(*call.args, **call.kwargs))
+        return _with_log(_success(await call.function(*call.args, **call.kwargs)), context)
     except BaseException as exception:
-        outcome = failure(exception)
+        return _with_log(failure(exception), context)
     finally:
         run_context.reset(token)
+
+
+def _with_log(outcome: Outcome, context: RunContext) -> Outcome:
     return replace(outcome, log=captured(context)) if context.log else outcome
 
 
@@ -68,7 +72,7 @@ def _success(result: Any) -> Outcome:
     return SUCCEEDED if result is None else Outcome(RunStatus.SUCCEEDED, result_json=result_text(result))
 
 
-def as_request(work: Callable[..., Any], *args: Any) -> Any:
+def as_request(work: Callable[..., T], *args: Any) -> T:
     """Call with this thread's database connections recycled before and after, as Django does for a request."""
     if getattr(_thread, "has_connections", False):
         _recycle_connections()

@@ -27,6 +27,7 @@ NOT_BEGUN = Outcome(RunStatus.PENDING)
 
 
 def failure(exception: BaseException, status: RunStatus = RunStatus.FAILED) -> Outcome:
+    """Keep it in no variable of a frame above the job: the cycle would hold the job's memory for a long time."""
     # The traceback starts below our own frame.
     frames = exception.__traceback__ and exception.__traceback__.tb_next
     return Outcome(

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import DatabaseError, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
+T = TypeVar("T")
 
-def under_savepoints(work: Callable[..., Any], *args: Any) -> Any:
+
+def under_savepoints(work: Callable[..., T], *args: Any) -> T:
     """A failed query undoes the job's writes instead of breaking the transaction. Any other failure keeps them."""
     # Not `atomic`, in which a job's own `atomic(durable=True)` would raise.
     marks = [(each, each.savepoint()) for each in connections.all(initialized_only=True) if each.in_atomic_block]
