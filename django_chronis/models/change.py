@@ -2,6 +2,7 @@ from django.db import models
 
 from django_chronis.limits import LABEL_LENGTH
 from django_chronis.models.schedule import Schedule
+from django_chronis.models.schema import UnicodeCharField, UnicodeTextField
 
 
 class Change(models.Model):
@@ -12,8 +13,8 @@ class Change(models.Model):
     at = models.DateTimeField()
     action = models.CharField(max_length=32)
     door = models.CharField(max_length=32)
-    actor = models.CharField(max_length=LABEL_LENGTH, null=True)
-    detail_json = models.TextField(default="{}")
+    actor = UnicodeCharField(max_length=LABEL_LENGTH, null=True)
+    detail_json = UnicodeTextField(default="{}")
 
     class Meta:
         app_label = "django_chronis"

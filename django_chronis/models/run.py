@@ -10,7 +10,7 @@ from django_chronis.infos import RunInfo
 from django_chronis.limits import LABEL_LENGTH
 from django_chronis.models.lanes import LANE_LENGTH
 from django_chronis.models.schedule import Schedule, decoded
-from django_chronis.models.schema import ExactField, SparseIndex
+from django_chronis.models.schema import ExactField, SparseIndex, UnicodeTextField
 from django_chronis.statuses import UNFINISHED, RunStatus
 
 
@@ -36,7 +36,7 @@ class Run(models.Model):
     schedule = models.ForeignKey(Schedule, models.CASCADE, related_name="runs", db_index=False)
     sequence = models.BigIntegerField()
     status = models.CharField(_("status"), max_length=16, default=RunStatus.PENDING.value)
-    reason = models.TextField(_("reason"), null=True)
+    reason = UnicodeTextField(_("reason"), null=True)
     scheduled_for = models.DateTimeField(_("scheduled for"))
     last_slot = models.DateTimeField(null=True)  # Set when it stands for more than one.
     slots = models.IntegerField(_("slots"), default=1)
@@ -55,12 +55,12 @@ class Run(models.Model):
     started_at = models.DateTimeField(_("started"), null=True)
     finished_at = models.DateTimeField(_("finished"), null=True)
 
-    event_json = models.TextField(null=True)
-    result_json = models.TextField(null=True)
-    task_id = models.TextField(null=True)
-    error = models.TextField(_("error"), null=True)
-    traceback = models.TextField(_("traceback"), null=True)
-    log = models.TextField(_("log"), null=True)
+    event_json = UnicodeTextField(null=True)
+    result_json = UnicodeTextField(null=True)
+    task_id = UnicodeTextField(null=True)
+    error = UnicodeTextField(_("error"), null=True)
+    traceback = UnicodeTextField(_("traceback"), null=True)
+    log = UnicodeTextField(_("log"), null=True)
 
     objects: ClassVar[RunQuerySet] = RunQuerySet.as_manager()  # type: ignore[assignment]
 
@@ -113,9 +113,9 @@ class Attempt(models.Model):
     worker = ExactField(max_length=LABEL_LENGTH, null=True)
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField()
-    error = models.TextField(null=True)
-    traceback = models.TextField(null=True)
-    log = models.TextField(null=True)
+    error = UnicodeTextField(null=True)
+    traceback = UnicodeTextField(null=True)
+    log = UnicodeTextField(null=True)
 
     class Meta:
         app_label = "django_chronis"

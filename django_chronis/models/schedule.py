@@ -12,7 +12,7 @@ from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo
 from django_chronis.limits import LABEL_LENGTH, TITLE_LENGTH
 from django_chronis.models.lanes import LANE_LENGTH, OWNED, lane_text
-from django_chronis.models.schema import ExactField, SparseIndex
+from django_chronis.models.schema import ExactField, SparseIndex, UnicodeCharField, UnicodeTextField
 from django_chronis.models.tag import Tag, digest
 from django_chronis.options import OPTIONS
 from django_chronis.statuses import JobStatus, Kind, RunStatus
@@ -37,7 +37,7 @@ class Schedule(models.Model):
     id = models.BigAutoField(primary_key=True)
     job_id = ExactField(_("id"), max_length=LABEL_LENGTH)
     kind = models.CharField(_("kind"), max_length=16)
-    name = models.CharField(_("name"), max_length=TITLE_LENGTH)
+    name = UnicodeCharField(_("name"), max_length=TITLE_LENGTH)
     owner = ExactField(_("owner"), max_length=LABEL_LENGTH, null=True)
     key = ExactField(_("key"), max_length=LABEL_LENGTH, null=True)
     namespace = ExactField(_("namespace"), max_length=LABEL_LENGTH, null=True)
@@ -46,14 +46,14 @@ class Schedule(models.Model):
     # JSON is kept as text: the databases' JSON types reorder keys, rewrite numbers and limit depth, each
     # in its own way, and one undecodable value would fail a whole batch.
     function = ExactField(_("function"), max_length=LABEL_LENGTH, null=True)
-    args_json = models.TextField(default="[]")
-    kwargs_json = models.TextField(default="{}")
-    payload_json = models.TextField(null=True)
-    metadata_json = models.TextField(default="{}")
+    args_json = UnicodeTextField(default="[]")
+    kwargs_json = UnicodeTextField(default="{}")
+    payload_json = UnicodeTextField(null=True)
+    metadata_json = UnicodeTextField(default="{}")
 
     trigger_type = models.CharField(max_length=32)
-    trigger_args_json = models.TextField()
-    trigger_spec = models.TextField()
+    trigger_args_json = UnicodeTextField()
+    trigger_spec = UnicodeTextField()
     timezone = models.CharField(_("time zone"), max_length=64)
     start_at = models.DateTimeField(null=True)
     end_at = models.DateTimeField(null=True)
@@ -74,7 +74,7 @@ class Schedule(models.Model):
     on_failure = ExactField(max_length=LABEL_LENGTH, null=True)
 
     status = models.CharField(_("status"), max_length=16, default=JobStatus.SCHEDULED.value)
-    reason = models.TextField(null=True)  # Why it is paused, cancelled or broken.
+    reason = UnicodeTextField(null=True)  # Why it is paused, cancelled or broken.
     lane = ExactField(max_length=LANE_LENGTH)
     next_slot = models.DateTimeField(null=True)
     due_at = models.DateTimeField(null=True)  # When a worker must look: the slot plus jitter, or a pause's end.
@@ -98,7 +98,7 @@ class Schedule(models.Model):
     last_run_status = models.CharField(_("last outcome"), max_length=16, null=True)
 
     declaration = ExactField(max_length=64, null=True)  # The fingerprint of the decorator that made it.
-    declared_in = models.TextField(null=True)
+    declared_in = UnicodeTextField(null=True)
     undeclared_since = models.DateTimeField(null=True)
 
     created_at = models.DateTimeField(_("created"))
@@ -135,7 +135,7 @@ class Schedule(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.name
+        return str(self.name)
 
     @property
     def is_rule(self) -> bool:

@@ -6,13 +6,33 @@ from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.backends.ddl_references import Statement
+from django.db.models import lookups
+from django.db.models.sql.compiler import SQLCompiler
 
 from django_chronis.models.dialects import dialect_of
 
 if TYPE_CHECKING:
     _CharField = models.CharField[Any, Any]
+    _TextField = models.TextField[Any, Any]
 else:
     _CharField = models.CharField
+    _TextField = models.TextField
+
+
+class _Unicode:
+    """Holds any character, even in a database that was created as latin1. Else one emoji would fail a whole batch."""
+
+    def db_parameters(self, connection: BaseDatabaseWrapper) -> Any:
+        inherited = super().db_parameters(connection)  # type: ignore[misc]
+        return {**inherited, "collation": dialect_of(connection).unicode_collation}
+
+
+class UnicodeCharField(_Unicode, _CharField):
+    pass
+
+
+class UnicodeTextField(_Unicode, _TextField):
+    pass
 
 
 class ExactField(_CharField):
@@ -26,6 +46,24 @@ class ExactField(_CharField):
             **super().db_parameters(connection),
             "collation": dialect_of(connection).exact_collation(connection),
         }
+
+
+class _ExactValues:
+    def process_rhs(self: Any, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> Any:
+        sql, params = super().process_rhs(compiler, connection)  # type: ignore[misc]
+        if self.rhs_is_direct_value():
+            sql = sql.replace("%s", dialect_of(connection).exact_value(connection))
+        return sql, params
+
+
+@ExactField.register_lookup
+class _Exact(_ExactValues, lookups.Exact):
+    pass
+
+
+@ExactField.register_lookup
+class _In(_ExactValues, lookups.In):
+    pass
 
 
 class SparseIndex(models.Index):

@@ -90,7 +90,11 @@ class Store:
         tries = 1 if connection.in_atomic_block else _TRIES
         while True:
             try:
-                with self._turn if idle_limit else nullcontext(), transaction.atomic(self.alias, savepoint):
+                with (
+                    self._turn if idle_limit else nullcontext(),
+                    self.dialect.idle_bound(connection, idle_limit),
+                    transaction.atomic(self.alias, savepoint),
+                ):
                     self.dialect.begin(connection, idle_limit)
                     return work()
             except DatabaseError as error:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from django_chronis.limits import LABEL_LENGTH
 from django_chronis.models.offers import Offer
-from django_chronis.models.schema import ExactField
+from django_chronis.models.schema import ExactField, UnicodeCharField, UnicodeTextField
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):
@@ -24,13 +24,13 @@ class Worker(models.Model):
     """One scheduler process, and its lease on the runs that it has claimed."""
 
     id = ExactField(_("id"), primary_key=True, max_length=LABEL_LENGTH)
-    host = models.CharField(_("host"), max_length=255)
+    host = UnicodeCharField(_("host"), max_length=255)
     pid = models.IntegerField(_("process"))
     concurrency = models.IntegerField(_("concurrency"))
     poll_interval = models.FloatField()
     lease = models.FloatField()
-    offer_json = models.TextField()
-    problem = models.TextField(_("problem"), null=True)
+    offer_json = UnicodeTextField()
+    problem = UnicodeTextField(_("problem"), null=True)
     started_at = models.DateTimeField(_("started"))
     polling_since = models.DateTimeField(null=True)  # With no break. NULL once it is shutting down.
     polled_at = models.DateTimeField(_("last poll"))

@@ -29,7 +29,7 @@ def reason_for_owner(schedule: Schedule) -> str | None:
         return None
     if schedule.held or not schedule.paused_by_owner:
         return "Paused by the site's operators."
-    return schedule.reason
+    return str(schedule.reason) if schedule.reason else None
 
 
 def _hold(door: Door, owner: str, *, held: bool) -> int:

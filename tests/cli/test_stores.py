@@ -162,15 +162,16 @@ def test_a_server_that_is_down_is_one_line_without_the_password(standalone):
 
 
 @pytest.mark.databases("postgresql", "mysql")
-def test_a_server_gets_its_tables_only_from_migrate(standalone, transactional_db):
+def test_a_server_gets_its_tables_only_from_migrate_and_they_hold_any_character(standalone, transactional_db):
     name = f"test_chronis_{uuid.uuid4().hex}"
     cli = standalone(f"{database_url().rpartition('/')[0]}/{name}")
     with connection.cursor() as cursor:
-        cursor.execute(f"CREATE DATABASE {name}")
+        cursor.execute(f"CREATE DATABASE {name}{' CHARACTER SET latin1' if connection.vendor == 'mysql' else ''}")
         try:
             assert "migrate" in cli.refusal("list")
             assert cli("migrate") == cli("migrate") == {"database": connection.vendor, "up_to_date": True}
             rule = cli.create("--in", "1h", "--payload", '{"text": "🌱"}')
+            assert cli("update", rule["id"], "--title", "물 🌱")["title"] == "물 🌱"
             assert cli("fire-now", rule["id"])["payload"] == {"text": "🌱"}
         finally:
             cursor.execute(f"DROP DATABASE {name}")

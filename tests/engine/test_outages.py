@@ -150,13 +150,13 @@ def test_workers_behind_a_transaction_pooler_run_each_job_once(site, journal):
 def test_a_deadlock_retries_the_bookkeeping_and_never_the_job(site, journal):
     def status(name):
         with connection.cursor() as cursor:
-            cursor.execute("SHOW GLOBAL STATUS LIKE %s", [name])
-            return int(cursor.fetchone()[1])
+            cursor.execute("SELECT `count` FROM information_schema.innodb_metrics WHERE name = %s", [name])
+            return int(cursor.fetchone()[0])
 
     worker = site.worker()
     job = now().run("wait")
     wait_until(lambda: journal("start"))
-    deadlocks, waits = status("Innodb_deadlocks"), status("Innodb_row_lock_waits")
+    deadlocks, waits = status("lock_deadlocks"), status("lock_row_lock_waits")
     schedule, run = Schedule.objects.get(), Run.objects.get()
     spare = Schedule.objects.get(job_id=scheduler.every(days=1).run("note").job_id)
     with transaction.atomic():
@@ -164,10 +164,10 @@ def test_a_deadlock_retries_the_bookkeeping_and_never_the_job(site, journal):
         Tag.objects.bulk_create(Tag(schedule=spare, digest=str(number)) for number in range(200))
         Run.objects.select_for_update().get(id=run.id)
         journal.open("go")
-        wait_until(lambda: status("Innodb_row_lock_waits") > waits)
+        wait_until(lambda: status("lock_row_lock_waits") > waits)
         Schedule.objects.select_for_update().get(id=schedule.id)
     wait_until(lambda: statuses(job) == ["succeeded"])
-    assert status("Innodb_deadlocks") > deadlocks
+    assert status("lock_deadlocks") > deadlocks
     assert (len(journal("start")), "ERROR" in worker.stderr) == (1, False)
 
 

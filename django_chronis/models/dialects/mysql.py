@@ -1,7 +1,9 @@
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from django.db import DatabaseError
+from django.db import DatabaseError, Error
 from django.db.backends.base.base import BaseDatabaseWrapper as Connection
 from django.db.models import Model
 
@@ -16,6 +18,7 @@ class MySQL(Dialect):
     lock_clause = " FOR UPDATE SKIP LOCKED"
     # On a small table the planner would scan, and so lock, or wait for, rows that belong to other workers.
     by_key_hint = " FORCE INDEX (PRIMARY)"
+    unicode_collation = "utf8mb4_general_ci"
     clock_sql = "SELECT UTC_TIMESTAMP(6)"  # NOW() follows the server's zone.
     # MySQL skips from lane to lane by itself, but cannot use an index for a correlated range.
     heads_sql = (
@@ -26,12 +29,33 @@ class MySQL(Dialect):
     def exact_collation(self, connection: Connection) -> str | None:
         return "utf8mb4_nopad_bin" if _is_mariadb(connection) else "utf8mb4_0900_bin"  # Plain _bin pads spaces.
 
+    def exact_value(self, connection: Connection) -> str:
+        # Given `owner = 'a' AND owner = 'A'`, MySQL compares the two values by the connection's collation, finds
+        # them equal and drops one condition: the one that kept a tenant in, perhaps.
+        if _is_mariadb(connection):
+            return "%s"
+        return f"CONVERT(%s USING utf8mb4) COLLATE {self.exact_collation(connection)}"
+
+    @contextmanager
+    def idle_bound(self, connection: Connection, idle_limit: float | None) -> Iterator[None]:
+        # MySQL can only limit idling of any kind, so the limit is lifted between transactions.
+        if not idle_limit or _is_mariadb(connection) or connection.in_atomic_block:
+            yield
+            return
+        with connection.cursor() as cursor:
+            cursor.execute("SET SESSION wait_timeout = %s", [math.ceil(idle_limit)])
+        try:
+            yield
+        finally:
+            with suppress(Error), connection.cursor() as cursor:
+                cursor.execute("SET SESSION wait_timeout = DEFAULT")
+
     def begin(self, connection: Connection, idle_limit: float | None) -> None:
         # There is no per-transaction form, so this is set once on each connection of a worker's own threads.
-        if idle_limit and getattr(connection.connection, "chronis_idle_limit", None) != idle_limit:
+        is_set = getattr(connection.connection, "chronis_idle_limit", None) == idle_limit
+        if idle_limit and not is_set and _is_mariadb(connection):
             with connection.cursor() as cursor:
-                if _is_mariadb(connection):
-                    cursor.execute("SET SESSION idle_transaction_timeout = %s", [math.ceil(idle_limit)])
+                cursor.execute("SET SESSION idle_transaction_timeout = %s", [math.ceil(idle_limit)])
             connection.connection.chronis_idle_limit = idle_limit
 
     def is_contention(self, error: DatabaseError) -> bool:

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from typing import Any
 
@@ -36,6 +37,7 @@ class Dialect:
     single_writer = False
     lock_clause = ""
     by_key_hint = ""
+    unicode_collation: str | None = None
     clock_sql: str | None = None
     heads_sql = (
         f"WITH RECURSIVE {_LANES.format(**_DUE)}, {_LANES.format(**_READY)} "
@@ -44,6 +46,14 @@ class Dialect:
 
     def exact_collation(self, connection: Connection) -> str | None:
         return None
+
+    def exact_value(self, connection: Connection) -> str:
+        """The placeholder for a value that is compared with a column of that collation."""
+        return "%s"
+
+    def idle_bound(self, connection: Connection, idle_limit: float | None) -> AbstractContextManager[None]:
+        """Goes around a transaction, where `begin` cannot limit its idling from inside."""
+        return nullcontext()
 
     def begin(self, connection: Connection, idle_limit: float | None) -> None:
         """The first statement of a transaction. A worker gives the seconds that it may sit idle in it."""
