@@ -1,7 +1,6 @@
 """Stops attempts whose time is up. It never touches the database, so an outage cannot hold it up."""
 
 import threading
-import time
 from collections.abc import Callable
 
 from django_chronis.engine.recover import lost
@@ -23,7 +22,7 @@ class Watchdog:
         self._alert = threading.Event()
         self._thread: threading.Thread | None = None
         self._insisted = 0.0
-        self._closed = False
+        self._closed = threading.Event()
         self.problem: str | None = None
 
     def watch(self, flights: list[Flight]) -> None:
@@ -40,11 +39,11 @@ class Watchdog:
                 flight.stop(lost("The worker could not renew its lease, and stopped the job."))
 
     def close(self) -> None:
-        self._closed = True
+        self._closed.set()
         self._alert.set()
 
     def _serve(self) -> None:
-        while not self._closed:
+        while not self._closed.is_set():
             self._alert.clear()
             flights = self._flights()
             try:
@@ -52,8 +51,8 @@ class Watchdog:
             except Exception:
                 logger.exception("The watchdog met an unexpected error.")
             if flights:
-                time.sleep(_TICK_SECONDS)
-            elif not self._closed:
+                self._closed.wait(_TICK_SECONDS)
+            elif not self._closed.is_set():
                 self._alert.wait()
 
     def _inspect(self, flights: list[Flight]) -> None:

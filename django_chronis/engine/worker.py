@@ -3,7 +3,6 @@
 import os
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -206,7 +205,7 @@ class Worker:
             logger.info("Stopping: waiting for %d unfinished. A second signal gives them up.", len(flights))
         while (self._polling.locked() or not self._is_idle()) and elapsed() < deadline and self._stops < 2:
             dispatcher.lease.polling_since = None
-            time.sleep(_TICK_SECONDS)
+            self._ended.wait(_TICK_SECONDS)
 
         verdict = lost("The worker was shut down before the run ended.")
         for flight in dispatcher.flights():
@@ -214,7 +213,7 @@ class Worker:
             dispatcher.queue([Landing(flight.run, flight.verdict or verdict, store.clock.estimate())])
         deadline = elapsed() + _LAST_WORDS_SECONDS
         while (dispatcher.landings or not dispatcher.announcer.is_idle) and elapsed() < deadline:
-            time.sleep(_TICK_SECONDS)
+            self._ended.wait(_TICK_SECONDS)
 
         if dispatcher.landings:
             logger.error("%d outcomes could not be stored, and will be recorded as lost.", len(dispatcher.landings))

@@ -122,14 +122,16 @@ def test_a_host_with_a_wrong_clock_neither_fires_early_nor_loses_runs(site, jour
     wait_until(lambda: journal("start"))
     early = scheduler.every(minutes=5).run("note")
     skew = {"LD_PRELOAD": libfaketime(), "FAKETIME": offset, "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
-    site.worker("--queue", "default", LEASE=3, env=skew)
+    skewed = site.worker("--queue", "default", LEASE=3, env=skew)
     own = now().run("await")
-    tick = scheduler.every(seconds=1).config(max_runs=4).run("note")
+    tick = scheduler.every(seconds=1).config(max_runs=4, overlap="allow").run("note")  # Two can be due together.
     wait_until(lambda: statuses(tick) == ["succeeded"] * 4)
     assert abs(journal("call")[0]["at"] - time.time()) > 500  # The clock really was wrong.
     journal.open("go")
     wait_until(lambda: statuses(healthy) == statuses(own) == ["succeeded"])
     assert statuses(early) == []
+    assert skewed.stop() == 0
+    assert "Traceback" not in skewed.stderr
 
 
 def libfaketime():
