@@ -41,7 +41,10 @@ def _late(
     grace = job.misfire_threshold_seconds
     verdict = judge(trigger, first, min(until, seen_at), seen_at=seen_at, policy=job.if_missed, grace=grace)
     if verdict.missed:
-        ledger.pass_over(job, verdict.missed, RunStatus.MISSED, _why_missed(job, seen_at))
+        reason = _why_missed(job, seen_at)
+        if kept := len(verdict.to_run):  # Then the grace is not the cause: these slots may be well within it.
+            reason += f" Of the slots due by then, only the latest {'is' if kept == 1 else f'{kept:,} are'} run."
+        ledger.pass_over(job, verdict.missed, RunStatus.MISSED, reason)
     catch_up = job.if_missed == "run_all" and (len(verdict.to_run) > 1 or too_late(first, seen_at, grace))
     for slot in verdict.to_run:
         if job.within_bounds(slot) is None:

@@ -24,6 +24,22 @@ def test_after_a_weekend_the_latest_slot_runs_and_one_run_counts_the_rest(db):
     assert fresh(job).next_run_time == at("01-11 08:01")
 
 
+@pytest.mark.parametrize(
+    ("policy", "down", "ending"),
+    [
+        ("skip", 250, "the grace 1 minute). Of the slots due by then, only the latest is run."),
+        ("skip", 290, "the grace 1 minute)."),
+        ("run_once", 290, "only the latest is run."),
+        ("run_all", 100_200, "only the latest 1,000 are run."),
+    ],
+)
+def test_a_miss_says_when_later_slots_took_its_place(clock, policy, down, ending):
+    job = scheduler.every(seconds=100).config(if_missed=policy, max_runs=1).run("note")
+    clock.jump(seconds=down)
+    clock.advance()
+    assert runs(job)[0].reason.endswith(ending)
+
+
 @pytest.mark.parametrize(("late", "outcome"), [(60, "succeeded"), (60.001, "missed")])
 def test_the_grace_is_inclusive(clock, late, outcome):
     job = scheduler.on(hour=11).run("note")
