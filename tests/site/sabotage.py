@@ -1,6 +1,5 @@
 """Faults that a test can plant in a worker process, by naming one in TEST_SABOTAGE."""
 
-import os
 import signal
 import sys
 
@@ -28,7 +27,7 @@ def freeze():
     def start_and_freeze(*args, **kwargs):
         Ledger.start_run = start_run
         print("freezing", file=sys.stderr, flush=True)
-        os.kill(os.getpid(), signal.SIGSTOP)
+        signal.raise_signal(signal.SIGSTOP)  # After os.kill, this thread could run on and commit.
         start_run(*args, **kwargs)
 
     Ledger.start_run = start_and_freeze
