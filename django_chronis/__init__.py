@@ -3,7 +3,6 @@
 from django_chronis.agents.tools import AgentTools
 from django_chronis.api.polling import PollingScheduler, scheduler
 from django_chronis.api.storage import DatabaseStorage, InMemoryStorage
-from django_chronis.context import current_run
 from django_chronis.errors import (
     FunctionNotRegisteredError,
     InvalidJobStateError,
@@ -15,6 +14,7 @@ from django_chronis.errors import (
     SchedulerError,
     SchedulerWarning,
 )
+from django_chronis.executors.context import current_run
 from django_chronis.infos import CurrentRun, Explanation, JobInfo, RunInfo
 from django_chronis.locks import InMemoryLock, RedisLock
 from django_chronis.statuses import JobStatus, RunStatus

@@ -13,8 +13,8 @@ from django_chronis.api.polling import scheduler
 from django_chronis.conf import Settings, problems, site_settings
 from django_chronis.errors import SchedulerError
 from django_chronis.events.adapters import load_adapters
-from django_chronis.operations import Door
-from django_chronis.operations.define import sketch
+from django_chronis.operations import Caller
+from django_chronis.operations.spec.draft import draft_with_slot
 
 
 def check_site() -> list[checks.CheckMessage]:
@@ -24,10 +24,10 @@ def check_site() -> list[checks.CheckMessage]:
         return [_error(2, problem) for problem in found]
     messages = [*_check_paths(site_settings()), *_check_adapters(site_settings())]
     try:
-        door = scheduler._door(name="code")
+        caller = scheduler._caller(name="code")
     except ImproperlyConfigured as error:
         return [*messages, _error(5, str(error))]
-    return [*messages, *_check_declarations(door)]
+    return [*messages, *_check_declarations(caller)]
 
 
 def _check_paths(chronis: Settings) -> Iterator[checks.CheckMessage]:
@@ -57,12 +57,12 @@ def _check_adapters(chronis: Settings) -> Iterator[checks.CheckMessage]:
             )
 
 
-def _check_declarations(door: Door) -> Iterator[checks.CheckMessage]:
-    quiet = replace(door, warn=lambda message: None)
-    for declaration in door.registry.declarations.values():
+def _check_declarations(caller: Caller) -> Iterator[checks.CheckMessage]:
+    quiet = replace(caller, warn=lambda message: None)
+    for declaration in caller.registry.declarations.values():
         try:
             # Not `build`: a job whose end has come must not stop the site from starting.
-            sketch(quiet, declaration.fields, datetime.now(UTC))
+            draft_with_slot(quiet, declaration.fields, datetime.now(UTC))
         except SchedulerError as error:
             yield _error(6, f"The job declared in {declaration.source} is invalid: {error}")
 

@@ -33,6 +33,18 @@ class RunStatus(StrEnum):
     CANCELLED = "cancelled"
 
 
+class Cause(StrEnum):
+    """Why a run waited or did not run, for the code to act on. Its `reason` says the same to people."""
+
+    LATE = "late"
+    OVERLAP = "overlap"
+    PAUSE = "pause"
+    SNOOZE = "snooze"
+    GATE = "gate"
+    STOP = "stop"
+    LOCK_ADAPTER = "lock_adapter"
+
+
 ENDED = (JobStatus.COMPLETED, JobStatus.FAILED, JobStatus.MISSED, JobStatus.CANCELLED)
 UNFINISHED = (RunStatus.PENDING, RunStatus.RUNNING)
 SUCCESSES = (RunStatus.SUCCEEDED, RunStatus.EMITTED, RunStatus.HANDED_OFF)

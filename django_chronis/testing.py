@@ -33,7 +33,7 @@ class Clock:
 
     def advance(self, **duration: float) -> None:
         """Run all that falls due, the end instant included, each at its own time. Takes timedelta's keywords."""
-        from django_chronis.engine.inline import drain
+        from django_chronis.worker.inline import drain
 
         end, dispatcher = self._after(duration), self._dispatcher
         dispatcher.lease.polled(self.now, after_break=self._away)
@@ -68,16 +68,19 @@ def simulate(start: datetime | str, scheduler: polling.PollingScheduler | None =
     scheduler = scheduler or polling.scheduler
     if scheduler.is_running():
         raise SchedulerError("The scheduler is running in real time. Call its stop() before simulate().")
-    door = scheduler._door()
+    caller = scheduler._caller()
 
-    from django_chronis.api.plans import sink_station, worker_plan
-    from django_chronis.engine.inline import inline_engine
+    from django_chronis.api.workers import stream_runner, worker_config
+    from django_chronis.worker.inline import inline_engine
 
-    time, before = door.store.clock, door.store.clock.manual
+    time, before = caller.store.clock, caller.store.clock.manual
     time.manual = parse_time(start, parse_zone(settings.TIME_ZONE or "UTC"))
-    lent, scheduler._test_connection = scheduler._test_connection, None if door.store.private else door.store.connection
+    lent, scheduler._test_connection = (
+        scheduler._test_connection,
+        None if caller.store.private else caller.store.connection,
+    )
     try:
-        plan = worker_plan(scheduler, door, unrouted=sink_station(door, lambda event: None))
+        plan = worker_config(scheduler, caller, unrouted=stream_runner(caller, lambda event: None))
         with inline_engine(plan) as dispatcher:
             clock = Clock(dispatcher)
             signals.event_emitted.connect(clock._note)

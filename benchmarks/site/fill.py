@@ -11,9 +11,9 @@ from django.db.models import Model
 
 from benchmarks.order import Order
 from django_chronis import scheduler
+from django_chronis.db.rows import column_names, copied, new_row
 from django_chronis.models import Run, Schedule
-from django_chronis.models.rows import column_names, copied, new_row
-from django_chronis.operations.define import build
+from django_chronis.operations.spec.draft import build
 
 ZONES = 100
 STORED_FOR_EACH_DUE = 10
@@ -36,14 +36,14 @@ def fill(order: Order) -> None:
         case "among-stored":
             _bring_forward(order.choose_due_times()[0])
         case "unserved":
-            overdue = scheduler._door().store.now() - timedelta(hours=1)
+            overdue = scheduler._caller().store.now() - timedelta(hours=1)
             _clone_schedules(_draft(function="job", when=overdue, queue="elsewhere"), order.size, "0")
         case "future":
             _clone_schedules(_draft(function="job", when=_in_a_week()), order.size, "n")
         case _:
             rows = [_row(order.work, number, due) for number, due in enumerate(order.choose_due_times())]
             with transaction.atomic():
-                scheduler._door().store.insert(rows)
+                scheduler._caller().store.insert(rows)
 
 
 def _row(work: str, number: int, due: datetime) -> Schedule:
@@ -65,8 +65,8 @@ def _row(work: str, number: int, due: datetime) -> Schedule:
 
 @cache
 def _draft(**fields: Any) -> Schedule:
-    door = scheduler._door()
-    return build(door, fields | ({"args": [0]} if "function" in fields else {}), door.store.now())
+    caller = scheduler._caller()
+    return build(caller, fields | ({"args": [0]} if "function" in fields else {}), caller.store.now())
 
 
 @cache
@@ -88,12 +88,12 @@ def _zones() -> list[str]:
 
 
 def _in_a_week() -> datetime:
-    return scheduler._door().store.now() + timedelta(days=7)
+    return scheduler._caller().store.now() + timedelta(days=7)
 
 
 def _stock(size: int) -> None:
     """One-shots to come, each with one old run that is too young to be pruned."""
-    now, done = scheduler._door().store.now(), {"last_sequence": "1", "open_from": "1"}
+    now, done = scheduler._caller().store.now(), {"last_sequence": "1", "open_from": "1"}
     run = new_row(Run, "default", sequence=1, status="succeeded", attempt=1, worker="gone", created_at=now)
     run.id, run.schedule_id, run.scheduled_for, run.finished_at = "run_", 1, now, now
     then = f"now() - interval '1 day' - ({size} - n) * interval '1 second' * {min(1, 1e6 / size)}"

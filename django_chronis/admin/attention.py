@@ -12,8 +12,8 @@ from django_chronis.admin.tables import BULKY_IN_SCHEDULE
 from django_chronis.admin.visit import OF_KIND, kind_of
 from django_chronis.models import Schedule
 from django_chronis.models.lanes import parse_lane
-from django_chronis.models.store import Store
 from django_chronis.statuses import FAILURES, JobStatus, RunStatus
+from django_chronis.store.store import Store
 
 SHOWN = 8
 OVERDUE_AFTER = timedelta(minutes=1)

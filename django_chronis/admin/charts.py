@@ -15,7 +15,7 @@ from django_chronis.admin import cells
 from django_chronis.admin.labels import TONES
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule, Tally
-from django_chronis.models.store import Store
+from django_chronis.store.store import Store
 
 HOURS = 24
 _HOUR = timedelta(hours=1)

@@ -72,7 +72,7 @@ def _panels(visit: Visit, found: Attention, health: operations.Health) -> list[d
         return tables.run_buttons(visit, run, each.schedule) if run and not each.schedule.open_runs else ""
 
     def cause(each: Found) -> str:
-        if any(worker.offer.serves(each.schedule) for worker in health.workers):
+        if any(worker.capabilities.serves(each.schedule) for worker in health.workers):
             return _("The workers are behind.")
         if each.schedule.is_rule:
             return _("It waits for a consumer: no live adapter takes it.")

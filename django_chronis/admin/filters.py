@@ -18,7 +18,7 @@ from django_chronis.admin.labels import STATUSES
 from django_chronis.admin.listing import COUNTED, SCOPE_VAR
 from django_chronis.models import Tag
 from django_chronis.models.tag import digest
-from django_chronis.operations.values import could_be_stored
+from django_chronis.operations.spec.values import could_be_stored
 from django_chronis.statuses import UNFINISHED, JobStatus, RunStatus
 
 SEARCHED = 5000
@@ -69,7 +69,7 @@ class FunctionFilter(_Choice):
     parameter_name = column = "function"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [(name, name) for name in sorted(model_admin.visit(request).door.registry.functions.by_name)]
+        return [(name, name) for name in sorted(model_admin.visit(request).caller.registry.functions.by_name)]
 
 
 class DeclaredFilter(admin.SimpleListFilter):

@@ -21,7 +21,7 @@ from django_chronis.admin.tables import Column
 from django_chronis.admin.visit import OF_KIND, Visit
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Owner
-from django_chronis.operations.values import label
+from django_chronis.operations.spec.values import label
 
 
 class OwnerAdmin(ConsoleAdmin):
@@ -119,7 +119,7 @@ def hold_owners(visit: Visit, names: Sequence[str], *, held: bool) -> None:
         messages.warning(visit.request, gettext("No owner was chosen, so nothing changed."))
         return
     operation = operations.pause_owner if held else operations.resume_owner
-    count = sum(operation(visit.door, name) for name in names)
+    count = sum(operation(visit.caller, name) for name in names)
     if held:
         told = ngettext("Paused %d schedule, and any made later.", "Paused %d schedules, and any made later.", count)
     else:

@@ -123,7 +123,7 @@ class RunAdmin(ConsoleAdmin):
         if request.method != "POST":
             return HttpResponseNotAllowed(["POST"])
         try:
-            messages.success(request, done % operation(visit.door, run.pk)[1].pk)
+            messages.success(request, done % operation(visit.caller, run.pk)[1].pk)
         except SchedulerError as error:
             messages.error(request, str(error))
         return HttpResponseRedirect(visit.schedule_url(run.schedule))
@@ -135,7 +135,7 @@ class RunAdmin(ConsoleAdmin):
             visit.require("operate", kind)
         for run in reversed(runs):
             try:
-                operations.retry_run(visit.door, run.pk)
+                operations.retry_run(visit.caller, run.pk)
             except SchedulerError as error:
                 refused.append(str(error))
         if count := len(runs) - len(refused):

@@ -42,7 +42,7 @@ class ScheduleForm(TimingForm):
     def __init__(self, visit: Visit, schedule: Schedule | None, data: Any = None) -> None:
         super().__init__(visit, schedule, data)
         if schedule is None:
-            defaults = visit.door.settings
+            defaults = visit.caller.settings
             self.initial = {
                 **self.initial,
                 "priority": 5,
@@ -81,7 +81,7 @@ class ScheduleForm(TimingForm):
 
     def save(self) -> Schedule | None:
         """None if the operations refused it. The form then has their message."""
-        door, schedule = self.visit.door, self.schedule
+        caller, schedule = self.visit.caller, self.schedule
         fields = self.timing(whole=schedule is None)
         for name in self.changed_data if schedule else self.fields:
             if name not in TimingForm.base_fields:
@@ -90,7 +90,7 @@ class ScheduleForm(TimingForm):
         if schedule and fields.pop("restart", False):
             fields.setdefault("trigger_type", schedule.trigger_type)  # Naming its timing arms it again.
         try:
-            return operations.update(door, schedule.job_id, fields) if schedule else operations.create(door, fields)
+            return operations.update(caller, schedule.job_id, fields) if schedule else operations.create(caller, fields)
         except SchedulerError as error:
             self.add_error(None, str(error))
             return None
@@ -162,7 +162,7 @@ class JobForm(ScheduleForm):
 
     def __init__(self, visit: Visit, schedule: Schedule | None, data: Any = None) -> None:
         super().__init__(visit, schedule, data)
-        registry = visit.door.registry
+        registry = visit.caller.registry
         self._offer("function", {name: _signature(name, each) for name, each in registry.functions.by_name.items()})
         for name in "on_success", "on_failure":
             self._offer(name, {each: each for each in registry.callbacks.by_name})

@@ -15,7 +15,7 @@ _LATEST = 10
 
 
 def overview(visit: Visit, schedule: Schedule) -> dict[str, Any]:
-    runs = operations.runs_of(visit.door, schedule).defer(*tables.BULKY_IN_RUN)[:_LATEST]
+    runs = operations.runs_of(visit.caller, schedule).defer(*tables.BULKY_IN_RUN)[:_LATEST]
     changes = visit.store.all(Change).filter(schedule_id=schedule.pk).order_by("-id")[:_LATEST]
     buttons = tables.Column("buttons", "", lambda run: tables.run_buttons(visit, run, schedule))
     return {
@@ -87,7 +87,7 @@ def _why(visit: Visit, schedule: Schedule) -> dict[str, Any]:
     at = visit.request.GET.get("at", "").strip()
     asked = {"at": at, "example": f"{schedule.local(visit.now):%Y-%m-%d} 03:00"}
     try:
-        answer = operations.explain(visit.door, schedule.job_id, at or None)
+        answer = operations.explain(visit.caller, schedule.job_id, at or None)
     except SchedulerError as error:
         return {**asked, "error": str(error)}
     run_url = answer.run and visit.may("view", "run") and visit.url("run_change", answer.run.run_id)

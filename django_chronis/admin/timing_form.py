@@ -16,7 +16,7 @@ from django_chronis.admin.visit import Visit
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
 from django_chronis.models.schedule import decoded
-from django_chronis.operations.define import build
+from django_chronis.operations.spec.draft import build
 from django_chronis.timing import Cron, Interval, OneShot, describe_duration, load_trigger, parse_time, parse_zone
 
 PREVIEWED = 5
@@ -143,8 +143,8 @@ class TimingForm(forms.Form):
         elif self.is_bound:
             try:
                 with refusals():
-                    description = build(visit.door, self.timing(whole=True), visit.now).description()
-                    slots = operations.preview(visit.door, self.timing(whole=True), PREVIEWED, visit.now)
+                    description = build(visit.caller, self.timing(whole=True), visit.now).description()
+                    slots = operations.preview(visit.caller, self.timing(whole=True), PREVIEWED, visit.now)
             except forms.ValidationError as error:
                 return {"error": error.messages[0]}
         else:

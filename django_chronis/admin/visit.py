@@ -17,8 +17,8 @@ from django.utils.http import urlencode
 
 from django_chronis.api.polling import scheduler
 from django_chronis.models import Schedule
-from django_chronis.models.store import Store
-from django_chronis.operations import Door
+from django_chronis.operations import Caller
+from django_chronis.store.store import Store
 
 # By function and not by `kind`: that has an index, and a row whose kind is damaged still lands in a list.
 OF_KIND = {"job": Q(function__isnull=False), "rule": Q(function__isnull=True)}
@@ -33,14 +33,14 @@ class Visit:
         self.request, self.site = request, site
 
     @cached_property
-    def door(self) -> Door:
+    def caller(self) -> Caller:
         """Late, since every page of the admin asks what the user may do, and few need the store."""
         warn = partial(messages.warning, self.request)
-        return scheduler._door(name="admin", actor=self.request.user.get_username(), warn=warn)
+        return scheduler._caller(name="admin", actor=self.request.user.get_username(), warn=warn)
 
     @property
     def store(self) -> Store:
-        return self.door.store
+        return self.caller.store
 
     @cached_property
     def now(self) -> datetime:

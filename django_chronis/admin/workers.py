@@ -22,7 +22,7 @@ class WorkerAdmin(ConsoleAdmin):
         return tables.worker_columns(self.visit(request))
 
     def page(self, visit: Visit, row: Worker) -> HttpResponse:
-        worker, offer = row, row.offer
+        worker, capabilities = row, row.capabilities
         facts = [
             (_("Problem"), worker.problem),
             (_("Host"), worker.host),
@@ -33,8 +33,8 @@ class WorkerAdmin(ConsoleAdmin):
             (_("Concurrency"), worker.concurrency),
             (_("Poll interval"), cells.length(worker.poll_interval)),
             (_("Lease"), cells.length(worker.lease)),
-            (_("Queues"), offer.runs_jobs and (", ".join(offer.queues) or _("All"))),
-            (_("Adapters"), ", ".join(route.adapter for route in offer.routes if route.adapter)),
+            (_("Queues"), capabilities.runs_jobs and (", ".join(capabilities.queues) or _("All"))),
+            (_("Adapters"), ", ".join(route.adapter for route in capabilities.routes if route.adapter)),
         ]
         running = visit.store.runs.running().filter(worker=worker.pk).select_related("schedule")
         name = Column("name", _("Schedule"), lambda run: tables.schedule_name(visit, run.schedule))
@@ -44,6 +44,6 @@ class WorkerAdmin(ConsoleAdmin):
             self.trail(visit),
             badge=cells.badge(tables.worker_state(visit, worker)),
             facts=[(label, value) for label, value in facts if value],
-            texts=[(_("Functions"), "\n".join(sorted(offer.functions)))] if offer.functions else [],
+            texts=[(_("Functions"), "\n".join(sorted(capabilities.functions)))] if capabilities.functions else [],
             running=visit.may("view", "run") and tables.table([name, *tables.run_columns(visit)[:2]], running[:100]),
         )

@@ -12,13 +12,14 @@ from django.db import Error
 
 from django_chronis import operations
 from django_chronis.agents import translate
-from django_chronis.agents.catalogue import PAGE
+from django_chronis.agents.definitions import PAGE
 from django_chronis.agents.replies import run_reply, schedule_reply
 from django_chronis.api.consumers import collect
 from django_chronis.errors import InvalidJobStateError, InvalidScheduleError, JobNotFoundError
 from django_chronis.models import Schedule
-from django_chronis.models.offers import Route
-from django_chronis.operations import Door, quotas, values
+from django_chronis.models.capabilities import Route
+from django_chronis.operations import Caller, quotas
+from django_chronis.operations.spec import values
 from django_chronis.statuses import JobStatus
 
 logger = logging.getLogger("django_chronis")
@@ -34,7 +35,7 @@ _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
 class Actions:
     """Each public method is the tool of its name, and returns its own part of the reply."""
 
-    door: Door
+    caller: Caller
     zone: ZoneInfo
     now: datetime
     namespace: str | None
@@ -42,17 +43,19 @@ class Actions:
 
     def create_schedule(self, given: Given) -> Reply:
         # Before the times are read: a call that is repeated later may name one that has passed.
-        if "key" in given and (same := quotas.keyed(self.door, self.door.owner, given["key"])):
+        if "key" in given and (same := quotas.keyed(self.caller, self.caller.owner, given["key"])):
             return self._reply(same, "A schedule with this key exists, and is unchanged. update_schedule changes it.")
         fields = translate.fields(given, self.zone, self.now, new=True)
-        return self._reply(operations.create(self.door, {**fields, "namespace": self.namespace, "target": self.target}))
+        return self._reply(
+            operations.create(self.caller, {**fields, "namespace": self.namespace, "target": self.target})
+        )
 
     def list_schedules(self, given: Given) -> Reply:
         cursor, limit = given.get("cursor", "0"), given.get("limit", PAGE)
         if not (cursor.isdecimal() and len(cursor) <= 18):
             raise values.refused("cursor", cursor, "the next_cursor of the previous reply, or leave it out")
-        rows = operations.query(self.door).filter(id__gt=int(cursor))
-        found = operations.first(self.door, rows if given.get("include_ended") else rows.live(), limit + 1)
+        rows = operations.query(self.caller).filter(id__gt=int(cursor))
+        found = operations.first(self.caller, rows if given.get("include_ended") else rows.live(), limit + 1)
         return {
             "schedules": [schedule_reply(each, self.zone, self.now, in_list=True) for each in found[:limit]],
             "next_cursor": str(found[limit - 1].id) if len(found) > limit else None,
@@ -60,32 +63,32 @@ class Actions:
 
     def get_schedule(self, given: Given) -> Reply:
         schedule = self._find(given)
-        runs = operations.runs_of(self.door, schedule).only("scheduled_for", "status", "slots")[:_RECENT_RUNS]
+        runs = operations.runs_of(self.caller, schedule).only("scheduled_for", "status", "slots")[:_RECENT_RUNS]
         return {**self._reply(schedule), "runs": [run_reply(run, self.zone) for run in runs]}
 
     def update_schedule(self, given: Given) -> Reply:
         job_id = self._find(given).job_id
         fields = translate.fields(given, self.zone, self.now, new=False)
-        return self._reply(operations.update(self.door, job_id, fields))
+        return self._reply(operations.update(self.caller, job_id, fields))
 
     def snooze_schedule(self, given: Given) -> Reply:
         job_id, until = self._find(given).job_id, translate.moment(given, "until", self.zone, self.now)
         if until is None:
             raise InvalidScheduleError("Say for how long, with delay (such as '10m') or until.")
-        schedule, moved = operations.snooze(self.door, job_id, until=until)
+        schedule, moved = operations.snooze(self.caller, job_id, until=until)
         return self._reply(schedule, None if moved else "It is due later than that already, and was left as it is.")
 
     def pause_schedule(self, given: Given) -> Reply:
         job_id, until = self._find(given).job_id, translate.moment(given, "until", self.zone, self.now)
-        schedule, paused = operations.pause(self.door, job_id, until=until)
+        schedule, paused = operations.pause(self.caller, job_id, until=until)
         return self._reply(schedule, None if paused else "It was paused already.")
 
     def resume_schedule(self, given: Given) -> Reply:
-        schedule, resumed = operations.resume(self.door, self._find(given).job_id)
+        schedule, resumed = operations.resume(self.caller, self._find(given).job_id)
         return self._reply(schedule, None if resumed else "It was not paused.")
 
     def cancel_schedule(self, given: Given) -> Reply:
-        schedule, cancelled = operations.cancel(self.door, self._find(given).job_id)
+        schedule, cancelled = operations.cancel(self.caller, self._find(given).job_id)
         if schedule.status != JobStatus.CANCELLED:
             raise InvalidJobStateError(f"{schedule.job_id} is {schedule.status}: there is nothing left to cancel.")
         return self._reply(schedule, None if cancelled else "It was cancelled already.")
@@ -93,12 +96,12 @@ class Actions:
     def collect_due_events(self, given: Given) -> Reply:
         limit, taken = given.get("limit", PAGE), list[str]()
         route = Route(
-            owner=self.door.owner,
+            owner=self.caller.owner,
             namespaces=(self.namespace,) if self.namespace else (),
             targets=(self.target,) if self.target else (),
         )
         try:
-            collect(self.door, taken.append, route, limit)
+            collect(self.caller, taken.append, route, limit)
         except Error:
             if not taken:
                 raise
@@ -113,12 +116,12 @@ class Actions:
     def _find(self, given: Given) -> Schedule:
         name = given["id"]
         try:
-            return operations.find(self.door, name)
+            return operations.find(self.caller, name)
         except JobNotFoundError:
             # The newest with the key: the live one if there is one, else one that can be snoozed again.
-            keyed = operations.visible(self.door).filter(key=name if values.could_be_stored(name) else "")
+            keyed = operations.visible(self.caller).filter(key=name if values.could_be_stored(name) else "")
             for rows in keyed.live(), keyed.order_by("-id"):
-                if found := operations.first(self.door, rows, 1):
+                if found := operations.first(self.caller, rows, 1):
                     return found[0]
         raise JobNotFoundError("No schedule has this id or key. list_schedules shows those that exist.")
 

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from django_chronis.agents.catalogue import TOOLS, Parameter, Tool
+from django_chronis.agents.definitions import TOOLS, Parameter, Tool
 from django_chronis.conf import suggestion
 from django_chronis.errors import InvalidScheduleError, shown
 

@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from django_chronis.db.rows import copied
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Run, Schedule
-from django_chronis.models.rows import copied
 from django_chronis.models.schedule import decoded
 from django_chronis.operations.owners import reason_for_owner
 from django_chronis.timing import describe_duration

@@ -11,10 +11,11 @@ from zoneinfo import ZoneInfo
 from django.conf import settings
 
 from django_chronis.agents import formats
-from django_chronis.agents.catalogue import TOOLS
+from django_chronis.agents.definitions import TOOLS
 from django_chronis.api import polling
 from django_chronis.api.sync import outside_loop, twin
 from django_chronis.conf import suggestion
+from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.errors import (
     FunctionNotRegisteredError,
     InvalidJobStateError,
@@ -24,11 +25,10 @@ from django_chronis.errors import (
     SchedulerError,
     shown,
 )
-from django_chronis.limits import LABEL_LENGTH
 from django_chronis.timing import parse_duration, parse_zone
 
 if TYPE_CHECKING:
-    from django_chronis.operations import Door
+    from django_chronis.operations import Caller
 
 logger = logging.getLogger("django_chronis")
 
@@ -89,41 +89,41 @@ class AgentTools:
     def _call(self, name: object, arguments: object) -> dict[str, Any]:
         from django.db import Error
 
-        door = self._door()
+        caller = self._caller()
         zone = self._zone or parse_zone(settings.TIME_ZONE or "UTC")
         try:
-            now = door.store.now()
-            reply = self._perform(door, zone, now, name, arguments)
+            now = caller.store.now()
+            reply = self._perform(caller, zone, now, name, arguments)
         except SchedulerError as error:
             reply = _refusal(_CODES.get(type(error), "invalid_arguments"), str(error))
         except Error:
             logger.exception("The database failed during the tool call %s.", shown(name))
-            if not door.store.connection.in_atomic_block:
-                door.store.disconnect()  # An agent has no requests, between which Django would do this.
-            now = door.store.clock.estimate()
+            if not caller.store.connection.in_atomic_block:
+                caller.store.disconnect()  # An agent has no requests, between which Django would do this.
+            now = caller.store.clock.estimate()
             reply = _refusal("unavailable", "The scheduler's database did not answer. Try again shortly.")
         time = now.astimezone(zone).isoformat(timespec="seconds")
         return {"ok": "error" not in reply, "now": time, "timezone": zone.key, **reply}
 
-    def _door(self) -> "Door":
+    def _caller(self) -> "Caller":
         # First, since opening a standalone store is what sets Django up.
-        door = self._scheduler._door(name="agent", owner=self._owner, functions=self._functions, warn=logger.debug)
+        caller = self._scheduler._caller(name="agent", owner=self._owner, functions=self._functions, warn=logger.debug)
 
         from django_chronis.operations import Quota
 
-        return replace(door, quota=Quota(self._max_active, self._min_interval, self._max_creates_per_hour))
+        return replace(caller, quota=Quota(self._max_active, self._min_interval, self._max_creates_per_hour))
 
-    def _perform(self, door: "Door", zone: ZoneInfo, now: datetime, name: object, sent: object) -> dict[str, Any]:
+    def _perform(self, caller: "Caller", zone: ZoneInfo, now: datetime, name: object, sent: object) -> dict[str, Any]:
         from django_chronis.agents.actions import Actions
         from django_chronis.agents.arguments import read
 
         if not isinstance(name, str) or name not in TOOLS:
             hint = suggestion(name if isinstance(name, str) else "", TOOLS)
             return _refusal("unknown_tool", f"There is no tool {shown(name)}. {hint}")
-        action = getattr(Actions(door, zone, now, self._namespace, self._target), name)
+        action = getattr(Actions(caller, zone, now, self._namespace, self._target), name)
         reply: dict[str, Any] = action(read(TOOLS[name], sent))
         if not TOOLS[name].read_only:
-            self._scheduler._changed(door)
+            self._scheduler._changed(caller)
         return reply
 
 

@@ -10,7 +10,7 @@ from django_chronis.api.sync import twin
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo
 from django_chronis.options import CONFIG, respelled
-from django_chronis.registry import Declaration
+from django_chronis.registry.functions import Declaration
 
 if TYPE_CHECKING:
     from django_chronis.api.jobs import Jobs

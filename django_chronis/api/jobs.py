@@ -15,7 +15,7 @@ from django_chronis.conf import site_settings
 from django_chronis.errors import JobNotFoundError
 from django_chronis.infos import Explanation, JobInfo, RunInfo
 from django_chronis.options import CONFIG, TRIGGER_ARGS, respelled
-from django_chronis.registry import Registry
+from django_chronis.registry.functions import Registry
 from django_chronis.timing import parse_time, parse_zone
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from django_chronis import operations
     from django_chronis.models import Run, Schedule
-    from django_chronis.operations import Door
+    from django_chronis.operations import Caller
 else:
     operations = SimpleLazyObject(lambda: import_module("django_chronis.operations"))
 
@@ -39,39 +39,39 @@ class Jobs(Fluent):
         # During `simulate`: an async job must write in the test's transaction, which others would wait for.
         self._test_connection: BaseDatabaseWrapper | None = None
 
-    def _door(self, **who: Any) -> "Door":
+    def _caller(self, **who: Any) -> "Caller":
         """For every front door: `who` gives its name, and whatever else sets it apart."""
         store = self._storage._open()
         # The site's adapters and retention are about the site's database.
         apart: dict[str, Any] = {"adapters": {}, "keep_days": None} if store.private else {}
-        return operations.Door(store, site_settings(**apart, **self._overrides), self._registry, **who)
+        return operations.Caller(store, site_settings(**apart, **self._overrides), self._registry, **who)
 
-    def _ask(self, operation: Callable[["Door"], T]) -> T:
-        return outside_loop(lambda: operation(self._door()), borrowed=self._test_connection)
+    def _ask(self, operation: Callable[["Caller"], T]) -> T:
+        return outside_loop(lambda: operation(self._caller()), borrowed=self._test_connection)
 
-    def _change(self, operation: Callable[["Door"], T]) -> T:
-        def change(door: "Door") -> T:
-            result = operation(door)
-            self._changed(door)
+    def _change(self, operation: Callable[["Caller"], T]) -> T:
+        def change(caller: "Caller") -> T:
+            result = operation(caller)
+            self._changed(caller)
             return result
 
         return self._ask(change)
 
-    def _changed(self, door: "Door") -> None:
+    def _changed(self, caller: "Caller") -> None:
         """Lets a running scheduler see the change before its next poll."""
 
     def _with(self, fields: Mapping[str, Any]) -> Builder:
         return Builder(self, fields)
 
     def _create(self, fields: Mapping[str, Any]) -> JobInfo:
-        return self._change(lambda door: operations.create(door, fields).info())
+        return self._change(lambda caller: operations.create(caller, fields).info())
 
     def _preview(self, fields: Mapping[str, Any], count: int, after: Moment | None) -> list[datetime]:
-        def preview(door: "Door") -> list[datetime]:
+        def preview(caller: "Caller") -> list[datetime]:
             named = fields.get("timezone")
             zone = parse_zone(named or settings.TIME_ZONE or "UTC")
-            now = door.store.now() if after is None else parse_time(after, zone, zone_given=named is not None)
-            return operations.preview(door, fields, count, now)
+            now = caller.store.now() if after is None else parse_time(after, zone, zone_given=named is not None)
+            return operations.preview(caller, fields, count, now)
 
         return self._ask(preview)
 
@@ -94,72 +94,72 @@ class Jobs(Fluent):
     def get_job(self, job_id: str) -> JobInfo | None:
         """The job or rule, or None."""
         try:
-            return self._ask(lambda door: operations.find(door, job_id).info())
+            return self._ask(lambda caller: operations.find(caller, job_id).info())
         except JobNotFoundError:
             return None
 
     def query_jobs(self, filters: Mapping[str, Any] | None = None, limit: int | None = None) -> list[JobInfo]:
         """Jobs and rules that match every filter, oldest first. An unknown filter raises InvalidScheduleError."""
 
-        def query(door: "Door") -> list[JobInfo]:
-            return [each.info() for each in operations.first(door, operations.query(door, filters), limit)]
+        def query(caller: "Caller") -> list[JobInfo]:
+            return [each.info() for each in operations.first(caller, operations.query(caller, filters), limit)]
 
         return self._ask(query)
 
     def get_runs(self, job_id: str, limit: int | None = 50) -> list[RunInfo]:
         """Newest first."""
 
-        def read(door: "Door") -> list[RunInfo]:
-            runs = operations.runs_of(door, operations.find(door, job_id))
-            return [run.info(job_id) for run in operations.first(door, runs, limit)]
+        def read(caller: "Caller") -> list[RunInfo]:
+            runs = operations.runs_of(caller, operations.find(caller, job_id))
+            return [run.info(job_id) for run in operations.first(caller, runs, limit)]
 
         return self._ask(read)
 
     def explain(self, job_id: str, at: Moment | None = None) -> Explanation:
         """Why it did or did not run at that time; with none, where it stands now."""
-        return self._ask(lambda door: operations.explain(door, job_id, at))
+        return self._ask(lambda caller: operations.explain(caller, job_id, at))
 
     def update_job(self, /, job_id: str, **changes: Any) -> JobInfo:
         """Change options, arguments, payload or timing. The id and history stay."""
-        return self._change(lambda door: operations.update(door, job_id, changes).info())
+        return self._change(lambda caller: operations.update(caller, job_id, changes).info())
 
     def pause_job(self, job_id: str, until: Moment | None = None) -> bool:
         """False if it was paused already."""
-        return self._change(lambda door: operations.pause(door, job_id, until=until)[1])
+        return self._change(lambda caller: operations.pause(caller, job_id, until=until)[1])
 
     def resume_job(self, job_id: str) -> bool:
         """False if it was not paused. Slots that passed meanwhile do not fire."""
-        return self._change(lambda door: operations.resume(door, job_id)[1])
+        return self._change(lambda caller: operations.resume(caller, job_id)[1])
 
     def snooze_job(
         self, job_id: str, until: Moment | None = None, duration: timedelta | float | str | None = None
     ) -> JobInfo:
         """Move the next fire. A job that is due later already is left alone; a rule is not."""
-        return self._change(lambda door: operations.snooze(door, job_id, until=until, duration=duration)[0].info())
+        return self._change(lambda caller: operations.snooze(caller, job_id, until=until, duration=duration)[0].info())
 
     def run_now(self, job_id: str, keep: bool = False) -> RunInfo:
         """An extra run, returned pending. On an armed one-shot it is that one run, unless `keep`."""
-        return _run_info(*self._change(lambda door: operations.run_now(door, job_id, keep=keep)))
+        return _run_info(*self._change(lambda caller: operations.run_now(caller, job_id, keep=keep)))
 
     def retry_run(self, run_id: str) -> RunInfo:
         """A new run for the slot of one that failed or did not run, which stays in the history."""
-        return _run_info(*self._change(lambda door: operations.retry_run(door, run_id)))
+        return _run_info(*self._change(lambda caller: operations.retry_run(caller, run_id)))
 
     def cancel_job(self, job_id: str) -> JobInfo:
         """End it and its unstarted runs, keeping the history. One that has ended is left as it is."""
-        return self._change(lambda door: operations.cancel(door, job_id)[0].info())
+        return self._change(lambda caller: operations.cancel(caller, job_id)[0].info())
 
     def delete_job(self, job_id: str) -> bool:
         """Remove it and its history. False if there is no such schedule."""
-        return self._change(lambda door: operations.delete(door, job_id))
+        return self._change(lambda caller: operations.delete(caller, job_id))
 
     def pause_owner(self, owner: str) -> int:
         """Hold all of the owner's schedules, later ones too. Returns how many it held."""
-        return self._change(lambda door: operations.pause_owner(door, owner))
+        return self._change(lambda caller: operations.pause_owner(caller, owner))
 
     def resume_owner(self, owner: str) -> int:
         """Undo `pause_owner`, leaving individual pauses as they are. Returns how many it released."""
-        return self._change(lambda door: operations.resume_owner(door, owner))
+        return self._change(lambda caller: operations.resume_owner(caller, owner))
 
     acreate_interval_job = twin(create_interval_job)
     acreate_cron_job = twin(create_cron_job)

@@ -12,16 +12,16 @@ from django_chronis.api.jobs import Jobs
 from django_chronis.api.storage import DatabaseStorage
 from django_chronis.api.sync import twin
 from django_chronis.conf import unmet
-from django_chronis.context import in_child_process, run_context
 from django_chronis.errors import InvalidScheduleError, SchedulerError, shown
+from django_chronis.executors.context import in_child_process, run_context
 from django_chronis.locks import LockAdapter
 from django_chronis.logs import log_to_stderr
-from django_chronis.registry import Catalogue, Registry
+from django_chronis.registry.functions import Callables, Registry
 
 if TYPE_CHECKING:
-    from django_chronis.engine.announcer import Callbacks
-    from django_chronis.engine.worker import Worker
-    from django_chronis.operations import Door
+    from django_chronis.operations import Caller
+    from django_chronis.state.notify import Callbacks
+    from django_chronis.worker.process import Worker
 
 F = TypeVar("F")
 
@@ -138,26 +138,26 @@ class PollingScheduler(Jobs):
     astart = twin(start)
     astop = twin(stop)
 
-    def _start_worker(self, door: "Door") -> None:
-        from django_chronis.api.plans import worker_plan
-        from django_chronis.engine.worker import Worker
+    def _start_worker(self, caller: "Caller") -> None:
+        from django_chronis.api.workers import worker_config
+        from django_chronis.worker.process import Worker
 
-        self._worker = Worker(worker_plan(self, door))  # Before it starts, since its first job may call stop().
+        self._worker = Worker(worker_config(self, caller))  # Before it starts, since its first job may call stop().
         self._worker.start()
 
-    def _changed(self, door: "Door") -> None:
+    def _changed(self, caller: "Caller") -> None:
         if self._worker is not None and self._worker.is_running:
-            door.store.connection.on_commit(self._worker.dispatcher.wake.set)
+            caller.store.connection.on_commit(self._worker.dispatcher.wake.set)
 
-    def _callbacks(self, door: "Door") -> "Callbacks":
-        from django_chronis.engine.announcer import Callbacks
+    def _callbacks(self, caller: "Caller") -> "Callbacks":
+        from django_chronis.state.notify import Callbacks
 
-        on_success = self._on_success or self._from_settings(door.settings.on_success)
-        on_failure = self._on_failure or self._from_settings(door.settings.on_failure)
+        on_success = self._on_success or self._from_settings(caller.settings.on_success)
+        on_failure = self._on_failure or self._from_settings(caller.settings.on_failure)
         return Callbacks(self._registry, on_success, on_failure, self._logger)
 
-    def _lock(self, door: "Door") -> LockAdapter | None:
-        lock = self._lock_adapter or self._from_settings(door.settings.lock)
+    def _lock(self, caller: "Caller") -> LockAdapter | None:
+        lock = self._lock_adapter or self._from_settings(caller.settings.lock)
         is_factory = isinstance(lock, type) or (callable(lock) and not isinstance(lock, LockAdapter))
         return lock() if is_factory else lock  # type: ignore[operator]
 
@@ -171,14 +171,14 @@ def _override(argument: str, setting: str, value: object) -> dict[str, object]:
     return {} if value is None else {setting.lower(): value}
 
 
-def _decorate(catalogue: Catalogue, name: Any) -> Any:
+def _decorate(callables: Callables, name: Any) -> Any:
     named = issubclass(type(name), str)  # isinstance would resolve a Celery proxy.
 
     def register(function: F) -> F:
         if named:
-            catalogue.add(name, function)
+            callables.add(name, function)
         else:
-            catalogue.name_of(function, register=True)
+            callables.name_of(function, register=True)
         return function
 
     return register if name is None or named else register(name)

@@ -17,7 +17,7 @@ from django_chronis.conf import site_settings, suggestion
 from django_chronis.errors import InvalidScheduleError, shown
 
 if TYPE_CHECKING:
-    from django_chronis.models.store import Store
+    from django_chronis.store.store import Store
 
 _opening = threading.RLock()
 _site_stores: dict[str, "Store"] = {}
@@ -47,7 +47,7 @@ class DatabaseStorage:
             return self._private
 
     def _open_private(self, url: str) -> "Store":
-        from django_chronis.api.private import open_store
+        from django_chronis.api.standalone import open_store
 
         return open_store(url)
 
@@ -62,7 +62,7 @@ class InMemoryStorage(DatabaseStorage):
         super().__init__(url="temporary")
 
     def _open_private(self, url: str) -> "Store":
-        from django_chronis.api.private import open_store
+        from django_chronis.api.standalone import open_store
 
         folder = tempfile.mkdtemp(prefix="chronis-")
         store = open_store(str(Path(folder, "store.sqlite3")), durable=False)
@@ -104,7 +104,7 @@ def _site_store(using: str | None) -> "Store":
         raise ImproperlyConfigured("Add 'django_chronis' to INSTALLED_APPS, and run manage.py migrate.")
     alias = using or site_alias()
     if alias not in _site_stores:
-        from django_chronis.models.store import Store
+        from django_chronis.store.store import Store
 
         if alias not in settings.DATABASES:
             raise ImproperlyConfigured(f"Unknown database alias {alias!r}. {suggestion(alias, settings.DATABASES)}")

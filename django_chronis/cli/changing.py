@@ -15,50 +15,50 @@ from django_chronis.timing import parse_duration
 def create(session: Session) -> None:
     options = session.options
     fields = flags.definition(options)
-    fields |= flags.timing(options, session.door.store.now())
-    rule = operations.create(session.door, fields) if options.id is None else _create_once(session, fields)
+    fields |= flags.timing(options, session.caller.store.now())
+    rule = operations.create(session.caller, fields) if options.id is None else _create_once(session, fields)
     session.console.show(shapes.rule(rule))
 
 
 def _create_once(session: Session, fields: dict[str, Any]) -> Schedule:
-    door, job_id = session.door, session.options.id
+    caller, job_id = session.caller, session.options.id
     try:
-        rule = operations.find(door, job_id)
+        rule = operations.find(caller, job_id)
     except JobNotFoundError:
         try:
-            return operations.create(door, fields | {"job_id": job_id})
+            return operations.create(caller, fields | {"job_id": job_id})
         except JobAlreadyExistsError:  # Another process was first.
-            rule = operations.find(door, job_id)
+            rule = operations.find(caller, job_id)
     if not rule.is_rule or rule.owner != fields.get("owner"):
         raise Failure(f"The id {job_id!r} belongs to a job, or to another owner's rule. Choose another id.")
     return rule
 
 
 def update(session: Session) -> None:
-    options, door = session.options, session.door
-    rule = operations.find(door, options.id)
-    if fields := flags.definition(options) | flags.timing(options, door.store.now(), rule):
-        rule = operations.update(door, options.id, fields)
+    options, caller = session.options, session.caller
+    rule = operations.find(caller, options.id)
+    if fields := flags.definition(options) | flags.timing(options, caller.store.now(), rule):
+        rule = operations.update(caller, options.id, fields)
     session.console.show(shapes.rule(rule))
 
 
 def snooze(session: Session) -> None:
-    rule, moved = operations.snooze(session.door, session.options.id, **_wait(session))
+    rule, moved = operations.snooze(session.caller, session.options.id, **_wait(session))
     if not moved:
         session.console.warn(f"{rule.job_id} is a job that is due later than that, so it was left alone.")
     session.console.show(shapes.rule(rule))
 
 
 def pause(session: Session) -> None:
-    session.console.show(shapes.rule(operations.pause(session.door, session.options.id, **_wait(session))[0]))
+    session.console.show(shapes.rule(operations.pause(session.caller, session.options.id, **_wait(session))[0]))
 
 
 def resume(session: Session) -> None:
-    session.console.show(shapes.rule(operations.resume(session.door, session.options.id)[0]))
+    session.console.show(shapes.rule(operations.resume(session.caller, session.options.id)[0]))
 
 
 def cancel(session: Session) -> None:
-    session.console.show(shapes.rule(operations.cancel(session.door, session.options.id)[0]))
+    session.console.show(shapes.rule(operations.cancel(session.caller, session.options.id)[0]))
 
 
 def _wait(session: Session) -> dict[str, Any]:
@@ -66,4 +66,4 @@ def _wait(session: Session) -> dict[str, Any]:
     # Rounded down to a whole second, a very short wait could end in the past.
     if duration is None or parse_duration(duration) < timedelta(seconds=2):
         return {"until": session.options.until, "duration": duration}
-    return {"until": flags.after(session.door.store.now(), duration)}
+    return {"until": flags.after(session.caller.store.now(), duration)}

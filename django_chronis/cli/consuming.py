@@ -9,26 +9,27 @@ from datetime import datetime
 from django.conf import settings
 
 from django_chronis.api import consumers
-from django_chronis.api.plans import sink_station
+from django_chronis.api.workers import stream_runner
 from django_chronis.cli import flags, shapes
 from django_chronis.cli.console import Failure
 from django_chronis.cli.session import Session
 from django_chronis.conf import unmet
-from django_chronis.engine.announcer import Callbacks
-from django_chronis.engine.dispatcher import Plan
-from django_chronis.engine.worker import Worker
+from django_chronis.engine.dispatcher import WorkerConfig
 from django_chronis.events.stdout import reserved
 from django_chronis.logs import log_to_stderr
-from django_chronis.models.offers import Route
-from django_chronis.operations import Door, values
+from django_chronis.models.capabilities import Route
+from django_chronis.operations import Caller
+from django_chronis.operations.spec import values
+from django_chronis.state.notify import Callbacks
 from django_chronis.timing import parse_time, parse_zone
+from django_chronis.worker.process import Worker
 
 
 def run_due(session: Session) -> None:
     given = session.options.now
     present = None if given is None else parse_time(given, parse_zone(settings.TIME_ZONE or "UTC"))
     log_to_stderr(logging.ERROR)  # A missed event speaks for itself.
-    _consume(session, session.door, once=True, present=present)
+    _consume(session, session.caller, once=True, present=present)
 
 
 def daemon(session: Session) -> None:
@@ -38,27 +39,27 @@ def daemon(session: Session) -> None:
     if session.console.own_process:
         gc.set_threshold(2000)  # `main` has all but switched collection off, for the sake of short commands.
     log_to_stderr(logging.WARNING)
-    door = session.door
-    _consume(session, replace(door, settings=replace(door.settings, poll_interval=interval)), once=False)
+    caller = session.caller
+    _consume(session, replace(caller, settings=replace(caller.settings, poll_interval=interval)), once=False)
 
 
-def _consume(session: Session, door: Door, *, once: bool, present: datetime | None = None) -> None:
+def _consume(session: Session, caller: Caller, *, once: bool, present: datetime | None = None) -> None:
     """With a worker rather than inline, since the lease must be renewed while a slow reader blocks the pipe."""
     labels, console = flags.labels(session.options), session.console
     namespaces, targets = ((labels[name],) if name in labels else () for name in ("namespace", "target"))
     route = Route(namespaces=namespaces, targets=targets, owner=labels.get("owner"))
     # Pruning is the job of the site's workers, and `--now` must not be able to age the history.
-    unpruned = replace(door.settings, keep_days=None)
+    unpruned = replace(caller.settings, keep_days=None)
     with reserved(console.stdout, for_good=console.own_process) as sink:
-        station = sink_station(door, sink, route, session.options.limit)
-        plan = Plan(door.store, unpruned, [station], Callbacks(door.registry), present=present)
-        worker = Worker(plan, once=once, until=lambda: station.is_spent)
+        runner = stream_runner(caller, sink, route, session.options.limit)
+        plan = WorkerConfig(caller.store, unpruned, [runner], Callbacks(caller.registry), present=present)
+        worker = Worker(plan, once=once, until=lambda: runner.is_spent)
         with worker.stopping_on_signals():
             worker.start()
-            if not door.store.connection.in_atomic_block:
-                door.store.disconnect()
+            if not caller.store.connection.in_atomic_block:
+                caller.store.disconnect()
             worker.wait()
-    if station.error:
+    if runner.error:
         raise Failure("")  # The station has logged it.
 
 
@@ -70,7 +71,7 @@ def fire_now(session: Session) -> None:
         def show(event: str) -> None:
             sink("\n".join(console.lines(json.loads(event))))
 
-        run, delivered = consumers.fire_now(session.door, options.id, show, keep=options.keep)
+        run, delivered = consumers.fire_now(session.caller, options.id, show, keep=options.keep)
         if not delivered:
             taker = "its adapter or the next consumer" if run.event_json else "a worker"
             console.warn(f"{run.id} is stored, and waits for {taker}.")

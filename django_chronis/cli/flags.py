@@ -7,7 +7,7 @@ from typing import Any
 from django_chronis.cli.console import Failure
 from django_chronis.cli.payload import read_payload
 from django_chronis.models import Schedule
-from django_chronis.operations import values
+from django_chronis.operations.spec import values
 from django_chronis.timing import Interval, RandomDaytime, parse_duration
 
 

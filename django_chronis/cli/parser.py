@@ -59,8 +59,8 @@ def add_commands(parser: ArgumentParser, prog: str, *, site: bool) -> None:
     _changing(commands)
     _reading(commands)
     _consuming(commands)
-    _upkeep(commands)
-    _bridges(commands, site)
+    _whole_store(commands)
+    _integrations(commands, site)
 
 
 def _changing(commands: _Commands) -> None:
@@ -120,17 +120,17 @@ def _consuming(commands: _Commands) -> None:
     fire.add_argument("--keep", action="store_true", help="leave a one-shot armed for its own time")
 
 
-def _upkeep(commands: _Commands) -> None:
-    commands.add("upkeep.export", "print every schedule as NDJSON", "export > backup.ndjson", outputs=_NDJSON)
-    commands.add("upkeep.import_", "store the export on stdin, all or nothing", "import < backup.ndjson")
-    prune = commands.add("upkeep.prune", "delete old runs and ended schedules", "prune --older-than 90d")
+def _whole_store(commands: _Commands) -> None:
+    commands.add("whole_store.export", "print every schedule as NDJSON", "export > backup.ndjson", outputs=_NDJSON)
+    commands.add("whole_store.import_", "store the export on stdin, all or nothing", "import < backup.ndjson")
+    prune = commands.add("whole_store.prune", "delete old runs and ended schedules", "prune --older-than 90d")
     prune.add_argument("--older-than", metavar="D", help="default: 30d, or the site's KEEP_DAYS")
-    commands.add("upkeep.migrate", "create or upgrade the tables", "migrate")
+    commands.add("whole_store.migrate", "create or upgrade the tables", "migrate")
 
 
-def _bridges(commands: _Commands, site: bool) -> None:
+def _integrations(commands: _Commands, site: bool) -> None:
     mcp = commands.add(
-        "bridges.mcp", "serve the agent tools over stdio", "mcp --owner ada --timezone Europe/London", outputs=()
+        "integrations.mcp", "serve the agent tools over stdio", "mcp --owner ada --timezone Europe/London", outputs=()
     )
     mcp.add_argument("--owner", default="local", help="whose schedules the tools reach (default: local)")
     mcp.add_argument("--timezone", metavar="ZONE", help="the zone of times with no offset")
@@ -138,7 +138,7 @@ def _bridges(commands: _Commands, site: bool) -> None:
     mcp.add_argument("--target", help="the same, for the target")
     mcp.add_argument("--function", action="append", metavar="NAME", help="offer a registered function; may be repeated")
     other = commands.add(
-        "bridges.import_from",
+        "integrations.import_from",
         "carry over another scheduler's tasks" + ("" if site else " (only as manage.py chronis)"),
         "import-from celery-beat --dry-run --output table",
     )

@@ -12,26 +12,26 @@ _LISTED = [JobStatus.SCHEDULED.value, JobStatus.RUNNING.value, JobStatus.BROKEN.
 
 
 def list_rules(session: Session) -> None:
-    options, door = session.options, session.door
-    found = operations.query(door, flags.labels(options) | ({} if options.all else {"status": _LISTED}))
-    rules = operations.first(door, found.order_by(F("next_slot").asc(nulls_last=True), "id"), options.limit)
+    options, caller = session.options, session.caller
+    found = operations.query(caller, flags.labels(options) | ({} if options.all else {"status": _LISTED}))
+    rules = operations.first(caller, found.order_by(F("next_slot").asc(nulls_last=True), "id"), options.limit)
     session.console.show(
         [shapes.rule(each) for each in rules], ("id", "status", "next_fire_at", "title", "description")
     )
 
 
 def show(session: Session) -> None:
-    session.console.show(shapes.rule(operations.find(session.door, session.options.id)))
+    session.console.show(shapes.rule(operations.find(session.caller, session.options.id)))
 
 
 def log(session: Session) -> None:
-    options, door = session.options, session.door
+    options, caller = session.options, session.caller
     if options.id is not None:
-        found = operations.runs_of(door, operations.find(door, options.id))
-    elif door.store.private and door.store.dialect.single_writer:
-        found = door.store.runs.order_by("-created_at", "-id")  # The ids of an adopted log are random.
+        found = operations.runs_of(caller, operations.find(caller, options.id))
+    elif caller.store.private and caller.store.dialect.single_writer:
+        found = caller.store.runs.order_by("-created_at", "-id")  # The ids of an adopted log are random.
     else:
-        found = door.store.runs.order_by("-id")
+        found = caller.store.runs.order_by("-id")
     labels = {f"schedule__{name}": value for name, value in flags.labels(options).items()}
     runs = found.filter(**labels).annotate(rule_id=F("schedule__job_id"))[: options.limit]
     entries = [shapes.log_entry(run, run.rule_id) for run in runs]
@@ -39,23 +39,23 @@ def log(session: Session) -> None:
 
 
 def preview(session: Session) -> None:
-    options, now = session.options, session.door.store.now()
+    options, now = session.options, session.caller.store.now()
     if options.limit > 10_000:
         raise Failure(f"--limit is {options.limit}. Make it at most 10000.")
-    slots = operations.preview(session.door, flags.timing(options, now), options.limit, now)
+    slots = operations.preview(session.caller, flags.timing(options, now), options.limit, now)
     rows = [{"utc": shapes.time(slot), "local": f"{slot:%a %Y-%m-%d %H:%M:%S %Z}"} for slot in slots]
     session.console.show(rows if session.console.tables else [row["utc"] for row in rows], ("utc", "local"))
 
 
 def why(session: Session) -> None:
     options = session.options
-    told = operations.explain(session.door, options.id, options.at)
+    told = operations.explain(session.caller, options.id, options.at)
     run_id = told.run.run_id if told.run else None
     session.console.show({"id": options.id, "code": told.code, "message": told.message, "run_id": run_id})
 
 
 def status(session: Session) -> None:
-    store = session.door.store
+    store = session.caller.store
     health = operations.health(store)
     workers = [
         {"id": each.id, "polled_at": shapes.time(each.polled_at), "problem": each.problem} for each in health.workers

@@ -15,7 +15,7 @@ from django_chronis.cli.console import Console, Failure
 from django_chronis.errors import SchedulerError, shown
 
 if TYPE_CHECKING:
-    from django_chronis.operations import Door
+    from django_chronis.operations import Caller
 
 
 class Session:
@@ -32,8 +32,8 @@ class Session:
         return polling.PollingScheduler(DatabaseStorage(url=self.db), lock_ttl_seconds=_lease())
 
     @cached_property
-    def door(self) -> "Door":
-        return self.scheduler._door(name="cli", actor=_user(), warn=self.console.warn)
+    def caller(self) -> "Caller":
+        return self.scheduler._caller(name="cli", actor=_user(), warn=self.console.warn)
 
     def run(self) -> None:
         """Raises Failure."""
@@ -54,9 +54,9 @@ class Session:
             mend = " If the tables are missing, run: manage.py migrate" if self.db is None else ""
             raise Failure(f"The database cannot be used: {cause}.{mend}") from error
         finally:
-            if self.db is not None and "door" in vars(self):
+            if self.db is not None and "caller" in vars(self):
                 # The last to close folds SQLite's side files into the one file that people copy.
-                self.door.store.disconnect()
+                self.caller.store.disconnect()
 
 
 def _lease() -> float | None:

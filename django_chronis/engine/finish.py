@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from operator import attrgetter
 
-from django_chronis.engine import holds
-from django_chronis.engine.ledger import Ledger, Report
+from django_chronis.db.rows import copied
 from django_chronis.events.envelope import is_missed
 from django_chronis.executors.outcome import Outcome
 from django_chronis.models import Attempt, Run, Schedule
-from django_chronis.models.rows import copied
+from django_chronis.state import pausing
+from django_chronis.state.unit_of_work import Report, UnitOfWork
 from django_chronis.statuses import FAILURES, SUCCESSES, JobStatus, RunStatus
 from django_chronis.timing.backoff import backoff
 
@@ -19,7 +19,7 @@ _FIRST_REDELIVERY_SECONDS = 1
 
 
 @dataclass(slots=True)
-class Landing:
+class Completion:
     """An outcome, with the run, and perhaps its schedule, as they were when the attempt claimed it."""
 
     run: Run
@@ -30,39 +30,39 @@ class Landing:
 
 @dataclass(frozen=True)
 class Leftovers:
-    busy: list[Landing]  # Their schedules are locked: try again.
-    disowned: list[Landing]  # Their runs were recovered or deleted meanwhile.
+    busy: list[Completion]  # Their schedules are locked: try again.
+    disowned: list[Completion]  # Their runs were recovered or deleted meanwhile.
 
 
-def finish(ledger: Ledger, landings: list[Landing]) -> Leftovers:
-    store = ledger.store
+def finish(unit: UnitOfWork, completions: list[Completion]) -> Leftovers:
+    store = unit.store
     # Skipping, since a site's long transaction on one schedule must not hold up every other result.
-    stamps = store.lock_stamps(sorted({landing.run.schedule_id for landing in landings}))
+    stamps = store.lock_stamps(sorted({completion.run.schedule_id for completion in completions}))
     # A stamp that has not changed since the claim proves the ownership, and saves reading either row again.
-    known = [each for each in landings if each.schedule and each.schedule.stamp == stamps.get(each.schedule.id)]
+    known = [each for each in completions if each.schedule and each.schedule.stamp == stamps.get(each.schedule.id)]
     schedules = {each.schedule.id: copied(each.schedule) for each in known if each.schedule}
     attempts = {each.run.id: each.run for each in known}
     schedules |= {each.id: each for each in store.lock_free([key for key in stamps if key not in schedules])}
-    attempts |= store.running_attempts([each.run.id for each in landings if each.run.id not in attempts])
-    ledger.watch(list(schedules.values()))
+    attempts |= store.running_attempts([each.run.id for each in completions if each.run.id not in attempts])
+    unit.watch(list(schedules.values()))
 
     leftovers = Leftovers([], [])
     owned = []
-    for landing in landings:
-        run = landing.run
+    for completion in completions:
+        run = completion.run
         if not _still_owns(run, attempts):
-            leftovers.disowned.append(landing)
+            leftovers.disowned.append(completion)
         elif run.schedule_id not in schedules:
-            leftovers.busy.append(landing)
+            leftovers.busy.append(completion)
         else:
             attempts.pop(run.id, None)  # One attempt can land twice: given up at shutdown, then ended.
-            owned.append((copied(run), landing))  # A copy, since this transaction may be tried again.
-    ledger.watch_runs([run for run, _ in owned])
-    ledger.load_unfinished(schedules.values())
-    for run, landing in owned:
-        _apply(ledger, schedules[run.schedule_id], run, landing.outcome, landing.at)
+            owned.append((copied(run), completion))  # A copy, since this transaction may be tried again.
+    unit.watch_runs([run for run, _ in owned])
+    unit.load_unfinished(schedules.values())
+    for run, completion in owned:
+        _apply(unit, schedules[run.schedule_id], run, completion.outcome, completion.at)
     for schedule in schedules.values():
-        ledger.settle(schedule)
+        unit.reconcile(schedule)
     return leftovers
 
 
@@ -75,14 +75,14 @@ def _still_owns(run: Run, attempts: dict[str, Run]) -> bool:
 _attempt = attrgetter("worker", "attempt", "started_at")
 
 
-def _apply(ledger: Ledger, schedule: Schedule, run: Run, outcome: Outcome, at: datetime) -> None:
+def _apply(unit: UnitOfWork, schedule: Schedule, run: Run, outcome: Outcome, at: datetime) -> None:
     schedule.active_runs -= 1
     status, cancelled = outcome.status, schedule.status == JobStatus.CANCELLED
-    if status == RunStatus.PENDING:
+    if status is None:
         run.attempt -= 1
         run.started_at, run.reason = None, outcome.reason or run.reason
         if cancelled:
-            ledger.end_run(schedule, run, RunStatus.CANCELLED)
+            unit.end_run(schedule, run, RunStatus.CANCELLED)
         else:
             _again(run, at + timedelta(seconds=outcome.wait) if outcome.wait else min(run.due_at or at, at))
         return
@@ -92,19 +92,19 @@ def _apply(ledger: Ledger, schedule: Schedule, run: Run, outcome: Outcome, at: d
     if outcome.reason or run.reason == WAITING_FOR_LOCK:
         run.reason = outcome.reason
     if status in FAILURES and not cancelled and (retry_at := _retry_at(schedule, run, outcome, at)):
-        _keep_attempt(ledger, run, status, at)
+        _keep_attempt(unit, run, status, at)
         _again(run, retry_at)
         schedule.retry_count = run.attempt
-        ledger.reports.append(Report(schedule, run, outcome.exception))
+        unit.reports.append(Report(schedule, run, outcome.exception))
         return
 
     if status in SUCCESSES:
         schedule.failures = schedule.retry_count = 0
     elif status in FAILURES:
-        _count_failure(ledger, schedule)
+        _count_failure(unit, schedule)
     if status == RunStatus.EMITTED and is_missed(run.event_json or ""):
         status = RunStatus.MISSED
-    ledger.end_run(schedule, run, status, at=max(at, run.started_at or at), exception=outcome.exception)
+    unit.end_run(schedule, run, status, at=max(at, run.started_at or at), exception=outcome.exception)
 
 
 def _again(run: Run, at: datetime) -> None:
@@ -112,7 +112,7 @@ def _again(run: Run, at: datetime) -> None:
 
 
 def _retry_at(schedule: Schedule, run: Run, outcome: Outcome, at: datetime) -> datetime | None:
-    if outcome.final:
+    if outcome.retry == "never":
         return None
     if not schedule.is_rule:
         wait = backoff(schedule.retry_delay_seconds, run.attempt)
@@ -124,14 +124,14 @@ def _retry_at(schedule: Schedule, run: Run, outcome: Outcome, at: datetime) -> d
     return at + timedelta(seconds=min(wait, left)) if left > 0 else None
 
 
-def _keep_attempt(ledger: Ledger, run: Run, status: RunStatus, at: datetime) -> None:
+def _keep_attempt(unit: UnitOfWork, run: Run, status: RunStatus, at: datetime) -> None:
     kept = {name: getattr(run, name) for name in ("worker", "started_at", "error", "traceback", "log")}
-    ledger.add(Attempt, run_id=run.id, number=run.attempt, status=status.value, finished_at=at, **kept)
+    unit.add(Attempt, run_id=run.id, number=run.attempt, status=status.value, finished_at=at, **kept)
 
 
-def _count_failure(ledger: Ledger, schedule: Schedule) -> None:
+def _count_failure(unit: UnitOfWork, schedule: Schedule) -> None:
     schedule.failures += 1
     most = schedule.pause_after_failures
     if most and schedule.failures >= most and schedule.next_slot and not schedule.is_set_aside:
-        holds.pause(schedule, ledger.now, f"Paused after {schedule.failures} failed runs in a row.")
-        ledger.note(schedule, "pause", holds.ENGINE, note=schedule.reason)
+        pausing.pause(schedule, unit.now, f"Paused after {schedule.failures} failed runs in a row.")
+        unit.record_change(schedule, "pause", pausing.ENGINE, note=schedule.reason)

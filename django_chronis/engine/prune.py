@@ -8,8 +8,8 @@ from functools import partial
 from django.db.models import Exists, F, OuterRef, Q
 
 from django_chronis.models import Attempt, Change, Run, Schedule, Tag
-from django_chronis.models.store import Store
 from django_chronis.statuses import ENDED, UNFINISHED, RunStatus
+from django_chronis.store.store import Store
 
 BATCH = 1000
 KEPT_RUNS = 10

@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 from asgiref.sync import async_to_sync, iscoroutinefunction
 from django.db import Error, connections
 
-from django_chronis.context import RunContext, run_context
+from django_chronis.db.storable import result_text
 from django_chronis.executors.capture import captured
+from django_chronis.executors.context import RunContext, run_context
 from django_chronis.executors.outcome import SUCCEEDED, Outcome, failure
 from django_chronis.infos import CurrentRun
-from django_chronis.limits import result_text
 from django_chronis.statuses import RunStatus
 
 T = TypeVar("T")

@@ -5,8 +5,8 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from django_chronis.context import RunContext, run_context
-from django_chronis.limits import OUTPUT_BYTES, storable
+from django_chronis.db.storable import OUTPUT_BYTES, storable
+from django_chronis.executors.context import RunContext, run_context
 
 _formatter = logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s")
 

@@ -16,9 +16,9 @@ from typing import Any
 import django
 from django.conf import settings
 
-from django_chronis.context import in_child_process
 from django_chronis.executors import capture
 from django_chronis.executors.calls import Call, as_request, perform
+from django_chronis.executors.context import in_child_process
 from django_chronis.executors.outcome import SUCCEEDED, Outcome
 from django_chronis.executors.pipe import Pipe
 from django_chronis.infos import CurrentRun

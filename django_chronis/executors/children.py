@@ -18,14 +18,14 @@ from typing import Any
 from django.conf import settings
 from django.db import connections
 
+from django_chronis.db.clock import elapsed
 from django_chronis.errors import SchedulerError
 from django_chronis.executors.calls import Call
-from django_chronis.executors.flight import Flight
+from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import NOT_BEGUN, SUCCEEDED, Outcome, failure
 from django_chronis.executors.pipe import Pipe
 from django_chronis.executors.threads import ThreadPool
 from django_chronis.infos import CurrentRun
-from django_chronis.models.clock import elapsed
 
 _MOST_RUNS = 10_000
 _OLDEST_SECONDS = 3600
@@ -103,7 +103,7 @@ class Child:
 class Children:
     """`work` is called for each flight, in a thread that may then `perform` it."""
 
-    def __init__(self, work: Callable[[Flight], object]) -> None:
+    def __init__(self, work: Callable[[Execution], object]) -> None:
         self._cores = os.cpu_count() or 1
         self._threads = ThreadPool("child", self._cores, work)  # As many children as it has working threads.
         self._lock = threading.Lock()
@@ -113,8 +113,8 @@ class Children:
         self._governing = self._closed = False
         self._deadline = float("inf")
 
-    def submit(self, flights: list[Flight]) -> None:
-        self._threads.submit(flights)
+    def submit(self, executions: list[Execution]) -> None:
+        self._threads.submit(executions)
         with self._lock:
             if not self._governing and self._threads.unfinished > self._threads.size:
                 threading.Thread(target=self._govern, name="chronis-children", daemon=True).start()
@@ -133,22 +133,22 @@ class Children:
             if not (starting or self._starting) and self._performed - performed < _QUICK_JOBS * threads.size:
                 threads.resize(threads.size + self._cores)
 
-    def perform(self, flight: Flight, call: Call, address: tuple[str, str]) -> Outcome:
+    def perform(self, execution: Execution, call: Call, address: tuple[str, str]) -> Outcome:
         child = None
         try:
             child = self._take()
-            if not flight.arm(child.kill):
+            if not execution.arm(child.kill):
                 return NOT_BEGUN
             try:
                 reply = child.ask((address, call.args, call.kwargs, _plain(call.run)))
             finally:
-                flight.disarm()
+                execution.disarm()
             return _outcome(reply)
         except (ChildDied, OSError) as exception:
             return failure(exception.with_traceback(None))
         finally:
             if child is not None:
-                self._give_back(child, spoiled=flight.verdict is not None)
+                self._give_back(child, spoiled=execution.stopped_as is not None)
 
     def live_until(self, deadline: float) -> None:
         """The children die at this time unless it is put off, even if the worker is frozen."""

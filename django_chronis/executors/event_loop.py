@@ -10,7 +10,7 @@ from asgiref.sync import SyncToAsync, ThreadSensitiveContext, sync_to_async
 from django.db import connections
 
 from django_chronis.executors.calls import Call, aperform
-from django_chronis.executors.flight import Flight
+from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome, failure
 from django_chronis.logs import logger
 
@@ -18,17 +18,17 @@ from django_chronis.logs import logger
 class EventLoop:
     """Starts with the first async job."""
 
-    def __init__(self, work: Callable[[Flight], Coroutine[Any, Any, None]]) -> None:
+    def __init__(self, work: Callable[[Execution], Coroutine[Any, Any, None]]) -> None:
         self._work = work
         self._loop: asyncio.AbstractEventLoop | None = None
         self._tasks: set[asyncio.Task[None]] = set()  # The loop itself holds tasks only weakly.
         self._closed = False
 
-    def submit(self, flights: Sequence[Flight]) -> None:
+    def submit(self, executions: Sequence[Execution]) -> None:
         if self._loop is None:
             self._loop = asyncio.new_event_loop()
             threading.Thread(target=self._serve, args=[self._loop], name="chronis-async", daemon=True).start()
-        self._loop.call_soon_threadsafe(self._start, flights)
+        self._loop.call_soon_threadsafe(self._start, executions)
 
     def close(self) -> None:
         self._closed = True
@@ -36,9 +36,9 @@ class EventLoop:
             with suppress(RuntimeError):
                 self._loop.call_soon_threadsafe(self._loop.stop)
 
-    def _start(self, flights: Sequence[Flight]) -> None:
-        for flight in flights:
-            task = asyncio.create_task(self._work(flight))
+    def _start(self, executions: Sequence[Execution]) -> None:
+        for execution in executions:
+            task = asyncio.create_task(self._work(execution))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
 
@@ -64,11 +64,11 @@ async def own_thread() -> AsyncIterator[None]:
                 await sync_to_async(connections.close_all)()
 
 
-async def perform_cancellably(flight: Flight, call: Call) -> Outcome:
+async def perform_cancellably(execution: Execution, call: Call) -> Outcome:
     loop = asyncio.get_running_loop()
     # A task of its own, so that a late cancel can hit nothing but the job.
     task = asyncio.create_task(aperform(call))
-    if not flight.arm(lambda: loop.call_soon_threadsafe(task.cancel)):
+    if not execution.arm(lambda: loop.call_soon_threadsafe(task.cancel)):
         task.cancel()
         return NOT_BEGUN
     try:
@@ -76,4 +76,4 @@ async def perform_cancellably(flight: Flight, call: Call) -> Outcome:
     except asyncio.CancelledError as cancelled:  # Before its first step.
         return failure(cancelled)
     finally:
-        flight.disarm()
+        execution.disarm()

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
+from django_chronis.db.storable import storable
 from django_chronis.errors import SchedulerError, shown
 from django_chronis.executors.calls import Call
 from django_chronis.executors.outcome import Outcome, failure
-from django_chronis.limits import storable
+from django_chronis.registry.task_queues import is_celery_task
 from django_chronis.statuses import RunStatus
-from django_chronis.task_queues import is_celery_task
 
 # Not the rest of apply_async's: `link` and `serializer` would let stored data choose what runs, and how it is read.
 CELERY_OPTIONS = ("queue", "exchange", "routing_key", "priority", "expires", "headers")

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from django.db import connections
 
 from django_chronis.executors.calls import Call, perform
-from django_chronis.executors.flight import Flight
+from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome, failure
 from django_chronis.logs import logger
 
@@ -95,7 +95,7 @@ class Stopped(BaseException):
     """Raised inside a job's thread when its time is up. Not an Exception, so that few handlers swallow it."""
 
 
-def perform_stoppably(flight: Flight, call: Call) -> Outcome:
+def perform_stoppably(execution: Execution, call: Call) -> Outcome:
     """The exception lands between two bytecodes, so it waits out a blocking call."""
     thread, function = threading.get_ident(), call.function
     inside = False
@@ -112,13 +112,13 @@ def perform_stoppably(flight: Flight, call: Call) -> Outcome:
         if inside:
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Stopped))
 
-    if not flight.arm(stop):
+    if not execution.arm(stop):
         return NOT_BEGUN
     try:
         try:
             return perform(Call(guarded, call.args, call.kwargs, call.run))
         finally:
-            flight.disarm()
+            execution.disarm()
     except Stopped as late:  # It was on its way as the function returned.
-        flight.disarm()
+        execution.disarm()
         return failure(late)

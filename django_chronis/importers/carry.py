@@ -10,10 +10,11 @@ from django_chronis.importers import celery_beat, django_q
 from django_chronis.importers.tables import Row
 from django_chronis.importers.translation import Ended, Translation
 from django_chronis.models import Schedule
-from django_chronis.operations import Door, values
-from django_chronis.operations.define import build
+from django_chronis.operations import Caller
+from django_chronis.operations.spec import values
+from django_chronis.operations.spec.draft import build
 from django_chronis.options import respelled
-from django_chronis.registry import default_name
+from django_chronis.registry.functions import default_name
 from django_chronis.timing import format_utc
 
 
@@ -35,20 +36,20 @@ class _Report:
     new_next: datetime | None = None
 
 
-def import_from(door: Door, source: str, *, dry_run: bool = False) -> list[dict[str, Any]]:
+def import_from(caller: Caller, source: str, *, dry_run: bool = False) -> list[dict[str, Any]]:
     """One JSON-ready dict for each row of the source: `name`, `outcome`, `old_next`, `new_next` and `note`.
 
     The outcome is "imported", "would_import", "exists", "ended" or "refused". Each row stands or falls alone.
     Raises SchedulerError if there are no tables to read.
     """
     reader = SOURCES[values.choice("The source", source, SOURCES)]
-    if door.store.private:
+    if caller.store.private:
         raise SchedulerError(f"Importing reads a site's own tables. Run: manage.py chronis import-from {source}")
-    door = replace(door, name=f"import-from {source}", accepts_unregistered=True)
+    caller = replace(caller, name=f"import-from {source}", accepts_unregistered=True)
     lines = []
     for row in reader.read():
         # The row's key is in the id, so that a second import knows the job whatever either has been renamed to.
-        report = _carry(door, reader, row, f"{source}-{row['id']}", dry_run=dry_run)
+        report = _carry(caller, reader, row, f"{source}-{row['id']}", dry_run=dry_run)
         lines.append(
             {
                 "name": reader.name_of(row),
@@ -61,11 +62,11 @@ def import_from(door: Door, source: str, *, dry_run: bool = False) -> list[dict[
     return lines
 
 
-def _carry(door: Door, reader: Source, row: Row, job_id: str, *, dry_run: bool) -> _Report:
+def _carry(caller: Caller, reader: Source, row: Row, job_id: str, *, dry_run: bool) -> _Report:
     exists = _Report("exists", f"Imported before, as {job_id}, and left as it is.")
-    if job := operations.visible(door).filter(job_id=job_id).first():
+    if job := operations.visible(caller).filter(job_id=job_id).first():
         return replace(exists, new_next=None if job.paused_at else job.next_slot)
-    now = door.store.now()
+    now = caller.store.now()
     try:
         translation = reader.translate(row, now)
     except Ended as reason:
@@ -73,17 +74,17 @@ def _carry(door: Door, reader: Source, row: Row, job_id: str, *, dry_run: bool) 
     except (SchedulerError, OverflowError) as reason:
         return _Report("refused", str(reason))
     old_next = None if translation.paused else translation.old_next
-    function = _registered_name(door, translation.fields["function"])
+    function = _registered_name(caller, translation.fields["function"])
     fields = {**translation.fields, "job_id": job_id, "name": reader.name_of(row), "function": function}
     warnings: list[str] = []
-    door = replace(door, warn=warnings.append)
+    caller = replace(caller, warn=warnings.append)
     try:
-        job = build(door, respelled(fields), now) if dry_run else _store(door, fields, paused=translation.paused)
+        job = build(caller, respelled(fields), now) if dry_run else _store(caller, fields, paused=translation.paused)
     except JobAlreadyExistsError:
         return exists
     except SchedulerError as reason:
         return _Report("refused", str(reason), old_next)
-    if function not in door.registry.functions.by_name:
+    if function not in caller.registry.functions.by_name:
         warnings = [
             f"It waits until {shown(function)} is registered. In an installed app's jobs.py, import it and call "
             f"scheduler.register_job_function({function!r}, ...)."
@@ -97,17 +98,17 @@ def _carry(door: Door, reader: Source, row: Row, job_id: str, *, dry_run: bool) 
     return _Report(outcome, note, old_next, None if translation.paused else job.next_slot)
 
 
-def _store(door: Door, fields: dict[str, Any], *, paused: bool) -> Schedule:
+def _store(caller: Caller, fields: dict[str, Any], *, paused: bool) -> Schedule:
     def work() -> Schedule:
-        job = operations.create(door, fields)
-        return operations.pause(door, job.job_id)[0] if paused else job
+        job = operations.create(caller, fields)
+        return operations.pause(caller, job.job_id)[0] if paused else job
 
-    return door.store.atomically(work)  # No worker may see a paused job before its pause.
+    return caller.store.atomically(work)  # No worker may see a paused job before its pause.
 
 
-def _registered_name(door: Door, path: str) -> str:
+def _registered_name(caller: Caller, path: str) -> str:
     """The site may have registered the same function under a name of its own."""
-    functions = door.registry.functions.by_name
+    functions = caller.registry.functions.by_name
     if path in functions:
         return path
     # A Celery signature is a dict. It has its task's name, but arguments of its own.

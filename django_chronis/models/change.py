@@ -1,6 +1,6 @@
 from django.db import models
 
-from django_chronis.limits import LABEL_LENGTH
+from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.models.schedule import Schedule
 from django_chronis.models.schema import UnicodeCharField, UnicodeTextField
 

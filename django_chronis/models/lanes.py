@@ -7,7 +7,7 @@ much of it is waiting.
 from functools import lru_cache
 from typing import NamedTuple
 
-from django_chronis.limits import LABEL_LENGTH
+from django_chronis.db.storable import LABEL_LENGTH
 
 LANE_LENGTH = 2 * LABEL_LENGTH + 4
 OWNED = "owned"

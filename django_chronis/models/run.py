@@ -6,8 +6,8 @@ from typing import ClassVar, Self
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.infos import RunInfo
-from django_chronis.limits import LABEL_LENGTH
 from django_chronis.models.lanes import LANE_LENGTH
 from django_chronis.models.schedule import Schedule, decoded
 from django_chronis.models.schema import ExactField, SparseIndex, UnicodeTextField

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Self
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from django_chronis.db.storable import LABEL_LENGTH, TITLE_LENGTH
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo
-from django_chronis.limits import LABEL_LENGTH, TITLE_LENGTH
 from django_chronis.models.lanes import LANE_LENGTH, OWNED, lane_text
 from django_chronis.models.schema import ExactField, SparseIndex, UnicodeCharField, UnicodeTextField
 from django_chronis.models.tag import Tag, digest

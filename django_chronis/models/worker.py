@@ -6,8 +6,8 @@ from typing import ClassVar, Self
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from django_chronis.limits import LABEL_LENGTH
-from django_chronis.models.offers import Offer
+from django_chronis.db.storable import LABEL_LENGTH
+from django_chronis.models.capabilities import Capabilities
 from django_chronis.models.schema import ExactField, UnicodeCharField, UnicodeTextField
 
 
@@ -51,8 +51,8 @@ class Worker(models.Model):
         return str(self.id)
 
     @cached_property
-    def offer(self) -> Offer:
-        return Offer.from_dict(json.loads(self.offer_json))
+    def capabilities(self) -> Capabilities:
+        return Capabilities.from_dict(json.loads(self.offer_json))
 
     def is_polling(self, now: datetime) -> bool:
         """Whether its loop has turned lately, and not only the thread that renews its lease."""

@@ -1,16 +1,20 @@
 """What people ask for. Every front door comes here, so validation and the audit trail exist once."""
 
-from django_chronis.operations.define import create, preview, update
-from django_chronis.operations.door import Door, Quota
+from django_chronis.operations.caller import Caller, Quota
+from django_chronis.operations.cancelling import cancel, delete
+from django_chronis.operations.creating import create
 from django_chronis.operations.explain import explain
 from django_chronis.operations.health import Health, health
-from django_chronis.operations.lifecycle import cancel, delete, pause, resume, snooze
-from django_chronis.operations.manual import retry_run, run_now, stop_run
 from django_chronis.operations.owners import pause_owner, resume_owner
-from django_chronis.operations.reading import find, first, query, runs_of, visible
+from django_chronis.operations.pausing import pause, resume
+from django_chronis.operations.queries import find, first, query, runs_of, visible
+from django_chronis.operations.runs import retry_run, run_now, stop_run
+from django_chronis.operations.snoozing import snooze
+from django_chronis.operations.spec.draft import preview
+from django_chronis.operations.updating import update
 
 __all__ = [
-    "Door",
+    "Caller",
     "Health",
     "Quota",
     "cancel",

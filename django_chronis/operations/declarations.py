@@ -10,15 +10,17 @@ from functools import partial
 from django.conf import settings
 from django.db import IntegrityError
 
-from django_chronis.engine.ledger import Ledger, transact
 from django_chronis.errors import JobAlreadyExistsError, JobNotFoundError, SchedulerError
 from django_chronis.logs import logger
 from django_chronis.models import Schedule
-from django_chronis.operations import define
-from django_chronis.operations.door import Door
-from django_chronis.operations.editing import edit, note
-from django_chronis.operations.lifecycle import end
-from django_chronis.registry import Declaration
+from django_chronis.operations.caller import Caller
+from django_chronis.operations.cancelling import end
+from django_chronis.operations.creating import insert
+from django_chronis.operations.editing import edit, record_change
+from django_chronis.operations.spec.draft import build
+from django_chronis.operations.updating import apply
+from django_chronis.registry.functions import Declaration
+from django_chronis.state.unit_of_work import UnitOfWork, transact
 
 RETIRE_AFTER = timedelta(minutes=10)
 RETIRED = "retired"  # In place of the fingerprint of a job that has left the code.
@@ -26,30 +28,30 @@ _SITE, _HAND_MADE = "site:", "own:"
 
 
 class Declarations:
-    def __init__(self, door: Door, *, retires: bool) -> None:
-        self._door = replace(door, name="code", warn=partial(logger.warning, "%s"))
+    def __init__(self, caller: Caller, *, retires: bool) -> None:
+        self._caller = replace(caller, name="code", warn=partial(logger.warning, "%s"))
         self._retires = retires
         self._complaints: set[str] = set()
 
     def fingerprints(self) -> dict[str, str]:
-        return {job_id: self._fingerprint(each) for job_id, each in self._door.registry.declarations.copy().items()}
+        return {job_id: self._fingerprint(each) for job_id, each in self._caller.registry.declarations.copy().items()}
 
     def _fingerprint(self, declaration: Declaration) -> str:
-        door = self._door
-        defaults = [settings.TIME_ZONE, door.settings.grace, door.settings.if_missed]
+        caller = self._caller
+        defaults = [settings.TIME_ZONE, caller.settings.grace, caller.settings.if_missed]
         text = json.dumps([declaration.fields, defaults], sort_keys=True, default=_stable)
-        return (_SITE if door.registry.site else _HAND_MADE) + hashlib.sha256(text.encode()).hexdigest()[:32]
+        return (_SITE if caller.registry.site else _HAND_MADE) + hashlib.sha256(text.encode()).hexdigest()[:32]
 
     def sync(self) -> bool:
         """True if a row was made or changed."""
-        ours, store = self.fingerprints(), self._door.store
+        ours, store = self.fingerprints(), self._caller.store
         if not ours and not self._retires:
             return False
         rows = {each.job_id: each for each in store.load(store.schedules.filter(declaration__isnull=False))}
-        held = {pair for worker in store.workers.live(store.now()) for pair in worker.offer.declarations.items()}
+        held = {pair for worker in store.workers.live(store.now()) for pair in worker.capabilities.declarations.items()}
         changed = False
         for job_id, fingerprint in ours.items():
-            row, declaration = rows.get(job_id), self._door.registry.declarations[job_id]
+            row, declaration = rows.get(job_id), self._caller.registry.declarations[job_id]
             try:
                 if row is None or (row.declaration != fingerprint and (job_id, row.declaration) not in held):
                     self._write(job_id, declaration, fingerprint, row.declaration if row else None)
@@ -66,48 +68,48 @@ class Declarations:
         return changed
 
     def _write(self, job_id: str, declaration: Declaration, fingerprint: str, seen: str | None) -> None:
-        door = self._door
+        caller = self._caller
 
         def mark(schedule: Schedule) -> None:
             schedule.declaration, schedule.declared_in = fingerprint, declaration.source
             schedule.undeclared_since = None
 
-        def change(ledger: Ledger, schedule: Schedule) -> None:
+        def change(unit: UnitOfWork, schedule: Schedule) -> None:
             if schedule.is_rule or schedule.owner != declaration.fields.get("owner", schedule.owner):
                 raise JobAlreadyExistsError(f"The id {job_id!r} belongs to a rule, or to another owner's job.")
             if schedule.declaration == seen:  # Else another worker got here first.
-                define.apply(ledger, door, schedule, declaration.fields, whole=True)
+                apply(unit, caller, schedule, declaration.fields, whole=True)
                 mark(schedule)
 
         try:
-            edit(door, job_id, change)
+            edit(caller, job_id, change)
         except JobNotFoundError:
-            draft = define.build(door, declaration.fields, door.store.now())
+            draft = build(caller, declaration.fields, caller.store.now())
             mark(draft)
             with suppress(IntegrityError):
-                transact(door.store, lambda ledger: define.insert(ledger, door, draft))
+                transact(caller.store, lambda unit: insert(unit, caller, draft))
 
     def _retire_in_time(self, row: Schedule) -> None:
-        now = self._door.store.now()
+        now = self._caller.store.now()
 
-        def change(ledger: Ledger, schedule: Schedule) -> None:
+        def change(unit: UnitOfWork, schedule: Schedule) -> None:
             if (schedule.declaration, schedule.undeclared_since) != (row.declaration, row.undeclared_since):
                 return
             # One that has ended keeps its fingerprint, so that the same code coming back does not run it again.
             if schedule.ended_at is None:
                 schedule.declaration = RETIRED
-                end(ledger, schedule, "Retired: the code no longer declares it.")
-                note(ledger, self._door, schedule, "retire")
+                end(unit, schedule, "Retired: the code no longer declares it.")
+                record_change(unit, self._caller, schedule, "retire")
                 logger.info("%s is retired: no worker declares it.", schedule.job_id)
 
         if row.undeclared_since is None:
             self._touch(row, undeclared_since=now)
         elif row.ended_at is None and now - row.undeclared_since >= RETIRE_AFTER:
             with suppress(JobNotFoundError):
-                edit(self._door, row.job_id, change)
+                edit(self._caller, row.job_id, change)
 
     def _touch(self, row: Schedule, **columns: object) -> None:
-        store = self._door.store
+        store = self._caller.store
         store.atomically(lambda: store.schedules.filter(id=row.id).update(**columns))
 
     def _complain(self, message: str) -> None:

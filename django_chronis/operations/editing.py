@@ -1,57 +1,81 @@
 """The frame around every change to one schedule: lock it, change it, settle it, save it."""
 
 from collections.abc import Callable
+from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
-from django_chronis.engine.ledger import Ledger, transact
-from django_chronis.errors import InvalidJobStateError
-from django_chronis.limits import LABEL_LENGTH, storable
+from django_chronis.db.rows import copied
+from django_chronis.db.storable import LABEL_LENGTH, storable
+from django_chronis.errors import InvalidJobStateError, InvalidScheduleError
 from django_chronis.models import Schedule
-from django_chronis.models.rows import copied
 from django_chronis.operations import quotas
-from django_chronis.operations.door import Door
-from django_chronis.operations.reading import not_found, with_id
+from django_chronis.operations.caller import Caller
+from django_chronis.operations.queries import not_found, with_id
+from django_chronis.operations.spec import values
+from django_chronis.state.integrity import checked_trigger
+from django_chronis.state.unit_of_work import UnitOfWork, transact
+from django_chronis.timing import Trigger, format_utc, parse_time, parse_zone
 
 T = TypeVar("T")
 
 
-def edit(door: Door, job_id: str, change: Callable[[Ledger, Schedule], T]) -> tuple[Schedule, T]:
+def edit(caller: Caller, job_id: str, change: Callable[[UnitOfWork, Schedule], T]) -> tuple[Schedule, T]:
     """Raises JobNotFoundError. If `change` raises, nothing is stored."""
 
-    def work(ledger: Ledger) -> tuple[Schedule, T]:
-        if door.owner is not None:
-            quotas.lock_owner(ledger, door.owner)  # Owners before schedules, as pause_owner takes them.
-        found = ledger.lock(with_id(door, job_id))
+    def work(unit: UnitOfWork) -> tuple[Schedule, T]:
+        if caller.owner is not None:
+            quotas.lock_owner(unit, caller.owner)  # Owners before schedules, as pause_owner takes them.
+        found = unit.lock(with_id(caller, job_id))
         if not found:
             raise not_found(job_id)
         schedule = found[0]
         had_ended, before = schedule.ended_at is not None, copied(schedule)
-        result = change(ledger, schedule)
-        ledger.settle(schedule)
+        result = change(unit, schedule)
+        unit.reconcile(schedule)
         if had_ended and schedule.ended_at is None:
-            quotas.admit_again(ledger, door, schedule)
-            note(ledger, door, schedule, quotas.REARM)
-            ledger.settle(schedule)
-        elif quotas.admit_move(ledger, door, before, schedule):
-            note(ledger, door, schedule, quotas.REARM)
+            quotas.admit_again(unit, caller, schedule)
+            record_change(unit, caller, schedule, quotas.REARM)
+            unit.reconcile(schedule)
+        elif quotas.admit_move(unit, caller, before, schedule):
+            record_change(unit, caller, schedule, quotas.REARM)
         return schedule, result
 
-    return transact(door.store, work)[0]
+    return transact(caller.store, work)[0]
 
 
-def note(ledger: Ledger, door: Door, schedule: Schedule, action: str, /, **detail: Any) -> None:
-    actor = door.actor or door.owner
-    ledger.note(schedule, action, door.name, actor and storable(actor)[:LABEL_LENGTH], **detail)
-    schedule.updated_at = ledger.now
+def record_change(unit: UnitOfWork, caller: Caller, schedule: Schedule, action: str, /, **detail: Any) -> None:
+    actor = caller.actor or caller.owner
+    unit.record_change(schedule, action, caller.name, actor and storable(actor)[:LABEL_LENGTH], **detail)
+    schedule.updated_at = unit.now
 
 
 def wrong_state(schedule: Schedule, verb: str, mend: str = "") -> InvalidJobStateError:
     return InvalidJobStateError(f"{schedule.job_id} is {schedule.status}, so it cannot be {verb}. {mend}".strip())
 
 
-def check_may_override(door: Door, schedule: Schedule, verb: str) -> None:
+def check_may_override(caller: Caller, schedule: Schedule, verb: str) -> None:
     """An owner's door cannot get round a pause that somebody else made."""
-    if door.owner is not None and (schedule.held or (schedule.paused_at and not schedule.paused_by_owner)):
+    if caller.owner is not None and (schedule.held or (schedule.paused_at and not schedule.paused_by_owner)):
         raise InvalidJobStateError(
             f"{schedule.job_id} was paused by the site's operators, so it cannot be {verb} from here."
         )
+
+
+def wait_until(unit: UnitOfWork, schedule: Schedule, until: object, duration: object) -> datetime:
+    if (until is None) == (duration is None):
+        raise InvalidScheduleError("Give either a time to wait until or a duration, and not both.")
+    if until is None:
+        return unit.now + timedelta(seconds=values.seconds("The duration", duration, positive=True))
+    moment = parse_time(until, parse_zone(schedule.timezone))
+    if moment <= unit.now:
+        raise InvalidScheduleError(
+            f"{format_utc(moment)} is in the past: it is now {format_utc(unit.now)}. Choose a later time."
+        )
+    return moment
+
+
+def readable_trigger(schedule: Schedule, verb: str) -> Trigger:
+    try:
+        return checked_trigger(schedule)
+    except ValueError as error:
+        raise wrong_state(schedule, verb, f"Its row is damaged: {error} Update it first.") from None

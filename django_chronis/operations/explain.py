@@ -7,27 +7,27 @@ from django.db.models import Q
 from django_chronis.infos import Explanation
 from django_chronis.models import Change, Run, Schedule
 from django_chronis.models.schedule import decoded
-from django_chronis.operations.door import Door
-from django_chronis.operations.reading import find, runs_of
-from django_chronis.operations.when import TICK
+from django_chronis.operations.caller import Caller
+from django_chronis.operations.queries import find, runs_of
+from django_chronis.operations.spec.timing import TICK
 from django_chronis.statuses import FAILURES, SUCCESSES, UNFINISHED, JobStatus, RunStatus
 from django_chronis.timing import Interval, parse_time, parse_zone
 from django_chronis.timing.lateness import passed
 
 
-def explain(door: Door, job_id: str, at: object = None) -> Explanation:
+def explain(caller: Caller, job_id: str, at: object = None) -> Explanation:
     """With no time: where the schedule stands now. A time in whole minutes means any slot in that minute."""
-    schedule = find(door, job_id)
-    teller = _Teller(door, schedule, door.store.now())
+    schedule = find(caller, job_id)
+    teller = _Teller(caller, schedule, caller.store.now())
     if at is None or schedule.status == JobStatus.BROKEN:
         return teller.present()
     return teller.at(parse_time(at, parse_zone(schedule.timezone)))
 
 
 class _Teller:
-    def __init__(self, door: Door, schedule: Schedule, now: datetime) -> None:
-        self._door, self._schedule, self._now = door, schedule, now
-        self._runs = runs_of(door, schedule)
+    def __init__(self, caller: Caller, schedule: Schedule, now: datetime) -> None:
+        self._caller, self._schedule, self._now = caller, schedule, now
+        self._runs = runs_of(caller, schedule)
 
     def present(self) -> Explanation:
         schedule = self._schedule
@@ -75,7 +75,7 @@ class _Teller:
         return passed(schedule.trigger(), coming, moment - TICK).count >= schedule.max_runs - schedule.slots_run
 
     def _moved(self, start: datetime, end: datetime) -> Explanation | None:
-        changes = self._door.store.all(Change).filter(schedule_id=self._schedule.id, action__in=["snooze", "update"])
+        changes = self._caller.store.all(Change).filter(schedule_id=self._schedule.id, action__in=["snooze", "update"])
         for change in changes.order_by("-id")[:200]:
             detail = decoded(change.detail_json, {})
             was, to = detail.get("changed", {}).get("next_slot") or (detail.get("was"), detail.get("until"))
@@ -151,14 +151,16 @@ class _Teller:
 
     def _unserved(self) -> str | None:
         schedule = self._schedule
-        offers = [each.offer for each in self._door.store.workers.live(self._now) if each.is_polling(self._now)]
-        if any(offer.serves(schedule) for offer in offers):
+        offers = [
+            each.capabilities for each in self._caller.store.workers.live(self._now) if each.is_polling(self._now)
+        ]
+        if any(capabilities.serves(schedule) for capabilities in offers):
             return None
         if schedule.is_rule:
             return "No live adapter or consumer takes this rule: it waits for run-due, daemon or collect_due_events."
-        if not any(offer.runs_jobs for offer in offers):
+        if not any(capabilities.runs_jobs for capabilities in offers):
             return f"No worker is running, so nothing offers {schedule.function}. Start manage.py run_scheduler."
-        if not any(schedule.function in offer.functions for offer in offers):
+        if not any(schedule.function in capabilities.functions for capabilities in offers):
             return f"No live worker has registered the function {schedule.function}."
         return f"No live worker with {schedule.function} serves the queue {schedule.queue!r}."
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django_chronis.models import Worker
 from django_chronis.models.lanes import parse_lane
-from django_chronis.models.store import Store
+from django_chronis.store.store import Store
 from django_chronis.timing import describe_duration
 
 LONG_OVERDUE = timedelta(minutes=5)
@@ -46,7 +46,7 @@ def _waiting(store: Store, workers: list[Worker], now: datetime) -> list[Waiting
         if (lane := parse_lane(text)) and lane.queue and at <= now:
             oldest[lane.work, lane.queue] = min(at, oldest.get((lane.work, lane.queue), at))
     return [
-        Waiting(function, queue, at, any(each.offer.serves_job(function, queue) for each in workers))
+        Waiting(function, queue, at, any(each.capabilities.serves_job(function, queue) for each in workers))
         for (function, queue), at in sorted(oldest.items(), key=lambda item: item[1])
     ]
 

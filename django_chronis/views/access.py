@@ -13,8 +13,8 @@ from django_chronis.api.polling import scheduler
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
 from django_chronis.models.schedule import ScheduleQuerySet
-from django_chronis.operations import Door
-from django_chronis.operations.reading import not_found, with_id
+from django_chronis.operations import Caller
+from django_chronis.operations.queries import not_found, with_id
 from django_chronis.statuses import Kind
 
 logger = logging.getLogger("django_chronis")
@@ -29,8 +29,8 @@ class Access:
     request: HttpRequest
     right: Right
     kinds: list[str]
-    site: Door
-    own: Door | None
+    site: Caller
+    own: Caller | None
 
     def schedules(self) -> ScheduleQuerySet:
         if len(self.kinds) == len(Kind):
@@ -38,7 +38,7 @@ class Access:
         permitted = operations.visible(self.site).filter(kind__in=self.kinds)
         return permitted if self.own is None else permitted | operations.visible(self.own)
 
-    def door_to(self, schedule: Schedule) -> Door:
+    def caller_for(self, schedule: Schedule) -> Caller:
         """For one of `schedules`."""
         return self.own if self.own and schedule.kind not in self.kinds else self.site
 
@@ -58,8 +58,8 @@ def access(request: HttpRequest, right: Right) -> Access:
     if user is None or not user.is_authenticated or not user.is_active:
         raise PermissionDenied("Sign in first.")
     kinds = permitted_kinds(request, right)
-    site = scheduler._door(name="http", actor=user.get_username(), warn=logger.debug)
-    own = None if len(kinds) == len(Kind) else _own_door(request, site)
+    site = scheduler._caller(name="http", actor=user.get_username(), warn=logger.debug)
+    own = None if len(kinds) == len(Kind) else _own_caller(request, site)
     if not kinds and own is None:
         raise PermissionDenied(f"You need the permission django_chronis.{right}_job or {right}_rule.")
     return Access(request, right, kinds, site, own)
@@ -70,7 +70,7 @@ def permitted_kinds(request: HttpRequest, right: Right) -> list[str]:
     return [kind.value for kind in Kind if user is not None and user.has_perm(f"django_chronis.{right}_{kind}")]
 
 
-def _own_door(request: HttpRequest, site: Door) -> Door | None:
+def _own_caller(request: HttpRequest, site: Caller) -> Caller | None:
     path = site.settings.owner_for_request
     owner = import_string(path)(request) if path else None
     if owner is None or owner == "":  # A door with no owner would reach everything.

@@ -11,8 +11,8 @@ from prometheus_client.registry import Collector
 
 from django_chronis import operations
 from django_chronis.models import Tally
-from django_chronis.models.store import Store
 from django_chronis.statuses import UNFINISHED, JobStatus, RunStatus
+from django_chronis.store.store import Store
 
 COUNT_CAP = 10_000  # So that a scrape reads a bounded part of an index, however large the backlog.
 

@@ -20,7 +20,7 @@ logger = logging.getLogger("django_chronis")
 @endpoint(READ)
 def health(request: HttpRequest) -> JsonResponse:
     try:
-        healthy = operations.health(scheduler._door().store).healthy
+        healthy = operations.health(scheduler._caller().store).healthy
     except Error as error:
         logger.error("The database failed during the health check: %s", error)
         healthy = False
@@ -36,7 +36,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
 
     from django_chronis.views.metrics import exposition
 
-    return exposition(scheduler._door().store)
+    return exposition(scheduler._caller().store)
 
 
 def _has_token(request: HttpRequest) -> bool:

@@ -8,10 +8,10 @@ from django.http import HttpRequest, JsonResponse
 
 from django_chronis import operations
 from django_chronis.api.polling import scheduler
+from django_chronis.db.rows import M
 from django_chronis.errors import InvalidJobStateError, InvalidScheduleError
 from django_chronis.models import Run, Schedule
-from django_chronis.models.rows import M
-from django_chronis.operations import Door
+from django_chronis.operations import Caller
 from django_chronis.operations.owners import reason_for_owner
 from django_chronis.statuses import JobStatus
 from django_chronis.timing import parse_duration
@@ -31,67 +31,67 @@ def schedule_list(request: HttpRequest) -> JsonResponse:
     reach, given = access(request, "view"), inputs.query(request)
     filters = {name: value for name, value in given.items() if name not in _PAGING}
     rows = operations.query(reach.site, filters) & reach.schedules()
-    return _page(request, rows, "id", lambda each: _schedule_item(reach.door_to(each), each))
+    return _page(request, rows, "id", lambda each: _schedule_item(reach.caller_for(each), each))
 
 
 @endpoint(READ)
 def schedule_detail(request: HttpRequest, job_id: str) -> JsonResponse:
     reach = access(request, "view")
     schedule = reach.find(job_id)
-    return JsonResponse(_schedule_item(reach.door_to(schedule), schedule))
+    return JsonResponse(_schedule_item(reach.caller_for(schedule), schedule))
 
 
 @endpoint(READ)
 def run_list(request: HttpRequest, job_id: str) -> JsonResponse:
     reach = access(request, "view")
     schedule = reach.find(job_id)
-    door = reach.door_to(schedule)
+    caller = reach.caller_for(schedule)
     inputs.refuse_unknown(inputs.query(request), _PAGING)
-    runs = operations.runs_of(door, schedule).defer("traceback", "log")
-    return _page(request, runs, "-sequence", lambda run: _run_item(door, run, job_id))
+    runs = operations.runs_of(caller, schedule).defer("traceback", "log")
+    return _page(request, runs, "-sequence", lambda run: _run_item(caller, run, job_id))
 
 
 @endpoint(CHANGE)
 def pause(request: HttpRequest, job_id: str) -> JsonResponse:
-    door, given = _operating(request, job_id, "for", "until", "note")
-    return _changed(door, operations.pause(door, job_id, **_end(given), remark=given.get("note"))[0])
+    caller, given = _operating(request, job_id, "for", "until", "note")
+    return _changed(caller, operations.pause(caller, job_id, **_end(given), remark=given.get("note"))[0])
 
 
 @endpoint(CHANGE)
 def resume(request: HttpRequest, job_id: str) -> JsonResponse:
-    door, _ = _operating(request, job_id)
-    schedule, resumed = operations.resume(door, job_id)
+    caller, _ = _operating(request, job_id)
+    schedule, resumed = operations.resume(caller, job_id)
     if not resumed:
         raise InvalidJobStateError(f"{job_id} is not paused, so it cannot be resumed.")
-    return _changed(door, schedule)
+    return _changed(caller, schedule)
 
 
 @endpoint(CHANGE)
 def snooze(request: HttpRequest, job_id: str) -> JsonResponse:
-    door, given = _operating(request, job_id, "for", "until")
+    caller, given = _operating(request, job_id, "for", "until")
     if not given:
         raise InvalidScheduleError("Say how long, with 'for' (a duration such as 10m) or 'until' (a time).")
-    return _changed(door, operations.snooze(door, job_id, **_end(given))[0])
+    return _changed(caller, operations.snooze(caller, job_id, **_end(given))[0])
 
 
 @endpoint(CHANGE)
 def run(request: HttpRequest, job_id: str) -> JsonResponse:
-    door, given = _operating(request, job_id, "keep")
-    return _changed(door, operations.run_now(door, job_id, keep=inputs.flag("keep", given.get("keep", False)))[0])
+    caller, given = _operating(request, job_id, "keep")
+    return _changed(caller, operations.run_now(caller, job_id, keep=inputs.flag("keep", given.get("keep", False)))[0])
 
 
 @endpoint(CHANGE)
 def cancel(request: HttpRequest, job_id: str) -> JsonResponse:
-    door, _ = _operating(request, job_id)
-    schedule, _cancelled = operations.cancel(door, job_id)
+    caller, _ = _operating(request, job_id)
+    schedule, _cancelled = operations.cancel(caller, job_id)
     if schedule.status != JobStatus.CANCELLED:
         raise InvalidJobStateError(f"{job_id} is {schedule.status}, so it cannot be cancelled.")
-    return _changed(door, schedule)
+    return _changed(caller, schedule)
 
 
-def _operating(request: HttpRequest, job_id: str, *fields: str) -> tuple[Door, dict[str, Any]]:
+def _operating(request: HttpRequest, job_id: str, *fields: str) -> tuple[Caller, dict[str, Any]]:
     reach = access(request, "operate")
-    return reach.door_to(reach.find(job_id)), inputs.body(request, fields)
+    return reach.caller_for(reach.find(job_id)), inputs.body(request, fields)
 
 
 def _end(given: dict[str, Any]) -> dict[str, Any]:
@@ -101,9 +101,9 @@ def _end(given: dict[str, Any]) -> dict[str, Any]:
     return {"until": given.get("until"), "duration": parse_duration(given["for"]) if "for" in given else None}
 
 
-def _changed(door: Door, schedule: Schedule) -> JsonResponse:
-    scheduler._changed(door)
-    return JsonResponse(_schedule_item(door, schedule))
+def _changed(caller: Caller, schedule: Schedule) -> JsonResponse:
+    scheduler._changed(caller)
+    return JsonResponse(_schedule_item(caller, schedule))
 
 
 def _page(request: HttpRequest, rows: QuerySet[M], order: str, item: Callable[[M], Item]) -> JsonResponse:
@@ -120,12 +120,12 @@ def _page(request: HttpRequest, rows: QuerySet[M], order: str, item: Callable[[M
     return JsonResponse({"results": [item(row) for row in found[:limit]], "next": following})
 
 
-def _schedule_item(door: Door, schedule: Schedule) -> Item:
+def _schedule_item(caller: Caller, schedule: Schedule) -> Item:
     item = vars(schedule.info())
-    return item if door.owner is None else {**item, "reason": reason_for_owner(schedule)}
+    return item if caller.owner is None else {**item, "reason": reason_for_owner(schedule)}
 
 
-def _run_item(door: Door, run: Run, job_id: str) -> Item:
+def _run_item(caller: Caller, run: Run, job_id: str) -> Item:
     item = vars(run.info(job_id))
     # A reason can name an operator or quote their note, and an error is the site's own code speaking.
-    return item if door.owner is None else {**item, "reason": None, "error": None}
+    return item if caller.owner is None else {**item, "reason": None, "error": None}

@@ -9,7 +9,7 @@ from itertools import pairwise
 import pytest
 
 from django_chronis import AgentTools, scheduler
-from django_chronis.agents.catalogue import TOOLS
+from django_chronis.agents.definitions import TOOLS
 from django_chronis.models import Schedule
 
 MOST_ACTIVE, LEAST_GAP, MOST_AN_HOUR = 3, 120, 6

@@ -15,8 +15,8 @@ def ndjson(*records):
 
 
 def state():
-    door = scheduler._door()
-    return {each.job_id: (each.info(), each.upcoming(12), each.held, each.key) for each in door.store.schedules}
+    caller = scheduler._caller()
+    return {each.job_id: (each.info(), each.upcoming(12), each.held, each.key) for each in caller.store.schedules}
 
 
 @pytest.fixture

@@ -30,7 +30,7 @@ class OwnDatabase:
         self._site, self._cluster, self._env = site, cluster, {"DATABASE_URL": cluster.url}
         assert site.start("migrate", "django_chronis", env=self._env).wait() == 0
         self.client = PollingScheduler(DatabaseStorage(url=cluster.url))
-        self.store = self.client._door().store
+        self.store = self.client._caller().store
 
     def worker(self, **chronis):
         process = self._site.start("run_scheduler", env=self._env, **chronis)
@@ -195,7 +195,7 @@ def test_a_log_handler_that_raises_and_a_cut_connection_end_no_thread_of_a_priva
             own.query_jobs()
         job = own.every(seconds=1).config(start_at=timezone.now(), max_runs=2).run(lambda: 1 / 0)
         wait_until(lambda: statuses(job).count("failed") == 2)
-    own._door().store.disconnect()
+    own._caller().store.disconnect()
 
 
 @pytest.mark.databases("sqlite")

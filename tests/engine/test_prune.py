@@ -3,14 +3,14 @@ from datetime import timedelta
 from django.utils import timezone
 
 from django_chronis import scheduler
+from django_chronis.db.rows import new_row
 from django_chronis.engine import prune as pruning
 from django_chronis.models import Attempt, Change, Run, Schedule, Tag, Worker
-from django_chronis.models.rows import new_row
 from tests.history import fresh, history, runs
 
 
 def add_old_runs(job, count, finished_at, unfinished=0):
-    schedule, store = Schedule.objects.get(job_id=job.job_id), scheduler._door().store
+    schedule, store = Schedule.objects.get(job_id=job.job_id), scheduler._caller().store
     times = {"scheduled_for": finished_at, "created_at": finished_at}
     rows = [
         new_row(Run, store.alias, id=f"{job.job_id}-{n}", schedule_id=schedule.id, sequence=n, **times)
@@ -23,7 +23,7 @@ def add_old_runs(job, count, finished_at, unfinished=0):
 
 
 def prune(before):
-    return list(pruning.prune(scheduler._door().store, before))
+    return list(pruning.prune(scheduler._caller().store, before))
 
 
 def test_a_busy_jobs_history_goes_in_batches_and_a_yearly_ones_stays(db):

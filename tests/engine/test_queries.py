@@ -10,26 +10,26 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
 from django_chronis import current_run, scheduler
-from django_chronis.api.plans import sink_station, worker_plan
-from django_chronis.engine.inline import inline_engine
-from django_chronis.engine.job_station import JobStation
+from django_chronis.api.workers import stream_runner, worker_config
 from django_chronis.models import Run
-from django_chronis.models.offers import Route
-from django_chronis.operations.define import build
+from django_chronis.models.capabilities import Route
+from django_chronis.operations.spec.draft import build
+from django_chronis.runners.jobs import JobRunner
+from django_chronis.worker.inline import inline_engine
 
 
 @pytest.fixture
 def dispatcher(clock, monkeypatch):
-    monkeypatch.setattr(JobStation, "room", lambda self, now: 500)
-    door = scheduler._door()
-    plan = worker_plan(scheduler, door, unrouted=sink_station(door, print, Route(unowned_only=True)))
+    monkeypatch.setattr(JobRunner, "room", lambda self, now: 500)
+    caller = scheduler._caller()
+    plan = worker_config(scheduler, caller, unrouted=stream_runner(caller, print, Route(unowned_only=True)))
     with inline_engine(plan) as dispatcher:
         yield dispatcher
 
 
 def store_many(count, **fields):
-    door = scheduler._door(warn=lambda message: None)
-    door.store.insert([build(door, fields, door.store.now()) for _ in range(count)])
+    caller = scheduler._caller(warn=lambda message: None)
+    caller.store.insert([build(caller, fields, caller.store.now()) for _ in range(count)])
 
 
 def queries_of(step):

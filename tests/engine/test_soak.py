@@ -8,7 +8,7 @@ from django.db import connection
 
 from django_chronis import scheduler
 from django_chronis.models import Run
-from django_chronis.operations.define import build
+from django_chronis.operations.spec.draft import build
 from tests.processes import wait_until
 
 RUNS = int(os.environ.get("SOAK_RUNS", 4000))
@@ -26,17 +26,17 @@ def footprint(pid):
 @pytest.mark.timeout(180 + RUNS // 50)
 def test_memory_and_connections_stay_flat_under_debug_and_failures(site):
     worker = site.worker("-v0", env={"DEBUG": "1"}, ON_FAILURE="tests.site.jobs.failed")
-    door = scheduler._door()
+    caller = scheduler._caller()
     # Big enough that keeping a run, or the text of a query, would show even in a short soak.
     text = {"kwargs": {"message": "x" * 4000}}
     kinds = [{"function": "fail", "max_retries": 1, "retry_delay_seconds": 0, **text}, {"function": "fail", **text}]
     kinds += [{"function": "note", **text}, {"function": "anote", **text}] * 4 + [{"function": "query"}]
     samples = []
     for done in range(RUNS // ROUNDS, RUNS + 1, RUNS // ROUNDS):
-        now = door.store.now()
-        rows = [build(door, {**kinds[n % len(kinds)], "when": now}, now) for n in range(RUNS // ROUNDS)]
-        door.store.atomically(lambda rows=rows: door.store.insert(rows))
-        live = door.store.schedules.filter(status__in=["scheduled", "running"])
+        now = caller.store.now()
+        rows = [build(caller, {**kinds[n % len(kinds)], "when": now}, now) for n in range(RUNS // ROUNDS)]
+        caller.store.atomically(lambda rows=rows: caller.store.insert(rows))
+        live = caller.store.schedules.filter(status__in=["scheduled", "running"])
         wait_until(lambda live=live: not live.exists(), 60 + RUNS / 500)
         assert Run.objects.count() == done
         samples.append(footprint(worker.pid))

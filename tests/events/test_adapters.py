@@ -6,7 +6,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django_chronis import scheduler
 from django_chronis.api.consumers import collect
 from django_chronis.events.adapters import load_adapters
-from django_chronis.models.offers import Route
+from django_chronis.models.capabilities import Route
 from tests.events.receivers import SECRET
 
 FUNCTION = {"BACKEND": "function", "FUNCTION": "tests.site.jobs.deliver"}
@@ -60,7 +60,7 @@ def test_a_consumer_collects_only_what_no_adapter_takes(with_adapters):
     clock, lines = with_adapters(bot=FUNCTION | {"NAMESPACES": ["bot"]}), []
     scheduler.once(clock.now).emit({}, namespace="bot")
     free = scheduler.once(clock.now).emit({})
-    collect(scheduler._door(), lines.append, Route())
+    collect(scheduler._caller(), lines.append, Route())
     assert [json.loads(line)["rule_id"] for line in lines] == [free.job_id]
 
 
@@ -72,8 +72,8 @@ def test_an_event_that_a_consumer_failed_to_take_is_collected_again(clock):
         raise OSError("No space left")
 
     with pytest.raises(OSError, match="No space"):
-        collect(scheduler._door(), full_disk, Route())
-    collect(scheduler._door(), offered.append, Route())
+        collect(scheduler._caller(), full_disk, Route())
+    collect(scheduler._caller(), offered.append, Route())
     assert offered == [offered[0]] * 2
     assert statuses(rule) == ["emitted"]
 

@@ -27,7 +27,7 @@ def installed(label, django_db_blocker):
 
 def carry(source, **options):
     """The report, by name."""
-    return {line["name"]: line for line in import_from(scheduler._door(name="cli"), source, **options)}
+    return {line["name"]: line for line in import_from(scheduler._caller(name="cli"), source, **options)}
 
 
 def job_named(name):
@@ -36,7 +36,7 @@ def job_named(name):
 
 
 def slots(name, count):
-    return scheduler._door().store.schedules.get(name=name).upcoming(count)
+    return scheduler._caller().store.schedules.get(name=name).upcoming(count)
 
 
 def recorder(name):

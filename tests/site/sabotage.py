@@ -5,10 +5,10 @@ import sys
 
 from django.db import OperationalError
 
+from django_chronis.db.dialects.postgresql import PostgreSQL
 from django_chronis.engine import finish
-from django_chronis.engine.ledger import Ledger
-from django_chronis.models.dialects.postgresql import PostgreSQL
-from django_chronis.models.store import Store
+from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.store.store import Store
 
 
 def fence():
@@ -22,15 +22,15 @@ def lock():
 
 def freeze():
     """Stop this process inside its first transaction that starts a run."""
-    start_run = Ledger.start_run
+    start_run = UnitOfWork.start_run
 
     def start_and_freeze(*args, **kwargs):
-        Ledger.start_run = start_run
+        UnitOfWork.start_run = start_run
         print("freezing", file=sys.stderr, flush=True)
         signal.raise_signal(signal.SIGSTOP)  # After os.kill, this thread could run on and commit.
         start_run(*args, **kwargs)
 
-    Ledger.start_run = start_and_freeze
+    UnitOfWork.start_run = start_and_freeze
 
 
 def unanswered_commit():

@@ -9,16 +9,17 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError
 from django.db import Error
 
-from django_chronis.api.plans import sink_station, worker_plan
 from django_chronis.api.polling import scheduler
+from django_chronis.api.workers import stream_runner, worker_config
 from django_chronis.conf import unmet
-from django_chronis.engine.worker import Worker
 from django_chronis.errors import SchedulerError
 from django_chronis.events.stdout import reserved
 from django_chronis.logs import log_to_stderr
 from django_chronis.models import Schedule
-from django_chronis.models.offers import Route
-from django_chronis.operations import Door, values
+from django_chronis.models.capabilities import Route
+from django_chronis.operations import Caller
+from django_chronis.operations.spec import values
+from django_chronis.worker.process import Worker
 
 logger = logging.getLogger("django_chronis")
 
@@ -44,49 +45,49 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         log_to_stderr(logging.INFO if options["verbosity"] else logging.WARNING)
         try:
-            self._run(self._door(options), options)
+            self._run(self._caller(options), options)
         except (SchedulerError, ImproperlyConfigured) as error:
             raise CommandError(error) from error
 
-    def _door(self, options: dict[str, Any]) -> Door:
-        door = scheduler._door()
+    def _caller(self, options: dict[str, Any]) -> Caller:
+        caller = scheduler._caller()
         given = {name: options[name] for name in ("poll_interval", "concurrency") if options[name] is not None}
         for name, value in given.items():
             if wanted := unmet(name.upper(), value):
                 raise values.refused(f"--{name.replace('_', '-')}", value, wanted)
-        return replace(door, settings=replace(door.settings, **given))
+        return replace(caller, settings=replace(caller.settings, **given))
 
-    def _run(self, door: Door, options: dict[str, Any]) -> None:
+    def _run(self, caller: Caller, options: dict[str, Any]) -> None:
         queues = tuple(values.identifier("--queue", name) for name in options["queue"] or ())
         once, rules = options["once"], not options["no_rules"]
         own_process = self._called_from_command_line  # type: ignore[attr-defined]
         with reserved(options.get("stdout") or sys.stdout, for_good=own_process) as sink:
-            unrouted = sink_station(door, sink, Route(unowned_only=True)) if rules else None
-            plan = worker_plan(scheduler, door, queues=queues, adapters=rules, unrouted=unrouted, retires=not once)
+            unrouted = stream_runner(caller, sink, Route(unowned_only=True)) if rules else None
+            plan = worker_config(scheduler, caller, queues=queues, adapters=rules, unrouted=unrouted, retires=not once)
             worker = Worker(plan, once=once)
             with worker.stopping_on_signals():
                 try:
-                    _check_migrated(door)
-                    _introduce(worker, door, queues, rules=rules)
+                    _check_migrated(caller)
+                    _introduce(worker, caller, queues, rules=rules)
                     worker.start()
                 except Error as error:
                     raise CommandError(f"The database cannot be used: {' '.join(str(error).split())}") from error
                 if own_process:
                     gc.freeze()  # The site is loaded for good, and need not be walked by every full collection.
-                if not door.store.connection.in_atomic_block:
-                    door.store.disconnect()
+                if not caller.store.connection.in_atomic_block:
+                    caller.store.disconnect()
                 worker.wait()
         logger.info("Stopped.")
 
 
-def _check_migrated(door: Door) -> None:
-    if Schedule._meta.db_table not in door.store.connection.introspection.table_names():
-        which = "" if door.store.alias == "default" else f" --database {door.store.alias}"
+def _check_migrated(caller: Caller) -> None:
+    if Schedule._meta.db_table not in caller.store.connection.introspection.table_names():
+        which = "" if caller.store.alias == "default" else f" --database {caller.store.alias}"
         raise CommandError(f"The scheduler's tables are missing. Run: manage.py migrate{which}")
 
 
-def _introduce(worker: Worker, door: Door, queues: tuple[str, ...], *, rules: bool) -> None:
-    connection, settings, registry = door.store.connection, door.settings, door.registry
+def _introduce(worker: Worker, caller: Caller, queues: tuple[str, ...], *, rules: bool) -> None:
+    connection, settings, registry = caller.store.connection, caller.settings, caller.registry
     database = f"{connection.display_name} {connection.settings_dict['NAME']}"
     logger.info("Worker %s on %s (%s).", worker.dispatcher.lease.id, database, connection.alias)
     serving = f"the queues {', '.join(queues)}" if queues else "every queue"

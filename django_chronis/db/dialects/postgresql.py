@@ -1,0 +1,119 @@
+import json
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+from django.db import DatabaseError
+from django.db.backends.base.base import BaseDatabaseWrapper as Connection
+from django.db.models import Model
+
+from django_chronis.db.dialects.portable import CHANGES, SCHEDULES, Columns, Dialect, Row, uniform
+
+_SERIALIZATION_FAILURE, _DEADLOCK = "40001", "40P01"
+_TYPES = {
+    "BigAutoField": "bigint",
+    "BigIntegerField": "bigint",
+    "BooleanField": "boolean",
+    "DateTimeField": "timestamptz",
+    "FloatField": "float8",
+    "IntegerField": "integer",
+    "SmallIntegerField": "smallint",
+}
+_encode = json.JSONEncoder(default=datetime.isoformat, ensure_ascii=False, separators=(",", ":")).encode
+
+
+class PostgreSQL(Dialect):
+    # Django gives a key spelled "varchar" a second index for LIKE, which the C collation makes needless.
+    varchar = "character varying"
+    naive_times = False
+    lock_clause = " FOR NO KEY UPDATE SKIP LOCKED"
+    clock_sql = "SELECT clock_timestamp() AT TIME ZONE 'UTC'"
+
+    def exact_collation(self, connection: Connection) -> str | None:
+        return "C"
+
+    def begin(self, connection: Connection, idle_limit: float | None) -> None:
+        # LOCAL, so that nothing leaks through a transaction pooler. A burst always outruns the statistics,
+        # and the planner would then sort every due row for each batch.
+        if idle_limit:
+            with connection.cursor() as cursor:
+                cursor.execute(
+                    "SELECT set_config('idle_in_transaction_session_timeout', %s, true), "
+                    "set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true), "
+                    "set_config('enable_sort', 'off', true), set_config('jit', 'off', true)",
+                    [str(int(idle_limit * 1000))],
+                )
+
+    def lock_options(self, connection: Connection) -> dict[str, Any]:
+        return {"no_key": True, "of": ("self",)}  # A full lock would block inserts that refer to the row.
+
+    def is_contention(self, error: DatabaseError) -> bool:
+        code = getattr(error.__cause__, "sqlstate", None) or getattr(error.__cause__, "pgcode", None)
+        return code in (_SERIALIZATION_FAILURE, _DEADLOCK)
+
+    def uptime(self, connection: Connection) -> float:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT EXTRACT(EPOCH FROM clock_timestamp() - pg_postmaster_start_time())")
+            return float(cursor.fetchone()[0])
+
+    def among(self, ids: list[Any]) -> tuple[str, list[Any]]:
+        kind = "bigint" if isinstance(ids[0], int) else "text"
+        return f"id = ANY(ARRAY(SELECT json_array_elements_text(%s::json)::{kind}))", [_encode(ids)]
+
+    def insert(self, connection: Connection, model: type[Model], columns: Columns) -> None:
+        if len(next(iter(columns.values()))) == 1:  # Plain VALUES is planned faster.
+            row = {name: value for name, (value,) in columns.items() if value is not None}
+            with connection.cursor() as cursor:
+                cursor.execute(self.insert_sql(model._meta.db_table, tuple(row)), list(row.values()))
+            return
+        batch = _Batch(model, columns)
+        names = ", ".join(f'"{name}"' for name in columns)
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"INSERT INTO {model._meta.db_table} ({names}) SELECT {', '.join(batch.values)} FROM {batch.rows}",
+                batch.params,
+            )
+
+    def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> int:
+        # One statement, since a round trip is a fifth of what a new schedule costs.
+        new = f"WITH new AS ({self.insert_sql(SCHEDULES, tuple(schedule))} RETURNING id)"
+        noted = self.insert_sql(CHANGES, ("schedule_id", *change)).replace("%s", "(SELECT id FROM new)", 1)
+        with connection.cursor() as cursor:
+            cursor.execute(f"{new} {noted} RETURNING schedule_id", [*schedule.values(), *change.values()])
+            return int(cursor.fetchone()[0])
+
+    def update(self, connection: Connection, model: type[Model], keys: list[Any], columns: Columns) -> None:
+        batch = _Batch(model, {**columns, "id": keys})
+        *values, key = batch.values
+        assignments = ", ".join(f'"{name}" = {value}' for name, value in zip(columns, values, strict=True))
+        table = model._meta.db_table
+        with connection.cursor() as cursor:
+            cursor.execute(f"UPDATE {table} SET {assignments} FROM {batch.rows} WHERE {table}.id = {key}", batch.params)
+
+
+class _Batch:
+    """Rows as SQL. The columns that vary travel as JSON arrays, which Python encodes fastest."""
+
+    def __init__(self, model: type[Model], columns: Columns) -> None:
+        types = _column_types(model)
+        self.values: list[str] = []
+        constants: list[Any] = []
+        arrays: list[str] = []
+        for name, values in columns.items():
+            # One column always varies, so that the batch has the right number of rows.
+            last_chance = not arrays and len(self.values) == len(columns) - 1
+            if uniform(values) and not last_chance:
+                self.values.append("NULL" if values[0] is None else f"%s::{types[name]}")
+                constants += [] if values[0] is None else [values[0]]
+            else:
+                self.values.append(f"batch.c{len(arrays)}::{types[name]}")
+                arrays.append(_encode(values))
+        sources = ", ".join(["json_array_elements_text(%s::json)"] * len(arrays))
+        self.rows = f"ROWS FROM ({sources}) AS batch({', '.join(f'c{n}' for n in range(len(arrays)))})"
+        self.params = constants + arrays
+
+
+@cache
+def _column_types(model: type[Model]) -> dict[str, str]:
+    fields = {field.attname: getattr(field, "target_field", field) for field in model._meta.concrete_fields}
+    return {name: _TYPES.get(field.get_internal_type(), "text") for name, field in fields.items()}

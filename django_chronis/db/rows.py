@@ -1,0 +1,111 @@
+"""Model instances made and read at the speed that a batch needs, without `Model.__init__`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from operator import itemgetter
+from typing import Any, TypeVar
+
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import Model
+from django.db.models.base import ModelState
+
+from django_chronis.db.dialects import dialect_of
+from django_chronis.db.dialects.portable import Columns
+
+M = TypeVar("M", bound=Model)
+
+_MOST_ROWS = 1000
+_MOST_CHARACTERS = 2_000_000
+
+
+@dataclass(frozen=True)
+class _Shape:
+    defaults: dict[str, Any]
+    times: frozenset[str]
+    flags: frozenset[str]
+    texts: frozenset[str]
+
+
+@cache
+def _shape(model: type[Model]) -> _Shape:
+    fields = model._meta.concrete_fields
+
+    def of_type(kind: str) -> frozenset[str]:
+        return frozenset(field.attname for field in fields if field.get_internal_type() == kind)
+
+    defaults = {field.attname: field.get_default() for field in fields}
+    return _Shape(defaults, of_type("DateTimeField"), of_type("BooleanField"), of_type("TextField"))
+
+
+@cache
+def column_names(model: type[Model], *, without: tuple[str, ...] = ()) -> tuple[str, ...]:
+    return tuple(name for name in _shape(model).defaults if name not in without)
+
+
+def instance(model: type[M], alias: str, values: dict[str, Any]) -> M:
+    """An instance that takes `values` as its own attributes."""
+    row = model.__new__(model)
+    state = values["_state"] = ModelState()
+    state.db, state.adding = alias, False
+    row.__dict__ = values
+    return row
+
+
+def new_row(model: type[M], alias: str, **values: Any) -> M:
+    return instance(model, alias, _shape(model).defaults | values)
+
+
+def copied(row: M) -> M:
+    twin = type(row).__new__(type(row))
+    twin.__dict__ = row.__dict__.copy()
+    return twin
+
+
+def filled(row: Model) -> dict[str, Any]:
+    """The columns that are not NULL."""
+    values = row.__dict__
+    return {name: values[name] for name in column_names(type(row)) if values[name] is not None}
+
+
+@cache
+def _blank(names: tuple[str, ...]) -> dict[str, Any]:
+    """Filling a copy of this spares a dict its growing."""
+    return dict.fromkeys((*names, "_state"))
+
+
+def fetch(
+    connection: BaseDatabaseWrapper, model: type[M], names: Sequence[str], sql: str, params: Sequence[Any]
+) -> list[M]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params)
+        found = cursor.fetchall()
+    dialect, shape = dialect_of(connection), _shape(model)
+    if found and (dialect.naive_times or connection.timezone_name != "UTC"):
+        columns: list[Iterable[Any]] = list(zip(*found, strict=True))
+        for position, name in enumerate(names):
+            if name in shape.times:
+                aware = {value: value and dialect.time_from(connection, value) for value in set(columns[position])}
+                columns[position] = map(aware.get, columns[position])
+            elif name in shape.flags:
+                columns[position] = map(bool, columns[position])
+        found = list(zip(*columns, strict=True))
+    blank = _blank(tuple(names))
+    records = [blank.copy() for _ in found]
+    for record, values in zip(records, found, strict=True):
+        record.update(zip(names, values))  # noqa: B905
+    return [instance(model, connection.alias, record) for record in records]
+
+
+def batches(rows: Sequence[Model], names: Sequence[str]) -> Iterator[Columns]:
+    """The rows' values by column, in parts that one statement can carry. MariaDB's limit is 16 MiB."""
+    values = itemgetter(*names)
+    for start in range(0, len(rows), _MOST_ROWS):
+        part = rows[start : start + _MOST_ROWS]
+        columns = dict(zip(names, map(list, zip(*[values(row.__dict__) for row in part], strict=True)), strict=True))
+        texts = _shape(type(part[0])).texts.intersection(names)
+        if len(part) > 1 and sum(sum(map(len, filter(None, columns[name]))) for name in texts) > _MOST_CHARACTERS:
+            yield from batches(part[: len(part) // 2], names)
+            yield from batches(part[len(part) // 2 :], names)
+        else:
+            yield columns

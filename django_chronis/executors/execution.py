@@ -1,0 +1,56 @@
+"""One attempt while it is in a worker's hands."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from django_chronis.db.clock import elapsed
+from django_chronis.executors.outcome import Outcome
+
+if TYPE_CHECKING:
+    from django_chronis.models import Run, Schedule
+
+
+class Execution:
+    """One attempt, from its claim until its outcome is known, with the means to stop it."""
+
+    __slots__ = ("_lock", "_stopper", "deadline", "locked", "run", "schedule", "stopped_as", "stopped_at")
+
+    def __init__(self, schedule: "Schedule", run: "Run") -> None:
+        self.schedule = schedule
+        self.run = run
+        self.deadline: float | None = None
+        self.locked = False
+        self.stopped_at: float | None = None
+        self.stopped_as: Outcome | None = None
+        self._stopper: Callable[[], object] | None = None
+        self._lock = threading.Lock()
+
+    def arm(self, stopper: Callable[[], object]) -> bool:
+        """Start the timeout, and say how to stop the attempt. False if it was stopped before it began."""
+        with self._lock:
+            if self.stopped_as is not None:
+                return False
+            self._stopper = stopper
+            if self.schedule.timeout_seconds:
+                self.deadline = elapsed() + self.schedule.timeout_seconds
+            return True
+
+    def disarm(self) -> None:
+        with self._lock:
+            self._stopper = self.deadline = None
+
+    def stop(self, outcome: Outcome) -> None:
+        """The first outcome given stands, whatever the function goes on to do. A repeat tries to stop it again."""
+        with self._lock:
+            if self.stopped_as is None:
+                self.stopped_as, self.stopped_at = outcome, elapsed()
+            if self._stopper is not None:
+                self._stopper()
+
+    def final_outcome(self, returned: Outcome) -> Outcome:
+        """What the function returned or raised, unless it was stopped first."""
+        if self.stopped_as is None:
+            return returned
+        return replace(self.stopped_as, traceback=returned.traceback, log=returned.log)

@@ -1,0 +1,58 @@
+import sys
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django_chronis.conf import Settings
+from django_chronis.errors import SchedulerWarning
+from django_chronis.operations.spec.values import label
+from django_chronis.registry.functions import Registry
+from django_chronis.store.store import Store
+
+PYTHON = "python"
+
+
+@dataclass(frozen=True)
+class Quota:
+    """None means no limit. Arming an ended schedule again counts as a create."""
+
+    max_active: int | None = None
+    min_interval: float | None = None
+    max_creates_per_hour: int | None = None
+
+
+def _warn(message: str) -> None:
+    """Blames the first caller outside this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("django_chronis."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, SchedulerWarning, stacklevel=level)
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Who is asking, by which way in, and how far they may reach.
+
+    With an `owner` it reaches only that owner's rules, and jobs whose function is among `functions`.
+    """
+
+    store: Store
+    settings: Settings
+    registry: Registry
+    name: str = PYTHON
+    actor: str | None = None
+    owner: str | None = None
+    functions: tuple[str, ...] = ()
+    quota: Quota | None = None
+    warn: Callable[[str], object] = _warn
+    accepts_unregistered: bool = False  # With a warning, as the Python door always does.
+
+    def __post_init__(self) -> None:
+        if self.owner is not None:
+            label("owner", self.owner)
+
+    @property
+    def who(self) -> str:
+        """For the reason on a run: "by ada (admin)"."""
+        actor = self.actor or self.owner
+        return f"by {actor} ({self.name})" if actor else f"through {self.name}"

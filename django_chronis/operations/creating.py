@@ -1,0 +1,62 @@
+"""Creating a schedule."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import IntegrityError
+
+from django_chronis.db.rows import copied
+from django_chronis.errors import JobAlreadyExistsError
+from django_chronis.models import Schedule
+from django_chronis.operations import quotas
+from django_chronis.operations.caller import PYTHON, Caller
+from django_chronis.operations.editing import record_change
+from django_chronis.operations.queries import visible
+from django_chronis.operations.spec import values
+from django_chronis.operations.spec.draft import build, owner_of
+from django_chronis.operations.updating import add_tags, replace_definition, warn_if_missed
+from django_chronis.options import respelled
+from django_chronis.state.unit_of_work import UnitOfWork, transact
+
+
+def create(caller: Caller, given: Mapping[str, Any]) -> Schedule:
+    """A job if the fields name a `function`, else a rule. A `key` that a live schedule has returns that one."""
+    fields = respelled(given)
+    replacing = fields.get("replace") is not None and values.flag("replace", fields["replace"])
+    if replacing and fields.get("job_id") is None:
+        replacing = False
+        if caller.name == PYTHON:
+            caller.warn("replace=True has no job_id to match, so each call adds a schedule. Set config(job_id=...).")
+    if replacing and _exists(caller, values.identifier("job_id", fields["job_id"])):
+        return replace_definition(caller, fields)
+    if fields.get("key") is not None and (same := quotas.keyed(caller, owner_of(caller, fields), fields["key"])):
+        return same
+    now = caller.store.now()
+    draft = build(caller, fields, now)
+    # A savepoint costs two round trips, and is needed only where a refusal can follow a write.
+    may_refuse = fields.get("job_id") is not None or draft.owner is not None
+    try:
+        schedule, _ = transact(caller.store, lambda unit: insert(unit, caller, draft), now=now, savepoint=may_refuse)
+    except IntegrityError:
+        if replacing:
+            return replace_definition(caller, fields)
+        raise JobAlreadyExistsError(
+            f"A schedule with the id {draft.job_id!r} exists. Choose another id, or pass replace=True to update it."
+        ) from None
+    warn_if_missed(caller, schedule, now)
+    return schedule
+
+
+def insert(unit: UnitOfWork, caller: Caller, draft: Schedule) -> Schedule:
+    schedule = copied(draft)
+    if same := quotas.admit_new(unit, caller, schedule):
+        return same
+    unit.reconcile(schedule)
+    record_change(unit, caller, schedule, "create")
+    unit.insert(schedule)
+    add_tags(unit, schedule)
+    return schedule
+
+
+def _exists(caller: Caller, job_id: str) -> bool:
+    return visible(caller).filter(job_id=job_id).exists()

@@ -1,0 +1,67 @@
+"""Pausing and resuming one schedule."""
+
+from django_chronis.models import Schedule
+from django_chronis.operations.caller import Caller
+from django_chronis.operations.editing import (
+    check_may_override,
+    edit,
+    readable_trigger,
+    record_change,
+    wait_until,
+    wrong_state,
+)
+from django_chronis.operations.spec import values
+from django_chronis.state import pausing
+from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.statuses import JobStatus
+
+
+def pause(
+    caller: Caller, job_id: str, *, until: object = None, duration: object = None, remark: str | None = None
+) -> tuple[Schedule, bool]:
+    """The bool is False if it was paused just so already."""
+    said = values.text("note", remark) if remark else None
+
+    def change(unit: UnitOfWork, schedule: Schedule) -> bool:
+        if schedule.ended_at or schedule.is_set_aside:
+            raise wrong_state(schedule, "paused")
+        end = None if until is None and duration is None else wait_until(unit, schedule, until, duration)
+        by_owner = caller.owner is not None
+        if schedule.paused_at:
+            check_may_override(caller, schedule, "paused again")
+            if (schedule.paused_until, schedule.paused_by_owner) == (end, by_owner) and not said:
+                return False
+        pausing.pause(schedule, unit.now, f"Paused {caller.who}" + (f": {said}" if said else "."), end)
+        schedule.paused_by_owner = by_owner
+        record_change(unit, caller, schedule, "pause", until=end, note=said)
+        return True
+
+    return edit(caller, job_id, change)
+
+
+def resume(caller: Caller, job_id: str) -> tuple[Schedule, bool]:
+    """The bool is False if it was not paused. A broken schedule whose row has been mended is resumed too."""
+
+    def change(unit: UnitOfWork, schedule: Schedule) -> bool:
+        if schedule.ended_at:
+            raise wrong_state(schedule, "resumed", "Give it a new time instead.")
+        check_may_override(caller, schedule, "resumed")
+        readable_trigger(schedule, "resumed")
+        if schedule.status == JobStatus.BROKEN:
+            schedule.status, schedule.reason, schedule.lane = (
+                JobStatus.SCHEDULED.value,
+                None,
+                schedule.own_lane(),
+            )
+        elif schedule.paused_at:
+            if schedule.pause_after_failures:
+                schedule.failures = 0
+            pausing.resume(unit, schedule, min(schedule.paused_until or unit.now, unit.now))
+        elif schedule.held:
+            raise wrong_state(schedule, "resumed alone", "All of its owner's schedules are paused: resume the owner.")
+        else:
+            return False
+        record_change(unit, caller, schedule, "resume")
+        return True
+
+    return edit(caller, job_id, change)

@@ -1,0 +1,96 @@
+"""Runs that a person starts or stops."""
+
+from datetime import datetime
+
+from django_chronis.errors import InvalidJobStateError, JobNotFoundError, shown
+from django_chronis.events.envelope import fire_event
+from django_chronis.models import Run, Schedule
+from django_chronis.operations.caller import Caller
+from django_chronis.operations.editing import check_may_override, edit, record_change, wrong_state
+from django_chronis.operations.queries import visible
+from django_chronis.operations.spec import values
+from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.statuses import SUCCESSES, UNFINISHED, RunStatus
+
+
+def run_now(caller: Caller, job_id: str, *, keep: bool = False) -> tuple[Schedule, Run]:
+    """An extra run. On an armed one-shot it takes the place of the scheduled run, unless `keep`."""
+    values.flag("keep", keep)
+
+    def change(unit: UnitOfWork, schedule: Schedule) -> Run:
+        run = _extra_run(unit, caller, schedule, unit.now, f"Run now {caller.who}.")
+        if schedule.is_one_shot and schedule.next_slot and not keep:
+            schedule.slots_run += 1
+            unit.set_next_slot(schedule, None)
+        record_change(unit, caller, schedule, "run_now", run=run.id)
+        return run
+
+    return edit(caller, job_id, change)
+
+
+def retry_run(caller: Caller, run_id: str) -> tuple[Schedule, Run]:
+    """A new run for the slot of one that failed or did not run. The old one stays as it is."""
+
+    def change(unit: UnitOfWork, schedule: Schedule) -> Run:
+        old = _run(caller, run_id)
+        if old.status in (*UNFINISHED, *SUCCESSES):
+            raise InvalidJobStateError(
+                f"{old.id} is {old.status}. Only a run that failed or did not run can run again."
+            )
+        run = _extra_run(unit, caller, schedule, old.scheduled_for, f"{old.id} run again {caller.who}.")
+        record_change(unit, caller, schedule, "retry_run", run=run.id, of=old.id)
+        return run
+
+    return edit(caller, _job_id(caller, run_id), change)
+
+
+def stop_run(caller: Caller, run_id: str) -> tuple[Schedule, Run]:
+    """Cancel a pending run, or ask the worker to stop a running one, which it does within a second or so."""
+
+    def change(unit: UnitOfWork, schedule: Schedule) -> Run:
+        run = next((each for each in unit.unfinished(schedule) if each.id == run_id), None)
+        if run is None:
+            raise InvalidJobStateError(f"{run_id} is over, so there is nothing to stop.")
+        if run.status == RunStatus.PENDING:
+            run.reason = f"Stopped {caller.who}."
+            unit.end_run(schedule, run, RunStatus.CANCELLED)
+        elif run.stoppable:
+            run.stop_requested = True
+        else:
+            raise InvalidJobStateError(
+                f"{run_id} runs in a thread, which cannot be stopped. Give its job a timeout or isolate=True."
+            )
+        record_change(unit, caller, schedule, "stop_run", run=run.id)
+        return run
+
+    return edit(caller, _job_id(caller, run_id), change)
+
+
+def _extra_run(unit: UnitOfWork, caller: Caller, schedule: Schedule, slot: datetime, reason: str) -> Run:
+    if schedule.is_set_aside:
+        raise wrong_state(schedule, "run", "Update it with a new time first.")
+    check_may_override(caller, schedule, "run")
+    if caller.owner is not None and any(run.manual and not run.attempt for run in unit.unfinished(schedule)):
+        raise InvalidJobStateError(f"{schedule.job_id} has an extra run waiting already.")
+    run = unit.open_run(schedule, slot, manual=True, reason=reason)
+    run.due_at = unit.now
+    if schedule.is_rule:
+        run.event_json = fire_event(schedule, run, unit.now)
+    return run
+
+
+def _job_id(caller: Caller, run_id: str) -> str:
+    found = visible(caller).filter(id=_run(caller, run_id).schedule_id).values_list("job_id", flat=True).first()
+    if found is None:
+        raise _not_found(run_id)
+    return str(found)
+
+
+def _run(caller: Caller, run_id: str) -> Run:
+    if values.could_be_stored(run_id) and (found := caller.store.load(caller.store.runs.filter(id=run_id))):
+        return found[0]
+    raise _not_found(run_id)
+
+
+def _not_found(run_id: object) -> JobNotFoundError:
+    return JobNotFoundError(f"No run has the id {shown(run_id)}.")

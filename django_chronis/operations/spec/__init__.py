@@ -1,0 +1,1 @@
+"""From what a caller gives to a checked schedule that is not stored yet."""

@@ -1,0 +1,66 @@
+"""A checked schedule that is not stored yet, and the slots that it would have."""
+
+import secrets
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from django_chronis.db.rows import new_row
+from django_chronis.models import Schedule
+from django_chronis.operations.caller import Caller
+from django_chronis.operations.spec import values
+from django_chronis.operations.spec.options import set_fields
+from django_chronis.operations.spec.timing import check_reachable, first_slot, read_timing, store_timing
+from django_chronis.options import TIMING, respelled
+from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.statuses import Kind
+
+TIMING_AND_BOUNDS = TIMING | {"timezone", "start_at", "end_at", "max_runs", "jitter"}
+
+
+def build(caller: Caller, fields: Mapping[str, Any], now: datetime) -> Schedule:
+    """A checked schedule that is not stored yet. The fields have their stored names."""
+    schedule, slot = draft_with_slot(caller, fields, now)
+    check_reachable(schedule, slot)
+    return schedule
+
+
+def draft_with_slot(caller: Caller, fields: Mapping[str, Any], now: datetime) -> tuple[Schedule, datetime]:
+    """`build`, except that the first slot, which comes with it, may lie past `end_at`."""
+    kind = Kind.JOB if "function" in fields else Kind.RULE
+    job_id, key = fields.get("job_id"), fields.get("key")
+    schedule = new_row(
+        Schedule,
+        caller.store.alias,
+        job_id=f"{kind[0]}_{secrets.token_hex(8)}" if job_id is None else values.identifier("job_id", job_id),
+        kind=kind.value,
+        owner=owner_of(caller, fields),
+        key=None if key is None else values.label("key", key),
+        payload_json="{}" if kind == Kind.RULE else None,
+        if_missed=caller.settings.if_missed,
+        misfire_threshold_seconds=caller.settings.grace,
+        armed_at=now,
+        created_at=now,
+        updated_at=now,
+    )
+    set_fields(caller, schedule, {"name": None, **fields})
+    timing = read_timing(schedule, fields, now, whole=True)
+    store_timing(schedule, timing, with_trigger=True)
+    slot = first_slot(schedule, timing, now, from_start=True)
+    UnitOfWork(caller.store, now).set_next_slot(schedule, slot, timing.trigger)
+    return schedule, slot
+
+
+def preview(caller: Caller, given: Mapping[str, Any], count: int, now: datetime) -> list[datetime]:
+    """The first slots after `now` that these fields would have if created then, in their zone."""
+    count = values.whole("count", count, 0, 10_000)
+    timing = {name: value for name, value in respelled(given).items() if name in TIMING_AND_BOUNDS}
+    schedule, _ = draft_with_slot(caller, timing, now)
+    if schedule.next_slot and schedule.next_slot <= now:
+        schedule.next_slot = schedule.within_bounds(schedule.trigger().next_after(now))
+    return [schedule.local(slot) or slot for slot in schedule.upcoming(count)]
+
+
+def owner_of(caller: Caller, fields: Mapping[str, Any]) -> str | None:
+    owner = caller.owner if caller.owner is not None else fields.get("owner")
+    return None if owner is None else values.label("owner", owner)

@@ -1,0 +1,150 @@
+"""From the fields that a door gives to the columns that are stored, timing aside."""
+
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from django_chronis.conf import MISFIRE_POLICIES, suggestion
+from django_chronis.errors import FunctionNotRegisteredError, InvalidScheduleError, shown
+from django_chronis.executors.calls import is_async
+from django_chronis.executors.importable import address
+from django_chronis.models import Schedule
+from django_chronis.operations.caller import PYTHON, Caller
+from django_chronis.operations.spec import values
+from django_chronis.registry.task_queues import is_task, task_signature
+from django_chronis.state.integrity import OVERLAP_POLICIES
+
+Check = Callable[[str, Any], Any]
+
+# Field: its column, its check, and what None stands for.
+_FIELDS: dict[str, tuple[str, Check, Any]] = {
+    "args": ("args_json", values.json_list, "[]"),
+    "kwargs": ("kwargs_json", values.json_object, "{}"),
+    "payload": ("payload_json", values.json_object, "{}"),
+    "metadata": ("metadata_json", values.json_object, "{}"),
+    "namespace": ("namespace", values.label, None),
+    "target": ("target", values.label, None),
+    "queue": ("queue", values.identifier, "default"),
+    "priority": ("priority", partial(values.whole, least=0, most=10), 5),
+    "max_retries": ("max_retries", partial(values.whole, least=0), 0),
+    "retry_delay_seconds": ("retry_delay_seconds", values.seconds, 60.0),
+    "timeout_seconds": ("timeout_seconds", partial(values.seconds, positive=True), None),
+    "isolate": ("isolate", values.flag, False),
+    "if_missed": ("if_missed", partial(values.choice, choices=MISFIRE_POLICIES), None),
+    "misfire_threshold_seconds": ("misfire_threshold_seconds", values.seconds, None),
+    "overlap": ("overlap", partial(values.choice, choices=OVERLAP_POLICIES), "skip"),
+    "pause_after_failures": ("pause_after_failures", partial(values.whole, least=1), None),
+    "max_runs": ("max_runs", partial(values.whole, least=1), None),
+    "jitter": ("jitter", values.seconds, 0.0),
+}
+_CALLBACKS = ("on_success", "on_failure")
+_JOB_OPTIONS = {
+    "queue",
+    "max_retries",
+    "retry_delay_seconds",
+    "timeout_seconds",
+    "isolate",
+    "if_missed",
+    "overlap",
+}
+
+RESETTABLE = (*(name for name in _FIELDS if name != "payload"), *_CALLBACKS, "name", "start_at", "end_at")
+"""What goes back to its default when a whole new definition leaves it out."""
+
+
+def set_fields(caller: Caller, schedule: Schedule, fields: Mapping[str, Any]) -> None:
+    _check_kind(schedule, fields)
+    for name in fields.keys() & _FIELDS.keys():
+        column, check, default = _FIELDS[name]
+        value = fields[name]
+        if name == "payload" and not schedule.is_rule:
+            continue
+        if value is None or (name in ("namespace", "target") and value == ""):
+            site = {"if_missed": caller.settings.if_missed, "misfire_threshold_seconds": caller.settings.grace}
+            setattr(schedule, column, site.get(name, default))
+            continue
+        checked = check(name, value)
+        if not (schedule.is_rule and name in _JOB_OPTIONS):
+            setattr(schedule, column, checked)
+        elif checked != getattr(schedule, column):
+            caller.warn(f"{name} applies to jobs only. The rule {schedule.job_id} ignores it.")
+    if "function" in fields:
+        named_after_it = schedule.name == schedule.function
+        schedule.function = _function(caller, fields["function"])
+        if named_after_it:
+            schedule.name = schedule.function
+    for name in fields.keys() & _CALLBACKS:
+        setattr(schedule, name, _callback(caller, name, fields[name]))
+    if "name" in fields:
+        given = fields["name"]
+        schedule.name = (schedule.function or schedule.job_id) if given is None else values.text("title", given)
+    if not schedule.is_rule and fields.keys() & {"function", "args", "kwargs", "timeout_seconds", "isolate"}:
+        _check_call(caller, schedule)
+    schedule.lane = schedule.own_lane()
+
+
+def _check_kind(schedule: Schedule, fields: Mapping[str, Any]) -> None:
+    for name in ("function", "args", "kwargs") if schedule.is_rule else ("payload",):
+        if fields.get(name) is not None:
+            raise InvalidScheduleError(
+                f"A {schedule.kind} takes no {name}. A job calls a function with arguments; a rule emits a payload."
+            )
+
+
+def _function(caller: Caller, function: object) -> str:
+    callables = caller.registry.functions
+    if callable(function) or is_task(function):
+        return callables.name_of(function)
+    name = values.label("function", function)
+    if caller.owner is not None and name not in caller.functions:
+        raise FunctionNotRegisteredError(f"Unknown function {shown(name)}. {suggestion(name, caller.functions)}")
+    if name not in callables.by_name:
+        _unregistered(caller, f"The function {shown(name)} is not registered.", name, callables.by_name)
+    return name
+
+
+def _callback(caller: Caller, option: str, callback: object) -> str | None:
+    if callback is None:
+        return None
+    if callable(callback):
+        return caller.registry.callback_name(callback)
+    name = values.label(option, callback)
+    if caller.registry.callback(name) is None:
+        _unregistered(caller, f"The callback {shown(name)} is not registered.", name, caller.registry.callbacks.by_name)
+    return name
+
+
+def _unregistered(caller: Caller, problem: str, name: str, known: Mapping[str, object]) -> None:
+    hint = suggestion(name, known if caller.owner is None else ())
+    if caller.name != PYTHON and not caller.accepts_unregistered:
+        raise FunctionNotRegisteredError(f"{problem} {hint}")
+    caller.warn(f"{problem} Only a worker that has registered it can call it." + (f" {hint}" if known else ""))
+
+
+def _check_call(caller: Caller, job: Schedule) -> None:
+    function = caller.registry.functions.by_name.get(job.function or "")
+    if function is None:
+        return
+    if caller.name != PYTHON:
+        _check_signature(job, function)
+    if is_task(function):
+        if job.timeout_seconds or job.isolate:
+            caller.warn(f"{job.function} is handed to its queue, so timeout and isolate do not apply to it.")
+    elif (job.isolate or (job.timeout_seconds and not is_async(function))) and address(function) is None:
+        caller.warn(
+            f"A child process cannot import {job.function}, so it runs inside the worker, where a timeout is "
+            "best effort and cannot end a blocking call. Define it at the top level of a module other than __main__."
+        )
+
+
+def _check_signature(job: Schedule, function: Any) -> None:
+    try:
+        signature = task_signature(function) if is_task(function) else inspect.signature(function)
+    except ValueError:  # Some built-in functions have none.
+        return
+    try:
+        signature.bind(*json.loads(job.args_json), **json.loads(job.kwargs_json))
+    except TypeError as error:
+        raise InvalidScheduleError(f"The arguments do not fit {job.function}{signature}: {error!s:.200}.") from None

@@ -1,0 +1,1 @@
+"""Moving schedules out of one store and into another."""

@@ -1,0 +1,153 @@
+"""From one exported record to a checked schedule, in the state that it was left in."""
+
+import json
+import re
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from django_chronis.conf import suggestion
+from django_chronis.db.rows import copied
+from django_chronis.db.storable import OUTPUT_BYTES
+from django_chronis.errors import InvalidScheduleError, shown
+from django_chronis.models import Schedule
+from django_chronis.operations.caller import PYTHON, Caller
+from django_chronis.operations.spec import values
+from django_chronis.operations.spec.draft import build
+from django_chronis.operations.spec.options import set_fields
+from django_chronis.operations.spec.timing import Timing, store_timing
+from django_chronis.operations.transfer import exporting
+from django_chronis.options import OPTIONS
+from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.statuses import JobStatus, RunStatus
+from django_chronis.timing import OneShot, RandomDaytime, parse_time, parse_zone
+
+_BOUNDS = ("start_at", "end_at")
+_CALLBACKS = ("on_success", "on_failure")
+_OWN = frozenset({*exporting.LABELS, *exporting.JSON_FIELDS, *_CALLBACKS})
+_SHARED = frozenset({"trigger_type", "trigger_args", "timezone", *OPTIONS}) - {*_CALLBACKS, *_BOUNDS}
+_STATE = frozenset({*exporting.STATE, *_BOUNDS})
+_KNOWN = _OWN | _SHARED | _STATE | {"format", "id", "title", "next_fire_at", "random_plan"}
+_TIMES = frozenset({*exporting.STATE_TIMES, *_BOUNDS})
+_CHOICES = {"status": tuple(JobStatus), "last_run_status": tuple(RunStatus)}
+_EXPORTED_TIME = re.compile(r"2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{6})?(Z|\+00:00)", re.ASCII)
+_MOST_PATTERNS = 10_000
+
+
+class Restorer:
+    """Checks a timing and its options once, however many records share them: that is most of a record's cost."""
+
+    def __init__(self, caller: Caller, unit: UnitOfWork) -> None:
+        self._caller, self._unit = caller, unit
+        self._trusting = replace(caller, name=PYTHON, warn=lambda message: None)
+        self._patterns: dict[str, Schedule] = {}
+        self._fitting_calls: set[str] = set()
+
+    def restore(self, given: object) -> Schedule:
+        """A schedule that is not stored yet. Raises SchedulerError. With no `next_fire_at` it starts afresh."""
+        record = {name: value for name, value in _checked(given).items() if value is not None or name == "next_fire_at"}
+        resumed = "next_fire_at" in record
+        schedule = self._timed(record, resumed)
+        self._fill(schedule, record)
+        for name in record.keys() & _STATE:
+            setattr(schedule, name, _state(name, record[name], schedule.timezone))
+        slot = schedule.next_slot
+        if resumed:
+            slot = None if record["next_fire_at"] is None else _moment(record["next_fire_at"], schedule.timezone)
+            if "random_plan" in record:
+                _restore_plan(schedule, record["random_plan"])
+        if schedule.status == JobStatus.BROKEN:  # It has passed every check, so it has been mended.
+            schedule.status, schedule.reason = JobStatus.SCHEDULED.value, None
+        schedule.next_slot = slot = None if schedule.status == JobStatus.CANCELLED else slot
+        self._unit.set_next_slot(schedule, slot, schedule.trigger() if schedule.jitter else None)
+        self._unit.derive_status(schedule)
+        return schedule
+
+    def _timed(self, record: Mapping[str, Any], resumed: bool) -> Schedule:
+        now = self._unit.now
+        fields = {name: value for name, value in record.items() if name in _SHARED}
+        if "function" in record:
+            fields["function"] = record["function"]
+        # One that is resumed gets its bounds later: they may have passed, which is refused in a new schedule.
+        if not resumed and (bounds := {name: record[name] for name in _BOUNDS if name in record}):
+            return build(self._trusting, fields | bounds, now)
+        args = fields.get("trigger_args")
+        once = isinstance(args, dict) and len(args) == 1 and "when" in args
+        if once:  # One-shots differ only in their time.
+            fields["trigger_args"] = {"when": "2000-01-01T00:00Z"}
+        if (pattern := self._patterns.get(key := repr(fields))) is None:
+            if len(self._patterns) == _MOST_PATTERNS:
+                self._patterns.clear()
+            pattern = self._patterns[key] = build(self._trusting, fields, now)
+        elif pattern.trigger_type == RandomDaytime.type and not (resumed and "random_plan" in record):
+            return build(self._trusting, fields, now)  # For a seed of its own.
+        schedule = copied(pattern)
+        if once:
+            given = record["trigger_args"]
+            trigger = OneShot(_moment(given["when"], schedule.timezone))
+            store_timing(schedule, Timing(trigger, given, parse_zone(schedule.timezone), None), with_trigger=True)
+            schedule.next_slot = trigger.at
+        return schedule
+
+    def _fill(self, schedule: Schedule, record: Mapping[str, Any]) -> None:
+        job_id = record["id"] if "id" in record else f"{schedule.kind[0]}_{secrets.token_hex(8)}"
+        schedule.job_id = values.identifier("id", job_id)
+        schedule.owner = values.label("owner", record["owner"]) if "owner" in record else None
+        schedule.key = values.label("key", record["key"]) if "key" in record else None
+        if record.get("held") and schedule.owner is None:
+            raise InvalidScheduleError("It is held with its owner's schedules, but has no owner. Remove held.")
+        own = {name: value for name, value in record.items() if name in _OWN}
+        set_fields(self._trusting, schedule, {"name": record.get("title"), **own})
+        # Only the site knows its functions, and an ended job's may be long gone. Unregistered, none can run.
+        if not (self._caller.store.private or "ended_at" in record):
+            self._check_call(schedule, own)
+
+    def _check_call(self, schedule: Schedule, own: Mapping[str, Any]) -> None:
+        """Once for each shape of call: whether arguments fit depends only on their number and names."""
+        named = {name: own[name] for name in ("function", *_CALLBACKS) if name in own}
+        shape = repr((named, len(own.get("args", ())), list(own.get("kwargs", ()))))
+        if shape not in self._fitting_calls:
+            set_fields(self._caller, schedule, named)
+            self._fitting_calls.add(shape)
+
+
+def _checked(record: object) -> Mapping[str, Any]:
+    if not isinstance(record, dict) or "format" not in record:
+        raise InvalidScheduleError(f"{shown(record)} is not an exported schedule. Give the output of export.")
+    if (version := record["format"]) != exporting.FORMAT:
+        if isinstance(version, int) and version > exporting.FORMAT:
+            raise InvalidScheduleError(f"Its format, {shown(version)}, is a newer release's. Upgrade django-chronis.")
+        raise values.refused("format", version, f"the number {exporting.FORMAT}")
+    for name in record.keys() - _KNOWN:
+        raise InvalidScheduleError(f"Unknown key {shown(name)}. {suggestion(name, _KNOWN)}")
+    return record
+
+
+def _state(name: str, value: object, zone: str) -> object:
+    if name in _TIMES:
+        return _moment(value, zone)
+    if name in _CHOICES:
+        return values.choice(name, value, _CHOICES[name])
+    if name in exporting.STATE_COUNTS:
+        return values.whole(name, value, 0)
+    if name in exporting.STATE_FLAGS:
+        return values.flag(name, value)
+    return values.text(name, value, 64 if name == "declaration" else OUTPUT_BYTES)
+
+
+def _moment(value: object, zone: str) -> datetime:
+    if isinstance(value, str) and _EXPORTED_TIME.fullmatch(value):
+        with suppress(ValueError):
+            return datetime.fromisoformat(value)  # Many times faster, for the form that nearly every record has.
+    return parse_time(value, parse_zone(zone))
+
+
+def _restore_plan(schedule: Schedule, plan: object) -> None:
+    if schedule.trigger_type != RandomDaytime.type or not isinstance(plan, dict) or plan.keys() - {"seed", "pinned"}:
+        raise values.refused("random_plan", plan, "what export wrote for a random-daytime schedule")
+    drawn = json.loads(schedule.trigger_spec)
+    schedule.trigger_spec = json.dumps({"window": drawn["window"], "count": drawn["count"], **plan})
+    schedule.trigger_spec = json.dumps(schedule.stored_trigger().spec())  # Reading it back checks it.

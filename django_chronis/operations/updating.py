@@ -1,0 +1,97 @@
+"""Changing a stored schedule's definition."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from django_chronis.db.rows import copied
+from django_chronis.errors import InvalidScheduleError, JobAlreadyExistsError, shown
+from django_chronis.models import Schedule, Tag
+from django_chronis.models.tag import digest
+from django_chronis.operations.caller import Caller
+from django_chronis.operations.editing import edit, record_change
+from django_chronis.operations.rescheduling import reschedule
+from django_chronis.operations.spec.draft import TIMING_AND_BOUNDS, owner_of
+from django_chronis.operations.spec.options import RESETTABLE, set_fields
+from django_chronis.options import FIELDS, respelled
+from django_chronis.state.integrity import checked_trigger
+from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.statuses import JobStatus
+from django_chronis.timing import format_utc
+from django_chronis.timing.lateness import too_late
+
+_FIXED = {"job_id", "owner", "key", "replace"}
+
+
+_PROGRESS = {"lane", "due_at", "armed_at", "trigger_spec", "last_sequence", "open_from", "last_run_status"}
+
+
+def update(caller: Caller, job_id: str, changes: Mapping[str, Any]) -> Schedule:
+    """Change the given fields and no others. None puts an option back to its default."""
+    fields = respelled(changes, FIELDS - {"replace"})
+
+    def change(unit: UnitOfWork, schedule: Schedule) -> None:
+        for name in fields.keys() & _FIXED:
+            if fields[name] != getattr(schedule, name):
+                raise InvalidScheduleError(f"A schedule's {name} cannot be changed. Create a new schedule instead.")
+        apply(unit, caller, schedule, fields, whole=False)
+
+    return edit(caller, job_id, change)[0]
+
+
+def replace_definition(caller: Caller, fields: Mapping[str, Any]) -> Schedule:
+    def change(unit: UnitOfWork, schedule: Schedule) -> None:
+        if schedule.is_rule == ("function" in fields) or owner_of(caller, fields) not in (None, schedule.owner):
+            raise JobAlreadyExistsError(
+                f"The id {schedule.job_id!r} belongs to a schedule of another kind or owner. Choose another id."
+            )
+        apply(unit, caller, schedule, fields, whole=True)
+
+    return edit(caller, fields["job_id"], change)[0]
+
+
+def apply(unit: UnitOfWork, caller: Caller, schedule: Schedule, fields: Mapping[str, Any], *, whole: bool) -> None:
+    """Edit a locked schedule. A `whole` definition resets what it leaves out."""
+    before = copied(schedule)
+    if whole:
+        fields = dict.fromkeys(RESETTABLE) | dict(fields)
+    set_fields(caller, schedule, fields)
+    if fields.keys() & TIMING_AND_BOUNDS:
+        reschedule(unit, caller, schedule, before, fields, whole=whole)
+    if schedule.status == JobStatus.BROKEN:
+        with suppress(ValueError):
+            checked_trigger(schedule)
+            schedule.status, schedule.reason = JobStatus.SCHEDULED.value, None
+    if schedule.metadata_json != before.metadata_json:
+        caller.store.delete(caller.store.all(Tag).filter(schedule_id=schedule.id))
+        add_tags(unit, schedule)
+    changed = {
+        name.removesuffix("_json"): [_briefly(old), _briefly(new)]
+        for name, old in before.__dict__.items()
+        if name not in _PROGRESS and name != "_state" and (new := schedule.__dict__[name]) != old
+    }
+    if changed:
+        record_change(unit, caller, schedule, "update", changed=changed)
+    if schedule.next_slot != before.next_slot:
+        warn_if_missed(caller, schedule, unit.now)
+
+
+def add_tags(unit: UnitOfWork, schedule: Schedule) -> None:
+    for key, value in json.loads(schedule.metadata_json).items():
+        unit.add(Tag, schedule_id=schedule.id, digest=digest(key, value))
+
+
+def warn_if_missed(caller: Caller, schedule: Schedule, now: datetime) -> None:
+    slot, forgiving = schedule.next_slot, not schedule.is_rule and schedule.if_missed != "skip"
+    if slot and schedule.is_one_shot and not forgiving and too_late(slot, now, schedule.misfire_threshold_seconds):
+        mend = "" if schedule.is_rule else ", or pass if_missed='run_once'"
+        caller.warn(
+            f"{schedule.job_id} is set for {format_utc(slot)}, which is past, so it will be recorded as missed. "
+            f"It is now {format_utc(now)}. Choose a later time{mend}."
+        )
+
+
+def _briefly(value: object) -> object:
+    return shown(value) if isinstance(value, str) and len(value) > 200 else value

@@ -1,0 +1,1 @@
+"""The functions that a scheduler may call, by name."""

@@ -1,0 +1,1 @@
+"""One database that holds schedules: its connections, transactions and batch queries."""

@@ -1,0 +1,1 @@
+"""A worker: its threads, its lease, and how it starts and stops."""
