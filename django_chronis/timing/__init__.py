@@ -3,13 +3,13 @@
 Every datetime that goes in is aware, and every one that comes out is in UTC.
 """
 
+from .counting import COUNT_CAP, SlotRange, slot_range, split_range
 from .cron import Cron
 from .durations import describe_duration, parse_duration
 from .instants import format_utc, parse_time
 from .interval import Interval
 from .one_shot import OneShot
 from .random_daytime import RandomDaytime
-from .stretches import COUNT_CAP, Stretch, stretch
 from .triggers import Trigger, load_trigger, make_trigger
 from .zones import parse_zone
 
@@ -19,7 +19,7 @@ __all__ = [
     "Interval",
     "OneShot",
     "RandomDaytime",
-    "Stretch",
+    "SlotRange",
     "Trigger",
     "describe_duration",
     "format_utc",
@@ -28,5 +28,6 @@ __all__ = [
     "parse_duration",
     "parse_time",
     "parse_zone",
-    "stretch",
+    "slot_range",
+    "split_range",
 ]

@@ -1,19 +1,21 @@
 """Slots by the calendar, with Debian cron's rule for clock changes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import MAXYEAR, date, datetime, time, timedelta
+from datetime import MAXYEAR, datetime, timedelta
 from itertools import pairwise
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
+from .blocks import Block
 from .cron_pattern import CronPattern
 from .cron_wording import describe_pattern
 from .wall_clock import occurrences, resolve, wall_time
+from .wall_slots import wall_blocks
 
 # The rarest date, 29 February on a given weekday, can be 40 years from the last.
 _SEARCH_YEARS = 41
 _DAY = timedelta(days=1)
-_MINUTE = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -37,21 +39,8 @@ class Cron:
                 return slot
         return None
 
-    def slots_on(self, day: date) -> list[datetime]:
-        """The slots of one local day, in order."""
-        start = resolve(datetime.combine(day, time()), self.zone)
-        if self._is_steady(day):
-            return [start + minutes * _MINUTE for minutes in self._times_on(day)]
-        end = resolve(datetime.combine(day + _DAY, time()), self.zone)
-        slots = []
-        slot = self.next_after(start - timedelta.resolution)
-        while slot is not None and slot < end:
-            slots.append(slot)
-            slot = self.next_after(slot)
-        return slots
-
-    def count_on(self, day: date) -> int:
-        return len(self._times_on(day) if self._is_steady(day) else self.slots_on(day))
+    def blocks(self, after: int, until: int) -> Iterator[Block]:
+        return wall_blocks(self.pattern.days_between, self.zone, after, until, real_clock=self.pattern.real_clock)
 
     def spec(self) -> dict[str, Any]:
         flags = {"either_day": self.pattern.either_day, "real_clock": self.pattern.real_clock}
@@ -97,11 +86,3 @@ class Cron:
                     return min(slot, second_pass or slot)
                 second_pass = second_pass or slot
         return second_pass
-
-    def _times_on(self, day: date) -> tuple[int, ...]:
-        return self.pattern.times if day.day in self.pattern.days_in(day.year, day.month) else ()
-
-    def _is_steady(self, day: date) -> bool:
-        """No clock change touches this day, not even one that ends on the stroke of its midnight."""
-        noon = datetime.combine(day, time(12))
-        return self.zone.utcoffset(noon - _DAY) == self.zone.utcoffset(noon + _DAY)

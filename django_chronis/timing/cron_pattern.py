@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from functools import cached_property, lru_cache
 
+from .blocks import MINUTE
+
 LAST = -1  # The last day of a month, or the last of some weekday in it.
 
 _MONTH_LENGTHS = (0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
@@ -59,6 +61,16 @@ class CronPattern:
                 yield date(year, month, day)
             year, month, first_day = year + month // 12, month % 12 + 1, 1
 
+    def days_between(self, first: int, last: int) -> Iterator[tuple[int, tuple[int, ...]]]:
+        """The matching days, as ordinals, each with its times in microseconds."""
+        start, times = date.fromordinal(first), self._micros
+        year, month = start.year, start.month
+        while (eve := date(year, month, 1).toordinal() - 1) < last:
+            days = self.days_in(year, month)
+            for day in days[bisect_left(days, first - eve) : bisect_right(days, last - eve)]:
+                yield eve + day, times
+            year, month = year + month // 12, month % 12 + 1
+
     def walls_after(self, wall: datetime, last_year: int) -> Iterator[datetime]:
         """The matching wall times strictly after `wall`, in order."""
         today, times = wall.date(), self.times
@@ -66,6 +78,10 @@ class CronPattern:
             first = bisect_right(times, wall.hour * 60 + wall.minute) if day == today else 0
             for index in range(first, len(times)):
                 yield datetime.combine(day, time(*divmod(times[index], 60)))
+
+    @cached_property
+    def _micros(self) -> tuple[int, ...]:
+        return tuple(minutes * MINUTE for minutes in self.times)
 
     @cached_property
     def _days_by_shape(self) -> dict[tuple[int, int], tuple[int, ...]]:

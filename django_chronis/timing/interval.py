@@ -1,12 +1,13 @@
 """Slots a fixed elapsed time apart."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, ClassVar
 
 from django_chronis.errors import InvalidScheduleError, shown
 
+from .blocks import TICK, Block, clip, to_micros
 from .durations import LONGEST, UNIT_SECONDS, describe_duration
 
 
@@ -36,6 +37,9 @@ class Interval:
             return self.anchor + self.slots_through(moment) * self.step
         except OverflowError:
             return None
+
+    def blocks(self, after: int, until: int) -> Iterable[Block]:
+        return clip((0, range(to_micros(self.anchor), until + 1, self.step // TICK)), after, until)
 
     def spec(self) -> dict[str, Any]:
         return {"seconds": int(self.seconds) if self.seconds % 1 == 0 else self.seconds}

@@ -1,10 +1,12 @@
 """A single slot."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
+from .blocks import Block, clip, to_micros
 from .wall_clock import occurrences, wall_time
 
 
@@ -22,6 +24,9 @@ class OneShot:
 
     def next_after(self, moment: datetime) -> datetime | None:
         return self.at if self.at > moment else None
+
+    def blocks(self, after: int, until: int) -> Iterable[Block]:
+        return clip((to_micros(self.at), (0,)), after, until)
 
     def spec(self) -> dict[str, Any]:
         return {"at": self.at.isoformat().replace("+00:00", "Z")}

@@ -10,9 +10,11 @@ from zoneinfo import ZoneInfo
 
 from django_chronis.errors import InvalidScheduleError
 
+from .blocks import DAY, Block, clip, to_micros
 from .cron_wording import clock
 from .instants import format_utc
 from .wall_clock import resolve, wall_time
+from .wall_slots import LAST_DAY
 
 _DAY = timedelta(days=1)
 _SECOND = timedelta(seconds=1)
@@ -53,10 +55,13 @@ class RandomDaytime:
             return self.pinned.fire_times
         return self._draw(day, *self._window(day))
 
-    def count_on(self, day: date) -> int:
-        if self.pinned and self.pinned.period_date == day:
-            return len(self.pinned.fire_times)
-        return self._count(day, self._window(day)[1])
+    def blocks(self, after: int, until: int) -> Iterator[Block]:
+        # A window can reach into the next date, and a local date differs from UTC's by up to a day.
+        for day in range(min(until // DAY + 1, LAST_DAY), after // DAY - 3, -1):
+            slots = [to_micros(slot) for slot in self.slots_on(date.fromordinal(day))]
+            for origin, offsets in clip((0, tuple(slots)), after, until):
+                yield origin, offsets
+                until = offsets[0] - 1
 
     def starting(self, now: datetime) -> "RandomDaytime":
         """This trigger as made at `now`: in mid-window, that day's plan is drawn from what is left."""

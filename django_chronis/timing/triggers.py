@@ -3,6 +3,7 @@
 Every trigger is a frozen value with the same methods:
 
 - `next_after(moment)`: the first slot strictly after it, or None.
+- `blocks(after, until)`: the slots in that span, newest block first, for counting.
 - `spec()`: canonical JSON to store, which `load_trigger` reads back.
 - `describe()`: plain English.
 - `shortest_gap(now)`: the least seconds between two slots, clock changes aside; None if there is one slot.

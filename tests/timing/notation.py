@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime
 
-from django_chronis.timing import load_trigger, make_trigger, parse_zone
+from django_chronis.timing import SlotRange, load_trigger, make_trigger, parse_zone, slot_range, split_range
 
 NOW = datetime(2027, 1, 1, 12, tzinfo=UTC)  # A Friday.
 
@@ -31,3 +31,16 @@ def slots(trigger, after, count):
         after = trigger.next_after(after)
         found.append(after)
     return found
+
+
+def assert_counts_agree(trigger, first, until, keep):
+    """Counting gives what stepping from slot to slot gives."""
+    stepped = [first]
+    while (slot := trigger.next_after(stepped[-1])) and slot <= until:
+        assert slot > stepped[-1]
+        stepped.append(slot)
+    parts = (stepped[:-keep], stepped[-keep:])
+    assert slot_range(trigger, first, until) == SlotRange(first, stepped[-1], len(stepped))
+    assert split_range(trigger, first, until, keep) == tuple(
+        SlotRange(part[0], part[-1], len(part)) if part else None for part in parts
+    )

@@ -1,0 +1,78 @@
+"""From days and times of day to slots, by Debian cron's rule for clock changes.
+
+A fixed time is due once: when the gap ends if the clocks skip it, and in the first pass if they repeat it.
+A time by the real clock is due whenever the clocks show it, which may be never or twice.
+
+A day is a date's ordinal, and a time is microseconds after midnight.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date, datetime, time
+from functools import lru_cache
+from typing import TypeAlias
+from zoneinfo import ZoneInfo
+
+from .blocks import DAY, SECOND, TICK, Block, clip, from_micros
+
+Days: TypeAlias = Callable[[int, int], Iterable[tuple[int, Sequence[int]]]]
+"""Given a first and a last day: those among them that have slots, in order, each with its times."""
+
+LAST_DAY = date(9998, 12, 31).toordinal()
+
+_END_OF_DAY = time.max.replace(fold=1)
+_DAYS_AT_ONCE = 128
+
+
+def wall_blocks(days: Days, zone: ZoneInfo, after: int, until: int, *, real_clock: bool = False) -> Iterator[Block]:
+    """The slots later than `after` and no later than `until`, newest block first."""
+    oldest, newest = after // DAY - 1, min(until // DAY + 1, LAST_DAY)
+    for last in range(newest, oldest - 1, -_DAYS_AT_ONCE):
+        for day, times in reversed(list(days(max(oldest, last - _DAYS_AT_ONCE + 1), last))):
+            offset, _, change = utc_offsets(zone, day)
+            midnight = day * DAY - offset
+            if change is None and after < midnight and midnight + DAY <= until + 1:
+                yield midnight, times
+                until = midnight + times[0] - 1
+                continue
+            for block in reversed(place((0, times), day, zone, real_clock=real_clock)):
+                for origin, offsets in clip(block, after, until):
+                    yield origin, offsets
+                    until = origin + offsets[0] - 1  # Where a gap ends, two times can be one instant.
+
+
+def place(times: Block, day: int, zone: ZoneInfo, *, real_clock: bool = False) -> list[Block]:
+    """These times of this day as instants, oldest block first. The slot at a gap's end may be in two blocks."""
+    before, after, change = utc_offsets(zone, day)
+    wall, offsets = day * DAY + times[0], times[1]
+    if change is None:
+        return [(wall - before, offsets)]
+    old_end = bisect_left(offsets, change + before - wall)
+    new_start = bisect_left(offsets, change + after - wall)
+    blocks = [(wall - before, offsets[:old_end])]
+    if not real_clock and new_start > old_end:
+        blocks.append((change, (0,)))
+    blocks.append((wall - after, offsets[new_start if real_clock else max(old_end, new_start) :]))
+    return [block for block in blocks if block[1]]
+
+
+@lru_cache(maxsize=8192)
+def utc_offsets(zone: ZoneInfo, day: int) -> tuple[int, int, int | None]:
+    """The zone's offset as the day begins and as it ends, and the instant of the change if they differ."""
+    local = date.fromordinal(day)
+    before = _offset(datetime.combine(local, time(), zone))
+    after = _offset(datetime.combine(local, _END_OF_DAY, zone))
+    if before == after:
+        return before, after, None
+    # zoneinfo does not publish its transitions.
+    seconds = range(day * DAY - max(before, after), (day + 1) * DAY - min(before, after) + SECOND, SECOND)
+    return before, after, seconds[bisect_left(seconds, True, key=lambda instant: offset_at(instant, zone) == after)]
+
+
+def offset_at(instant: int, zone: ZoneInfo) -> int:
+    return _offset(from_micros(instant).astimezone(zone))
+
+
+def _offset(local: datetime) -> int:
+    offset = local.utcoffset()
+    return offset // TICK if offset else 0
