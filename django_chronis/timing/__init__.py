@@ -3,31 +3,42 @@
 Every datetime that goes in is aware, and every one that comes out is in UTC.
 """
 
+from .arguments import TIMING_ARGS, TRIGGER_ARGS, Arguments, read_arguments
+from .blocks import TICK
 from .counting import COUNT_CAP, SlotRange, slot_range, split_range
 from .cron import Cron
 from .durations import describe_duration, parse_duration
 from .instants import format_utc, parse_time
 from .interval import Interval
 from .one_shot import OneShot
-from .random_daytime import RandomDaytime
-from .triggers import Trigger, load_trigger, make_trigger
+from .random_daytime import RandomDaytime, random_config
+from .registry import export_state, load_trigger, make_trigger
+from .trigger import Note, Trigger
 from .zones import parse_zone
 
 __all__ = [
     "COUNT_CAP",
+    "TICK",
+    "TIMING_ARGS",
+    "TRIGGER_ARGS",
+    "Arguments",
     "Cron",
     "Interval",
+    "Note",
     "OneShot",
     "RandomDaytime",
     "SlotRange",
     "Trigger",
     "describe_duration",
+    "export_state",
     "format_utc",
     "load_trigger",
     "make_trigger",
     "parse_duration",
     "parse_time",
     "parse_zone",
+    "random_config",
+    "read_arguments",
     "slot_range",
     "split_range",
 ]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from .blocks import Block, from_micros, to_micros
-from .triggers import Trigger
+from .trigger import Trigger
 
 COUNT_CAP = 100_000
 

@@ -1,15 +1,21 @@
 """Slots by the calendar, with Debian cron's rule for clock changes."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import MAXYEAR, datetime, timedelta
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
+from django_chronis.errors import InvalidScheduleError, shown
+
 from .blocks import Block
 from .cron_pattern import CronPattern
+from .cron_syntax import ON_FIELDS, parse_crontab, parse_on, parse_stored
 from .cron_wording import describe_pattern
+from .trigger import Args, Context, Kind, Note, Trigger
 from .wall_clock import occurrences, resolve, wall_time
 from .wall_slots import wall_blocks
 
@@ -19,13 +25,40 @@ _DAY = timedelta(days=1)
 
 
 @dataclass(frozen=True)
-class Cron:
+class Cron(Kind):
     """Due whenever the zone's clocks match the pattern."""
 
     type: ClassVar[str] = "cron"
+    arguments = ("cron", *ON_FIELDS)
 
     pattern: CronPattern
     zone: ZoneInfo
+
+    @classmethod
+    def parse(cls, args: Args, context: Context) -> Trigger:
+        if "cron" in args and len(args) > 1:
+            fields = ", ".join(name for name in args if name != "cron")
+            raise InvalidScheduleError(
+                f"Cron expression {shown(args['cron'])} was given with {fields}. Use one or the other."
+            )
+        trigger = cls(parse_crontab(args["cron"]) if "cron" in args else parse_on(args), context.zone)
+        if trigger.next_after(context.now) is None:
+            raise InvalidScheduleError(
+                f"The schedule {shown(args.get('cron', args))} would never fire: the clocks in {context.zone.key} "
+                "skip every time that it matches. Choose another hour."
+            )
+        return trigger
+
+    @classmethod
+    def load(cls, spec: str, zone: ZoneInfo, anchor: datetime) -> Trigger:
+        return cls(_load_pattern(spec), zone)
+
+    @classmethod
+    def merge(cls, stored: Args, changes: Args, *, complete: bool) -> Args:
+        """A new hour keeps the minute. A crontab line is replaced whole."""
+        if complete or "cron" in stored or changes.get("cron") is not None:
+            return super().merge(stored, changes, complete=complete)
+        return {**stored, **changes}
 
     def next_after(self, moment: datetime) -> datetime | None:
         last_year = min(moment.year + _SEARCH_YEARS, MAXYEAR - 1)
@@ -64,6 +97,16 @@ class Cron:
             return False
         return other.zone.key == self.zone.key or self._fits_any_zone()
 
+    def notes(self, args: Args, replaced: Args) -> list[Note]:
+        notes = []
+        if replaced.get("cron") and "cron" not in args:
+            text = (
+                f"{', '.join(args)} replaces the whole of {replaced['cron']!r}, so the schedule is now: "
+                f"{self.describe()}. To change one field of a crontab line, pass the new line as cron=."
+            )
+            notes.append(Note(text, warning=True))
+        return notes
+
     def _fits_any_zone(self) -> bool:
         """True for the likes of `*/5 * * * *`: every zone's offset is a multiple of 15 minutes."""
         pattern = self.pattern
@@ -86,3 +129,10 @@ class Cron:
                     return min(slot, second_pass or slot)
                 second_pass = second_pass or slot
         return second_pass
+
+
+@lru_cache(maxsize=4096)
+def _load_pattern(spec: str) -> CronPattern:
+    stored = json.loads(spec)
+    either_day, real_clock = stored.get("either_day") is True, stored.get("real_clock") is True
+    return parse_stored(stored["cron"], either_day=either_day, real_clock=real_clock)

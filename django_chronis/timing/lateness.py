@@ -7,7 +7,7 @@ from . import misfire
 from .counting import SlotRange as Passed
 from .counting import slot_range as passed
 from .misfire import CATCH_UP_LIMIT, too_late
-from .triggers import Trigger
+from .trigger import Trigger
 
 __all__ = ["CATCH_UP_LIMIT", "Passed", "judge", "passed", "too_late"]
 

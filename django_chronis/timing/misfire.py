@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from .counting import SlotRange, split_range
-from .triggers import Trigger
+from .trigger import Trigger
 
 CATCH_UP_LIMIT = 1000
 

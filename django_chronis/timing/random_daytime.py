@@ -1,10 +1,12 @@
 """A few slots a day, at random times inside a window."""
 
 import hashlib
+import json
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import MAXYEAR, UTC, date, datetime, time, timedelta
+from functools import lru_cache
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
@@ -12,7 +14,9 @@ from django_chronis.errors import InvalidScheduleError
 
 from .blocks import DAY, Block, clip, to_micros
 from .cron_wording import clock
-from .instants import format_utc
+from .instants import format_utc, parse_time
+from .random_syntax import parse_window_and_count
+from .trigger import Args, Context, Kind, Trigger
 from .wall_clock import resolve, wall_time
 from .wall_slots import LAST_DAY
 
@@ -29,10 +33,12 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class RandomDaytime:
+class RandomDaytime(Kind):
     """Each day's plan follows from the seed and the date, so every process draws the same one."""
 
     type: ClassVar[str] = "random_daytime"
+    arguments = ("window", "count")
+    state_keys = ("seed", "pinned")
 
     window_start: int  # Minutes after midnight.
     window_end: int  # Exclusive. Before the start if the window crosses midnight.
@@ -41,6 +47,22 @@ class RandomDaytime:
     zone: ZoneInfo
     seed: int
     pinned: Plan | None = None  # Replaces the plan of its date.
+
+    @classmethod
+    def parse(cls, args: Args, context: Context) -> Trigger:
+        trigger = cls(*parse_window_and_count(args.get("window"), args.get("count", 1)), context.zone, context.seed)
+        if context.previous and trigger.same_timing(context.previous):
+            return context.previous  # A second draw could fire again on a day that has had its slots.
+        return trigger.starting(max(context.now, context.start_at or context.now))
+
+    @classmethod
+    def load(cls, spec: str, zone: ZoneInfo, anchor: datetime) -> Trigger:
+        return _load(spec, zone)
+
+    @classmethod
+    def merge(cls, stored: Args, changes: Args, *, complete: bool) -> Args:
+        """A new count keeps the window, and a new window the count."""
+        return {**stored, **{name: value for name, value in changes.items() if value is not None}}
 
     @property
     def window_minutes(self) -> int:
@@ -175,3 +197,20 @@ class RandomDaytime:
             second = self._number(day, index, top + 1)
             chosen.add(top if second in chosen else second)
         return [opens + second * _SECOND for second in sorted(chosen)]
+
+
+def random_config(trigger: Trigger, next_slot: datetime | None) -> dict[str, Any] | None:
+    """The settings and the current plan, as the command line shows them. None for any other timing."""
+    return trigger.random_config(next_slot) if isinstance(trigger, RandomDaytime) else None
+
+
+@lru_cache(maxsize=4096)
+def _load(spec: str, zone: ZoneInfo) -> RandomDaytime:
+    stored = json.loads(spec)
+    if not isinstance(stored["seed"], int):
+        raise TypeError("The seed is not an integer.")
+    trigger = RandomDaytime(*parse_window_and_count(stored["window"], stored["count"]), zone, stored["seed"])
+    if (pinned := stored.get("pinned")) is None:
+        return trigger
+    times = [parse_time(text, zone) for text in pinned["times"]]
+    return trigger.with_plan(date.fromisoformat(pinned["date"]), times)

@@ -1,11 +1,8 @@
 """Reading a random-daytime schedule's window and count."""
 
 import re
-from zoneinfo import ZoneInfo
 
 from django_chronis.errors import InvalidScheduleError, shown
-
-from .random_daytime import RandomDaytime
 
 MAX_COUNT = 100
 
@@ -15,14 +12,15 @@ _WINDOW = re.compile(_CLOCK + _TO + _CLOCK, re.ASCII)
 _COUNT = re.compile(rf"(\d+)(?:{_TO}(\d+))?", re.ASCII)
 
 
-def parse_random_daytime(window: object, count: object, zone: ZoneInfo, seed: int) -> RandomDaytime:
-    trigger = RandomDaytime(*_window(window), *_count(count), zone, seed)
-    if trigger.count_max > trigger.window_minutes * 60:
+def parse_window_and_count(window: object, count: object) -> tuple[int, int, int, int]:
+    """The window's start and end in minutes after midnight, and the least and most slots in it."""
+    (start, end), (least, most) = _window(window), _count(count)
+    if most > ((end - start) % 1440 or 1440) * 60:
         raise InvalidScheduleError(
             f"Count {shown(count)} does not fit the window {shown(window)}, as slots are at least "
             "a second apart. Widen the window or lower the count."
         )
-    return trigger
+    return start, end, least, most
 
 
 def _window(value: object) -> tuple[int, int]:

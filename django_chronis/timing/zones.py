@@ -7,6 +7,8 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from django_chronis.errors import InvalidScheduleError, shown
 
+UTC_ZONE = ZoneInfo("UTC")
+
 _AREA_AND_CITY = re.compile(r"[A-Z][A-Za-z]*(/[A-Z][\w+-]*){1,2}", re.ASCII)
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-]) ?(\d\d?)(?::?(\d\d))?", re.ASCII)
 

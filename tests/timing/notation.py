@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime
 
-from django_chronis.timing import SlotRange, load_trigger, make_trigger, parse_zone, slot_range, split_range
+from django_chronis.timing import SlotRange, load_trigger, make_trigger, parse_time, parse_zone, slot_range, split_range
 
 NOW = datetime(2027, 1, 1, 12, tzinfo=UTC)  # A Friday.
 
@@ -13,8 +13,11 @@ def utc(text):
     return datetime.fromisoformat(text if text[4] == "-" else f"2027-{text}").replace(tzinfo=UTC)
 
 
-def make(type, zone="UTC", now=NOW, seed=7, **args):
-    return make_trigger(type, args, parse_zone(zone), now=now, seed=seed)
+def make(type, zone="UTC", now=NOW, seed=7, start_at=None, previous=None, state=None, **args):
+    """`start_at` is wall time in the zone."""
+    zone = parse_zone(zone)
+    start_at = start_at and parse_time(start_at, zone)
+    return make_trigger(type, args, zone, now=now, seed=seed, start_at=start_at, previous=previous, state=state)
 
 
 def cron(expression, zone="UTC"):
@@ -22,7 +25,7 @@ def cron(expression, zone="UTC"):
 
 
 def reloaded(trigger, zone="UTC", anchor=NOW):
-    return load_trigger(trigger.type, json.dumps(trigger.spec()), zone, anchor)
+    return load_trigger(trigger.stored_type, json.dumps(trigger.spec()), zone, anchor)
 
 
 def slots(trigger, after, count):

@@ -1,0 +1,101 @@
+"""What every timing can do, and what a new kind must provide before it is added to `registry.KINDS`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, ClassVar, Protocol, TypeAlias
+from zoneinfo import ZoneInfo
+
+from .blocks import TICK, Block
+
+Args: TypeAlias = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Note:
+    """Sentences for whoever made a schedule. A warning is for every caller; the rest are hints for an agent."""
+
+    text: str
+    warning: bool = False
+
+
+class Trigger(Protocol):
+    """A frozen value that gives a schedule's slots. A class that inherits from this gets the usual answers."""
+
+    zone: ZoneInfo  # The schedule's zone, which a timing may have chosen for itself.
+
+    @property
+    def type(self) -> str:
+        """The public `trigger_type`."""
+
+    @property
+    def stored_type(self) -> str:
+        """The text to store beside `spec()`."""
+        return self.type
+
+    @property
+    def repeats(self) -> bool:
+        return True
+
+    def next_after(self, moment: datetime) -> datetime | None:
+        """The first slot strictly after the moment."""
+
+    def blocks(self, after: int, until: int) -> Iterable[Block]:
+        """The slots later than `after` and no later than `until`, each once, newest block first."""
+
+    def first_slot(self, now: datetime, start_at: datetime | None, *, from_start: bool) -> datetime | None:
+        """The slot to arm. `from_start` says that `start_at` is new, and may be a slot even if it has passed."""
+        return self.next_after(max(now, start_at - TICK) if start_at else now)
+
+    def continued_from(self, slot: datetime) -> "Trigger":
+        """The trigger that gives the slots after this one, which a snooze may have moved."""
+        return self
+
+    def shortest_gap(self, now: datetime) -> float | None:
+        """The least seconds between two slots, clock changes aside. None if there are not two."""
+
+    def same_timing(self, other: object) -> bool:
+        """Whether replacing one by the other should leave the stored spec and the next slot alone."""
+
+    def spec(self) -> dict[str, Any]:
+        """Canonical JSON to store."""
+
+    def describe(self) -> str:
+        """Plain English."""
+
+    def notes(self, args: Args, replaced: Args) -> list[Note]:
+        """Where the arguments may not do what was meant. In an update, they took the place of `replaced`."""
+        return []
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a kind may need beside its own arguments."""
+
+    zone: ZoneInfo
+    now: datetime
+    seed: int
+    zone_given: bool = False
+    start_at: datetime | None = None
+    previous: Trigger | None = None  # What an update replaces. What was drawn or anchored may carry over from it.
+
+
+class Kind(Trigger, Protocol):
+    """The class of a trigger that can be asked for by name."""
+
+    type: ClassVar[str]
+    arguments: ClassVar[tuple[str, ...]]
+    state_keys: ClassVar[tuple[str, ...]] = ()  # The keys of `spec()` that the arguments alone do not bring back.
+
+    @classmethod
+    def parse(cls, args: Args, context: Context) -> Trigger:
+        """From unchecked values under the names in `arguments`, none of them None. Raises InvalidScheduleError."""
+
+    @classmethod
+    def load(cls, spec: str, zone: ZoneInfo, anchor: datetime) -> Trigger:
+        """From `spec()` as JSON text. This runs at every fire, so it should cache. `anchor` is a known slot."""
+
+    @classmethod
+    def merge(cls, stored: Args, changes: Args, *, complete: bool) -> Args:
+        """The arguments after an update, in which None drops one. `complete` ones came as `trigger_args`."""
+        return changes if any(value is not None for value in changes.values()) else stored
