@@ -1,18 +1,24 @@
 """A few slots a day, at random times inside a window."""
 
 import hashlib
+import json
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import MAXYEAR, UTC, date, datetime, time, timedelta
+from functools import lru_cache
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
 from django_chronis.errors import InvalidScheduleError
 
+from .blocks import DAY, Block, clip, to_micros
 from .cron_wording import clock
-from .instants import format_utc
+from .instants import format_utc, parse_time
+from .random_syntax import parse_window_and_count
+from .trigger import Args, Context, Kind, Trigger
 from .wall_clock import resolve, wall_time
+from .wall_slots import LAST_DAY
 
 _DAY = timedelta(days=1)
 _SECOND = timedelta(seconds=1)
@@ -27,10 +33,12 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class RandomDaytime:
+class RandomDaytime(Kind):
     """Each day's plan follows from the seed and the date, so every process draws the same one."""
 
     type: ClassVar[str] = "random_daytime"
+    arguments = ("window", "count")
+    state_keys = ("seed", "pinned")
 
     window_start: int  # Minutes after midnight.
     window_end: int  # Exclusive. Before the start if the window crosses midnight.
@@ -39,6 +47,22 @@ class RandomDaytime:
     zone: ZoneInfo
     seed: int
     pinned: Plan | None = None  # Replaces the plan of its date.
+
+    @classmethod
+    def parse(cls, args: Args, context: Context) -> Trigger:
+        trigger = cls(*parse_window_and_count(args.get("window"), args.get("count", 1)), context.zone, context.seed)
+        if context.previous and trigger.same_timing(context.previous):
+            return context.previous  # A second draw could fire again on a day that has had its slots.
+        return trigger.starting(max(context.now, context.start_at or context.now))
+
+    @classmethod
+    def load(cls, spec: str, zone: ZoneInfo, anchor: datetime) -> Trigger:
+        return _load(spec, zone)
+
+    @classmethod
+    def merge(cls, stored: Args, changes: Args, *, complete: bool) -> Args:
+        """A new count keeps the window, and a new window the count."""
+        return {**stored, **{name: value for name, value in changes.items() if value is not None}}
 
     @property
     def window_minutes(self) -> int:
@@ -53,10 +77,13 @@ class RandomDaytime:
             return self.pinned.fire_times
         return self._draw(day, *self._window(day))
 
-    def count_on(self, day: date) -> int:
-        if self.pinned and self.pinned.period_date == day:
-            return len(self.pinned.fire_times)
-        return self._count(day, self._window(day)[1])
+    def blocks(self, after: int, until: int) -> Iterator[Block]:
+        # A window can reach into the next date, and a local date differs from UTC's by up to a day.
+        for day in range(min(until // DAY + 1, LAST_DAY), after // DAY - 3, -1):
+            slots = [to_micros(slot) for slot in self.slots_on(date.fromordinal(day))]
+            for origin, offsets in clip((0, tuple(slots)), after, until):
+                yield origin, offsets
+                until = offsets[0] - 1
 
     def starting(self, now: datetime) -> "RandomDaytime":
         """This trigger as made at `now`: in mid-window, that day's plan is drawn from what is left."""
@@ -170,3 +197,20 @@ class RandomDaytime:
             second = self._number(day, index, top + 1)
             chosen.add(top if second in chosen else second)
         return [opens + second * _SECOND for second in sorted(chosen)]
+
+
+def random_config(trigger: Trigger, next_slot: datetime | None) -> dict[str, Any] | None:
+    """The settings and the current plan, as the command line shows them. None for any other timing."""
+    return trigger.random_config(next_slot) if isinstance(trigger, RandomDaytime) else None
+
+
+@lru_cache(maxsize=4096)
+def _load(spec: str, zone: ZoneInfo) -> RandomDaytime:
+    stored = json.loads(spec)
+    if not isinstance(stored["seed"], int):
+        raise TypeError("The seed is not an integer.")
+    trigger = RandomDaytime(*parse_window_and_count(stored["window"], stored["count"]), zone, stored["seed"])
+    if (pinned := stored.get("pinned")) is None:
+        return trigger
+    times = [parse_time(text, zone) for text in pinned["times"]]
+    return trigger.with_plan(date.fromisoformat(pinned["date"]), times)
