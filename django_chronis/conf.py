@@ -5,11 +5,13 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
 from django_chronis.errors import shown
+from django_chronis.timing import parse_zone
 
 MISFIRE_POLICIES = ("skip", "run_once", "run_all")
 
@@ -83,3 +85,8 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     if close := difflib.get_close_matches(word[:200], choices, n=1):
         return f"Did you mean {close[0]!r}?"
     return f"Choose from: {', '.join(choices[:40])}." if choices else "There is none to choose from."
+
+
+def site_zone() -> ZoneInfo:
+    """The zone of a schedule or a time that names none."""
+    return parse_zone(settings.TIME_ZONE or "UTC")

@@ -2,8 +2,9 @@
 
 import logging
 import sys
-import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any, TextIO
 
 _logger = logging.getLogger("django_chronis")
@@ -25,13 +26,29 @@ class _Stderr(logging.StreamHandler[TextIO]):
         super().__init__(sys.stderr)
         self.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s", _TIME))
 
-    def write_all(self, lines: list[tuple[int, str]]) -> None:
-        now = time.strftime(_TIME)
-        text = "".join([f"{now} {logging.getLevelName(level)} {line}\n" for level, line in lines])
-        assert self.lock is not None
-        with self.lock, suppress(OSError, ValueError):  # As with logging, a closed stderr stops no work.
-            self.stream.write(text)
-            self.stream.flush()
+    def emit(self, record: logging.LogRecord) -> None:
+        if (lines := _held_back.get()) is None:
+            super().emit(record)
+        else:
+            lines.append((self, self.format(record)))
+
+
+_held_back: ContextVar[list[tuple[_Stderr, str]] | None] = ContextVar("django_chronis_log_lines", default=None)
+
+
+@contextmanager
+def written_together() -> Iterator[None]:
+    """What is logged meanwhile reaches stderr in one write. A write for each line would cost a fifth of a fast run."""
+    lines: list[tuple[_Stderr, str]] = []
+    token = _held_back.set(lines)
+    try:
+        yield
+    finally:
+        _held_back.reset(token)
+        if lines:
+            with suppress(OSError, ValueError):  # As with logging, a closed stderr stops no work.
+                lines[0][0].stream.write("".join([f"{line}\n" for _, line in lines]))
+                lines[0][0].flush()
 
 
 def log_to_stderr(level: int = logging.INFO) -> None:
@@ -39,19 +56,3 @@ def log_to_stderr(level: int = logging.INFO) -> None:
         _logger.setLevel(level)
     if not _logger.hasHandlers():
         _logger.addHandler(_Stderr())
-
-
-def log_lines(to: logging.Logger, lines: list[tuple[int, str]]) -> None:
-    """Log each (level, line). A record and a write for each would cost a fifth of a fast run."""
-    # Error trackers listen for records without adding a handler, so trouble always makes one.
-    if to is _logger and lines and max(lines)[0] <= logging.INFO and (handler := _only_handler()):
-        handler.write_all(lines)
-        return
-    for level, line in lines:
-        with suppress(Exception):
-            to.log(level, "%s", line)
-
-
-def _only_handler() -> _Stderr | None:
-    alone = len(_logger.handlers) == 1 and not _logger.filters and not logging.root.handlers
-    return _logger.handlers[0] if alone and isinstance(_logger.handlers[0], _Stderr) else None

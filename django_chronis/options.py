@@ -5,6 +5,7 @@ from typing import Any
 
 from django_chronis.conf import suggestion
 from django_chronis.errors import InvalidScheduleError, shown
+from django_chronis.timing import TIMING_ARGS
 
 SPELLINGS = {
     "retry": "max_retries",
@@ -34,13 +35,7 @@ OPTIONS = (
 )
 CONFIG = frozenset({*OPTIONS, "job_id", "name", "timezone", "metadata", "owner", "replace"})
 
-TRIGGER_ARGS = {
-    "interval": ("seconds", "minutes", "hours", "days", "weeks"),
-    "cron": ("cron", "minute", "hour", "day", "day_of_week", "month"),
-    "random_daytime": ("window", "count"),
-    "date": ("when", "run_date"),
-}
-TIMING = frozenset({"trigger_type", "trigger_args", "next_run_time"}.union(*TRIGGER_ARGS.values()))
+TIMING = TIMING_ARGS | {"trigger_type", "trigger_args", "next_run_time"}
 FIELDS = CONFIG | TIMING | {"function", "args", "kwargs", "payload", "namespace", "target", "key"}
 
 

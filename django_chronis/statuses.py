@@ -33,6 +33,14 @@ class RunStatus(StrEnum):
     CANCELLED = "cancelled"
 
 
+class Origin(StrEnum):
+    """Why a run exists."""
+
+    SLOT = "slot"
+    CATCH_UP = "catch_up"  # A slot that passed with no worker up, under run_all.
+    MANUAL = "manual"
+
+
 class Cause(StrEnum):
     """Why a run waited or did not run, for the code to act on. Its `reason` says the same to people."""
 

@@ -2,62 +2,63 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from django.conf import settings
-
 from django_chronis import signals
 from django_chronis.api import polling
+from django_chronis.conf import site_zone
+from django_chronis.db.clock import ManualClock
 from django_chronis.errors import InvalidScheduleError, SchedulerError
 from django_chronis.infos import RunInfo
-from django_chronis.timing import parse_time, parse_zone
+from django_chronis.timing import parse_time
 
 if TYPE_CHECKING:
-    from django_chronis.engine.dispatcher import Dispatcher
+    from django_chronis.worker.engine import Engine
 
 __all__ = ["Clock", "simulate"]
+
+_LONGEST_SLEEP = timedelta(days=365_000)  # The simulated worker sleeps until something is due, however far off.
 
 
 class Clock:
     """`now` is an aware datetime, and `events` holds the events emitted so far, as dicts."""
 
-    def __init__(self, dispatcher: "Dispatcher") -> None:
-        self._dispatcher = dispatcher
-        self._away = False
+    def __init__(self, engine: "Engine", time: ManualClock) -> None:
+        self._engine, self._time = engine, time
         self.events: list[dict[str, Any]] = []
 
     @property
     def now(self) -> datetime:
-        return self._dispatcher.store.now()
+        return self._time.moment
 
     def advance(self, **duration: float) -> None:
         """Run all that falls due, the end instant included, each at its own time. Takes timedelta's keywords."""
+        from django_chronis.state.totals import merge_totals
         from django_chronis.worker.inline import drain
 
-        end, dispatcher = self._after(duration), self._dispatcher
-        dispatcher.lease.polled(self.now, after_break=self._away)
-        self._away = False
-        dispatcher.plan.sync_declarations()
-        while (due := drain(dispatcher)) is not None and due <= end:
-            dispatcher.store.clock.manual = due
-        dispatcher.store.clock.manual = end
-        dispatcher.lease.polled(end)
-        dispatcher.lease.renew()
-        dispatcher.plan.sync_declarations()
-        dispatcher.tallies.save()
+        start, end, engine = self.now, self._after(duration), self._engine
+        engine.config.sync_declarations()
+        while (due := drain(engine)) is not None and due <= end:
+            self._time.moment = due
+        self._time.moment = end
+        engine.lease.polled(end)
+        engine.lease.renew(engine.capabilities())
+        engine.config.sync_declarations()
+        merge_totals(engine.store, start)
 
     def jump(self, **duration: float) -> None:
         """Let time pass with no worker up: nothing runs."""
-        self._dispatcher.store.clock.manual = self._after(duration)
-        self._away = True
+        self._time.moment = self._after(duration)
+        self._engine.lease.stop_polling()
 
     def _after(self, duration: dict[str, float]) -> datetime:
         if (step := timedelta(**duration)) < timedelta(0):
             raise InvalidScheduleError(f"The clock cannot go back ({duration}). Give a duration of 0 or more.")
         return self.now + step
 
-    def _note(self, run: RunInfo, **others: object) -> None:
+    def _keep_event(self, run: RunInfo, **others: object) -> None:
         if run.event is not None:
             self.events.append(run.event)
 
@@ -69,25 +70,22 @@ def simulate(start: datetime | str, scheduler: polling.PollingScheduler | None =
     if scheduler.is_running():
         raise SchedulerError("The scheduler is running in real time. Call its stop() before simulate().")
     caller = scheduler._caller()
-
-    from django_chronis.api.workers import stream_runner, worker_config
+    from django_chronis.api.workers import event_stream
     from django_chronis.worker.inline import inline_engine
 
-    time, before = caller.store.clock, caller.store.clock.manual
-    time.manual = parse_time(start, parse_zone(settings.TIME_ZONE or "UTC"))
-    lent, scheduler._test_connection = (
-        scheduler._test_connection,
-        None if caller.store.private else caller.store.connection,
-    )
+    store, time = caller.store, ManualClock(parse_time(start, site_zone()))
+    before = store.clock, scheduler._test_connection
+    store.clock, scheduler._test_connection = time, None if store.private else store.connection
     try:
-        plan = worker_config(scheduler, caller, unrouted=stream_runner(caller, lambda event: None))
-        with inline_engine(plan) as dispatcher:
-            clock = Clock(dispatcher)
-            signals.event_emitted.connect(clock._note)
+        settings = replace(caller.settings, poll_interval=_LONGEST_SLEEP.total_seconds())
+        stream = event_stream(caller, lambda event: None)
+        with inline_engine(replace(scheduler._worker_config(caller), settings=settings, stream=stream)) as engine:
+            clock = Clock(engine, time)
+            signals.event_emitted.connect(clock._keep_event)
             try:
-                plan.sync_declarations()
+                engine.config.sync_declarations()
                 yield clock
             finally:
-                signals.event_emitted.disconnect(clock._note)
+                signals.event_emitted.disconnect(clock._keep_event)
     finally:
-        time.manual, scheduler._test_connection = before, lent
+        store.clock, scheduler._test_connection = before

@@ -39,10 +39,11 @@ def database_url():
 
 
 class Process:
-    def __init__(self, command, env, folder):
+    def __init__(self, command, env, folder, stderr=None):
         folder.mkdir()
         self._out, self._err = folder / "stdout", folder / "stderr"
-        with self._out.open("w") as out, self._err.open("w") as err:
+        self._err.touch()
+        with self._out.open("w") as out, (stderr or self._err).open("w") as err:
             self.popen = subprocess.Popen(command, env=env, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
         self.pid = self.popen.pid
 
@@ -73,7 +74,7 @@ class Site:
         self._folder = folder
         self.processes = []
 
-    def start(self, *arguments, env=None, prefix=(), **chronis):
+    def start(self, *arguments, env=None, prefix=(), stderr=None, **chronis):
         """Keywords are CHRONIS settings."""
         environment = {
             **os.environ,
@@ -83,7 +84,7 @@ class Site:
             **(env or {}),
         }
         command = [*prefix, sys.executable, "-m", "django", *arguments]
-        self.processes.append(Process(command, environment, self._folder / f"process-{len(self.processes)}"))
+        self.processes.append(Process(command, environment, self._folder / f"process-{len(self.processes)}", stderr))
         return self.processes[-1]
 
     def worker(self, *arguments, **options):

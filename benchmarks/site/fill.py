@@ -14,6 +14,7 @@ from django_chronis import scheduler
 from django_chronis.db.rows import column_names, copied, new_row
 from django_chronis.models import Run, Schedule
 from django_chronis.operations.spec.draft import build
+from django_chronis.store.batches import BatchRows
 
 ZONES = 100
 STORED_FOR_EACH_DUE = 10
@@ -43,7 +44,7 @@ def fill(order: Order) -> None:
         case _:
             rows = [_row(order.work, number, due) for number, due in enumerate(order.choose_due_times())]
             with transaction.atomic():
-                scheduler._caller().store.insert(rows)
+                BatchRows(scheduler._caller().store).insert(rows)
 
 
 def _row(work: str, number: int, due: datetime) -> Schedule:

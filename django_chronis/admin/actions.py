@@ -99,7 +99,7 @@ PAUSE = Action(
     _("Nothing fires while a schedule is paused. A run that is under way goes on."),
     ngettext_lazy("Paused %d schedule.", "Paused %d schedules."),
     ngettext_lazy("%d was paused already.", "%d were paused already."),
-    lambda caller, job_id, **options: operations.pause(caller, job_id, **options)[1],
+    lambda caller, job_id, **options: operations.pause(caller, job_id, **options).changed,
     PauseForm,
 )
 RESUME = Action(
@@ -108,7 +108,7 @@ RESUME = Action(
     _("Slots that passed during the pause are recorded as skipped. They do not fire."),
     ngettext_lazy("Resumed %d schedule.", "Resumed %d schedules."),
     ngettext_lazy("%d was not paused.", "%d were not paused."),
-    lambda caller, job_id: operations.resume(caller, job_id)[1],
+    lambda caller, job_id: operations.resume(caller, job_id).changed,
 )
 SNOOZE = Action(
     "snooze",
@@ -116,7 +116,7 @@ SNOOZE = Action(
     _("The next fire moves to the time that you choose. Slots before it are recorded as skipped."),
     ngettext_lazy("Snoozed %d schedule.", "Snoozed %d schedules."),
     ngettext_lazy("%d was left alone: it is not due before then.", "%d were left alone: they are not due before then."),
-    lambda caller, job_id, **options: operations.snooze(caller, job_id, **options)[1],
+    lambda caller, job_id, **options: operations.snooze(caller, job_id, **options).changed,
     SnoozeForm,
 )
 RUN_NOW = Action(
@@ -135,7 +135,7 @@ CANCEL = Action(
     _("It will not fire again, and runs that have not started are cancelled. The history stays."),
     ngettext_lazy("Cancelled %d schedule.", "Cancelled %d schedules."),
     ngettext_lazy("%d had ended already.", "%d had ended already."),
-    lambda caller, job_id: operations.cancel(caller, job_id)[1],
+    lambda caller, job_id: operations.cancel(caller, job_id).changed,
 )
 DELETE = Action(
     "delete",

@@ -11,7 +11,6 @@ from django.db.models import Q, QuerySet
 from django_chronis.admin.tables import BULKY_IN_SCHEDULE
 from django_chronis.admin.visit import OF_KIND, kind_of
 from django_chronis.models import Schedule
-from django_chronis.models.lanes import parse_lane
 from django_chronis.statuses import FAILURES, JobStatus, RunStatus
 from django_chronis.store.store import Store
 
@@ -65,9 +64,9 @@ def gather(store: Store, kinds: list[str], now: datetime) -> Attention:
 def _by_lane(store: Store, kinds: list[str], now: datetime) -> Iterator[_Read]:
     """The due index is in order of time only within a lane, so the lanes with the earliest heads are read."""
     heads = [
-        (not parsed.queue, at, pending, text)
-        for pending, text, at in store.heads()
-        if (parsed := parse_lane(text)) and ("job" if parsed.queue else "rule") in kinds
+        (not lane.queue, at, pending, lane.text)
+        for lane, pending, at in store.heads()
+        if ("job" if lane.queue else "rule") in kinds
     ]
     cutoff = now - OVERDUE_AFTER
     for _, _, pending, lane in sorted(head for head in heads if head[1] < cutoff)[:_READ]:

@@ -36,6 +36,7 @@ class DashboardAdmin(ConsoleAdmin):
             _("Dashboard"),
             [],
             health=health,
+            slow=health.slow_runs and _slow_table(visit, health, kinds),
             is_empty=not visit.store.schedules.exists(),
             add_url=visit.may("add", "job") and visit.url("job_add"),
             sees_schedules=bool(kinds),
@@ -53,6 +54,18 @@ class DashboardAdmin(ConsoleAdmin):
             ],
             workers=visit.may("view", "worker") and tables.table(tables.worker_columns(visit), workers),
         )
+
+
+def _slow_table(visit: Visit, health: operations.Health, kinds: list[str]) -> tables.Table | None:
+    found = visit.store.runs.filter(id__in=[each.run_id for each in health.slow_runs]).select_related("schedule")
+    runs = [run for run in found.order_by("slow_since") if kind_of(run.schedule) in kinds]
+    columns = [
+        Column("name", _("Schedule"), lambda run: tables.schedule_name(visit, run.schedule)),
+        Column("when", _("Started"), lambda run: tables.run_link(visit, run, cells.when(run.started_at, visit.now))),
+        Column("detail", "", lambda run: _("It is taking far longer than usual, and later slots are being skipped.")),
+        Column("buttons", "", lambda run: tables.run_buttons(visit, run, run.schedule)),
+    ]
+    return tables.table(columns, runs) if runs else None
 
 
 def _panels(visit: Visit, found: Attention, health: operations.Health) -> list[dict[str, Any]]:

@@ -18,7 +18,7 @@ from django_chronis.admin.labels import STATUSES
 from django_chronis.admin.listing import COUNTED, SCOPE_VAR
 from django_chronis.models import Tag
 from django_chronis.models.tag import digest
-from django_chronis.operations.spec.values import could_be_stored
+from django_chronis.operations.values import could_be_stored
 from django_chronis.statuses import UNFINISHED, JobStatus, RunStatus
 
 SEARCHED = 5000

@@ -19,7 +19,7 @@ from django.utils.translation import gettext as _
 from django_chronis.admin.tables import Column
 from django_chronis.admin.visit import Visit
 from django_chronis.errors import shown
-from django_chronis.operations.spec.values import could_be_stored
+from django_chronis.operations.values import could_be_stored
 
 if TYPE_CHECKING:
     _ModelAdmin = admin.ModelAdmin[Any]

@@ -21,7 +21,7 @@ from django_chronis.admin.tables import Column
 from django_chronis.admin.visit import OF_KIND, Visit
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Owner
-from django_chronis.operations.spec.values import label
+from django_chronis.operations.values import label
 
 
 class OwnerAdmin(ConsoleAdmin):

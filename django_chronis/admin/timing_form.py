@@ -17,7 +17,16 @@ from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
 from django_chronis.models.schedule import decoded
 from django_chronis.operations.spec.draft import build
-from django_chronis.timing import Cron, Interval, OneShot, describe_duration, load_trigger, parse_time, parse_zone
+from django_chronis.timing import (
+    Cron,
+    Interval,
+    OneShot,
+    RandomDaytime,
+    describe_duration,
+    load_trigger,
+    parse_time,
+    parse_zone,
+)
 
 PREVIEWED = 5
 
@@ -92,7 +101,7 @@ class TimingForm(forms.Form):
             elif isinstance(trigger, Cron):
                 given = decoded(schedule.trigger_args_json, {})
                 shown["cron"] = (isinstance(given, dict) and given.get("cron")) or trigger.spec()["cron"]
-            else:
+            elif isinstance(trigger, RandomDaytime):
                 low, high = trigger.count_min, trigger.count_max
                 shown |= {"window": trigger.spec()["window"], "count": str(low) if low == high else f"{low}-{high}"}
         return shown

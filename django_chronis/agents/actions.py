@@ -17,9 +17,8 @@ from django_chronis.agents.replies import run_reply, schedule_reply
 from django_chronis.api.consumers import collect
 from django_chronis.errors import InvalidJobStateError, InvalidScheduleError, JobNotFoundError
 from django_chronis.models import Schedule
-from django_chronis.models.capabilities import Route
-from django_chronis.operations import Caller, quotas
-from django_chronis.operations.spec import values
+from django_chronis.models.routes import Route
+from django_chronis.operations import Caller, quotas, values
 from django_chronis.statuses import JobStatus
 
 logger = logging.getLogger("django_chronis")
@@ -55,9 +54,11 @@ class Actions:
         if not (cursor.isdecimal() and len(cursor) <= 18):
             raise values.refused("cursor", cursor, "the next_cursor of the previous reply, or leave it out")
         rows = operations.query(self.caller).filter(id__gt=int(cursor))
-        found = operations.first(self.caller, rows if given.get("include_ended") else rows.live(), limit + 1)
+        found = operations.first(rows if given.get("include_ended") else rows.live(), limit + 1)
         return {
-            "schedules": [schedule_reply(each, self.zone, self.now, in_list=True) for each in found[:limit]],
+            "schedules": [
+                schedule_reply(self.caller, each, self.zone, self.now, in_list=True) for each in found[:limit]
+            ],
             "next_cursor": str(found[limit - 1].id) if len(found) > limit else None,
         }
 
@@ -75,23 +76,20 @@ class Actions:
         job_id, until = self._find(given).job_id, translate.moment(given, "until", self.zone, self.now)
         if until is None:
             raise InvalidScheduleError("Say for how long, with delay (such as '10m') or until.")
-        schedule, moved = operations.snooze(self.caller, job_id, until=until)
-        return self._reply(schedule, None if moved else "It is due later than that already, and was left as it is.")
+        return self._reply(*operations.snooze(self.caller, job_id, until=until))
 
     def pause_schedule(self, given: Given) -> Reply:
         job_id, until = self._find(given).job_id, translate.moment(given, "until", self.zone, self.now)
-        schedule, paused = operations.pause(self.caller, job_id, until=until)
-        return self._reply(schedule, None if paused else "It was paused already.")
+        return self._reply(*operations.pause(self.caller, job_id, until=until))
 
     def resume_schedule(self, given: Given) -> Reply:
-        schedule, resumed = operations.resume(self.caller, self._find(given).job_id)
-        return self._reply(schedule, None if resumed else "It was not paused.")
+        return self._reply(*operations.resume(self.caller, self._find(given).job_id))
 
     def cancel_schedule(self, given: Given) -> Reply:
-        schedule, cancelled = operations.cancel(self.caller, self._find(given).job_id)
+        schedule, unchanged = operations.cancel(self.caller, self._find(given).job_id)
         if schedule.status != JobStatus.CANCELLED:
-            raise InvalidJobStateError(f"{schedule.job_id} is {schedule.status}: there is nothing left to cancel.")
-        return self._reply(schedule, None if cancelled else "It was cancelled already.")
+            raise InvalidJobStateError(unchanged)
+        return self._reply(schedule, unchanged)
 
     def collect_due_events(self, given: Given) -> Reply:
         limit, taken = given.get("limit", PAGE), list[str]()
@@ -121,9 +119,12 @@ class Actions:
             # The newest with the key: the live one if there is one, else one that can be snoozed again.
             keyed = operations.visible(self.caller).filter(key=name if values.could_be_stored(name) else "")
             for rows in keyed.live(), keyed.order_by("-id"):
-                if found := operations.first(self.caller, rows, 1):
+                if found := operations.first(rows, 1):
                     return found[0]
         raise JobNotFoundError("No schedule has this id or key. list_schedules shows those that exist.")
 
     def _reply(self, schedule: Schedule, note: str | None = None) -> Reply:
-        return {"schedule": schedule_reply(schedule, self.zone, self.now), **({"note": note} if note else {})}
+        return {
+            "schedule": schedule_reply(self.caller, schedule, self.zone, self.now),
+            **({"note": note} if note else {}),
+        }

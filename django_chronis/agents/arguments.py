@@ -9,7 +9,7 @@ from django_chronis.agents.definitions import Parameter, Tool
 from django_chronis.conf import suggestion
 from django_chronis.db.storable import JSON_BYTES
 from django_chronis.errors import InvalidScheduleError, shown
-from django_chronis.operations.spec import values
+from django_chronis.operations import values
 
 _LONGEST_TEXT = 6 * JSON_BYTES  # JSON can spell a byte in six characters.
 _WHOLE = re.compile(r"\s*(\d{1,18})(\.0*)?\s*", re.ASCII)

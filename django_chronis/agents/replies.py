@@ -9,7 +9,7 @@ from django_chronis.db.rows import copied
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Run, Schedule
 from django_chronis.models.schedule import decoded
-from django_chronis.operations.owners import reason_for_owner
+from django_chronis.operations import Caller, reason_for
 from django_chronis.timing import describe_duration
 
 _NEXT_TIMES = 3
@@ -20,7 +20,9 @@ def local(moment: datetime, zone: ZoneInfo) -> str:
     return moment.astimezone(zone).isoformat(timespec="seconds")
 
 
-def schedule_reply(schedule: Schedule, zone: ZoneInfo, now: datetime, *, in_list: bool = False) -> dict[str, Any]:
+def schedule_reply(
+    caller: Caller, schedule: Schedule, zone: ZoneInfo, now: datetime, *, in_list: bool = False
+) -> dict[str, Any]:
     fires = _fires(schedule)
     times = {"start_at": schedule.start_at, "end_at": schedule.end_at, "paused_until": schedule.paused_until}
     optional = {
@@ -31,7 +33,7 @@ def schedule_reply(schedule: Schedule, zone: ZoneInfo, now: datetime, *, in_list
         **{name: moment and local(moment, zone) for name, moment in times.items()},
         "max_runs": schedule.max_runs,
         "last_run_status": schedule.last_run_status,
-        "reason": reason_for_owner(schedule),
+        "reason": reason_for(caller, schedule),
     }
     return {
         "id": schedule.job_id,

@@ -8,13 +8,11 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
-from django.conf import settings
-
 from django_chronis.agents import formats
 from django_chronis.agents.definitions import TOOLS
 from django_chronis.api import polling
 from django_chronis.api.sync import outside_loop, twin
-from django_chronis.conf import suggestion
+from django_chronis.conf import site_zone, suggestion
 from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.errors import (
     FunctionNotRegisteredError,
@@ -90,7 +88,7 @@ class AgentTools:
         from django.db import Error
 
         caller = self._caller()
-        zone = self._zone or parse_zone(settings.TIME_ZONE or "UTC")
+        zone = self._zone or site_zone()
         try:
             now = caller.store.now()
             reply = self._perform(caller, zone, now, name, arguments)

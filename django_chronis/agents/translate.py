@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from django_chronis.agents.replies import local
 from django_chronis.errors import InvalidScheduleError
-from django_chronis.operations.spec import values
+from django_chronis.operations import values
 from django_chronis.timing import parse_duration, parse_time, parse_zone
 
 _KINDS = ("delay", "at", "every", "cron", "random_window")

@@ -4,19 +4,26 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from django_chronis.api.sync import twin
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo
 from django_chronis.options import CONFIG, respelled
-from django_chronis.registry.functions import Declaration
-
-if TYPE_CHECKING:
-    from django_chronis.api.jobs import Jobs
+from django_chronis.registry.functions import Declaration, Registry
 
 F = TypeVar("F")
 Field = int | str | Sequence[int | str] | None
+
+
+class Destination(Protocol):
+    """What a builder needs of the scheduler that made it."""
+
+    _registry: Registry
+
+    def _create(self, fields: Mapping[str, Any]) -> JobInfo: ...
+
+    def _preview(self, fields: Mapping[str, Any], count: int, after: datetime | str | None) -> list[datetime]: ...
 
 
 class Fluent(ABC):
@@ -71,7 +78,7 @@ class Fluent(ABC):
 class Builder(Fluent):
     """An immutable description of a schedule. End it with `run`, `emit` or `preview`, or decorate with it."""
 
-    def __init__(self, jobs: "Jobs", fields: Mapping[str, Any]) -> None:
+    def __init__(self, jobs: Destination, fields: Mapping[str, Any]) -> None:
         self._jobs, self._fields = jobs, fields
 
     def _with(self, fields: Mapping[str, Any]) -> "Builder":

@@ -1,29 +1,26 @@
 """Taking events in the caller's own thread, with no worker running."""
 
 from django_chronis import operations
-from django_chronis.api.workers import stream_runner
-from django_chronis.engine.claim import claim
-from django_chronis.engine.dispatcher import WorkerConfig
+from django_chronis.api.workers import consumer, event_stream
+from django_chronis.engine.claim import Claims
 from django_chronis.events.stdout import Sink
-from django_chronis.executors.execution import Execution
 from django_chronis.models import Run
-from django_chronis.models.capabilities import Route
+from django_chronis.models.routes import Route
 from django_chronis.operations import Caller
-from django_chronis.state.notify import Callbacks
-from django_chronis.state.unit_of_work import UnitOfWork, transact
-from django_chronis.worker import inline
+from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.worker.inline import drain, inline_engine, store_outcomes
+from django_chronis.worker.maintenance import Maintenance
 
 
 def collect(caller: Caller, sink: Sink, route: Route, limit: int | None = None) -> None:
     """Fire the due rules on `route` that belong to no adapter, and give their events to `sink`, oldest first."""
-    runner = stream_runner(caller, sink, route, limit)
-    with inline.inline_engine(
-        WorkerConfig(caller.store, caller.settings, [runner], Callbacks(caller.registry))
-    ) as dispatcher:
-        inline.recover(dispatcher)
-        inline.drain(dispatcher)
-    if runner.error:
-        raise runner.error
+    stream = event_stream(caller, sink, route, limit)
+    with inline_engine(consumer(caller, stream)) as engine:
+        Maintenance(engine).recover()
+        store_outcomes(engine)
+        drain(engine)
+    if stream.error:
+        raise stream.error
 
 
 def fire_now(caller: Caller, job_id: str, sink: Sink, *, keep: bool = False) -> tuple[Run, bool]:
@@ -31,19 +28,20 @@ def fire_now(caller: Caller, job_id: str, sink: Sink, *, keep: bool = False) -> 
 
     The bool is False if the run is left to others instead: a job, an adapter's rule, or one that must wait its turn.
     """
-    store, runner = caller.store, stream_runner(caller, sink)
-    with inline.inline_engine(WorkerConfig(store, caller.settings, [runner], Callbacks(caller.registry))) as dispatcher:
+    stream = event_stream(caller, sink)
+    with inline_engine(consumer(caller, stream)) as engine:
+        (runner,) = engine.runners
 
-        def work(unit: UnitOfWork) -> tuple[Run, list[Execution]]:
+        def add_and_claim(unit: UnitOfWork) -> tuple[Run, Claims]:
             schedule, run = operations.run_now(caller, job_id, keep=keep)
-            if run.ready_at is None:
-                return run, []
-            locked = unit.lock(store.schedules.filter(id=schedule.id))
-            return run, claim(unit, locked, 1, run.ready_at, dispatcher.lease.id, runner.stoppable)
+            claims = Claims(unit, runner, engine.lease.id, run.ready_at or unit.now)
+            if run.ready_at:
+                claims.start(unit.lock(caller.store.schedules.filter(id=schedule.id)), 1)
+            return run, claims
 
-        (run, executions), unit = transact(store, work)
-        dispatcher.launch(runner, executions, unit)
-        inline.record(dispatcher)
-    if runner.error:
-        raise runner.error
-    return run, bool(executions)
+        run, claims = engine.transactions.run(add_and_claim)
+        runner.submit(claims.executions)
+        store_outcomes(engine)
+    if stream.error:
+        raise stream.error
+    return run, bool(claims.executions)

@@ -5,18 +5,17 @@ from datetime import datetime, timedelta
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from django.conf import settings
 from django.utils.functional import SimpleLazyObject
 
 from django_chronis.api.builder import Builder, Fluent
 from django_chronis.api.storage import DatabaseStorage
 from django_chronis.api.sync import outside_loop, twin
-from django_chronis.conf import site_settings
+from django_chronis.conf import site_settings, site_zone
 from django_chronis.errors import JobNotFoundError
 from django_chronis.infos import Explanation, JobInfo, RunInfo
-from django_chronis.options import CONFIG, TRIGGER_ARGS, respelled
+from django_chronis.options import CONFIG, respelled
 from django_chronis.registry.functions import Registry
-from django_chronis.timing import parse_time, parse_zone
+from django_chronis.timing import TRIGGER_ARGS, parse_time, parse_zone
 
 if TYPE_CHECKING:
     from django.db.backends.base.base import BaseDatabaseWrapper
@@ -69,7 +68,7 @@ class Jobs(Fluent):
     def _preview(self, fields: Mapping[str, Any], count: int, after: Moment | None) -> list[datetime]:
         def preview(caller: "Caller") -> list[datetime]:
             named = fields.get("timezone")
-            zone = parse_zone(named or settings.TIME_ZONE or "UTC")
+            zone = parse_zone(named) if named else site_zone()
             now = caller.store.now() if after is None else parse_time(after, zone, zone_given=named is not None)
             return operations.preview(caller, fields, count, now)
 
@@ -102,7 +101,7 @@ class Jobs(Fluent):
         """Jobs and rules that match every filter, oldest first. An unknown filter raises InvalidScheduleError."""
 
         def query(caller: "Caller") -> list[JobInfo]:
-            return [each.info() for each in operations.first(caller, operations.query(caller, filters), limit)]
+            return [each.info() for each in operations.first(operations.query(caller, filters), limit)]
 
         return self._ask(query)
 
@@ -111,7 +110,7 @@ class Jobs(Fluent):
 
         def read(caller: "Caller") -> list[RunInfo]:
             runs = operations.runs_of(caller, operations.find(caller, job_id))
-            return [run.info(job_id) for run in operations.first(caller, runs, limit)]
+            return [run.info(job_id) for run in operations.first(runs, limit)]
 
         return self._ask(read)
 
@@ -125,17 +124,19 @@ class Jobs(Fluent):
 
     def pause_job(self, job_id: str, until: Moment | None = None) -> bool:
         """False if it was paused already."""
-        return self._change(lambda caller: operations.pause(caller, job_id, until=until)[1])
+        return self._change(lambda caller: operations.pause(caller, job_id, until=until).changed)
 
     def resume_job(self, job_id: str) -> bool:
         """False if it was not paused. Slots that passed meanwhile do not fire."""
-        return self._change(lambda caller: operations.resume(caller, job_id)[1])
+        return self._change(lambda caller: operations.resume(caller, job_id).changed)
 
     def snooze_job(
         self, job_id: str, until: Moment | None = None, duration: timedelta | float | str | None = None
     ) -> JobInfo:
         """Move the next fire. A job that is due later already is left alone; a rule is not."""
-        return self._change(lambda caller: operations.snooze(caller, job_id, until=until, duration=duration)[0].info())
+        return self._change(
+            lambda caller: operations.snooze(caller, job_id, until=until, duration=duration).schedule.info()
+        )
 
     def run_now(self, job_id: str, keep: bool = False) -> RunInfo:
         """An extra run, returned pending. On an armed one-shot it is that one run, unless `keep`."""
@@ -147,7 +148,7 @@ class Jobs(Fluent):
 
     def cancel_job(self, job_id: str) -> JobInfo:
         """End it and its unstarted runs, keeping the history. One that has ended is left as it is."""
-        return self._change(lambda caller: operations.cancel(caller, job_id)[0].info())
+        return self._change(lambda caller: operations.cancel(caller, job_id).schedule.info())
 
     def delete_job(self, job_id: str) -> bool:
         """Remove it and its history. False if there is no such schedule."""

@@ -20,8 +20,8 @@ from django_chronis.registry.functions import Callables, Registry
 
 if TYPE_CHECKING:
     from django_chronis.operations import Caller
-    from django_chronis.state.notify import Callbacks
-    from django_chronis.worker.process import Worker
+    from django_chronis.worker.config import WorkerConfig
+    from django_chronis.worker.process import WorkerProcess
 
 F = TypeVar("F")
 
@@ -66,7 +66,7 @@ class PollingScheduler(Jobs):
         super().__init__(storage_adapter or DatabaseStorage(), Registry(site=False), overrides)
         self._lock_adapter, self._on_success, self._on_failure = lock_adapter, on_success, on_failure
         self._verbose, self._logger = verbose, logger or logging.getLogger("django_chronis")
-        self._worker: Worker | None = None
+        self._worker: WorkerProcess | None = None
         self._starting = threading.Lock()
 
     def register_job_function(self, name: str, func: Any) -> None:
@@ -106,14 +106,16 @@ class PollingScheduler(Jobs):
         if not self.is_running():
             self.start()
         if self._worker is not None:
-            with self._worker.stopping_on_signals():
+            from django_chronis.worker.signals import stopping_on_signals
+
+            with stopping_on_signals(self._worker):
                 self._worker.wait()
 
     def stop(self) -> None:
         """Claim nothing more, and wait for the runs under way, for at most SHUTDOWN_TIMEOUT."""
         atexit.unregister(self.stop)
         if self._worker is not None and self._worker.is_running:
-            self._worker.stop(insist=False)
+            self._worker.stop()
             # A job or callback that stops its own scheduler cannot wait for itself.
             if run_context.get() is None and not threading.current_thread().name.startswith("chronis-"):
                 self._worker.wait()
@@ -139,22 +141,23 @@ class PollingScheduler(Jobs):
     astop = twin(stop)
 
     def _start_worker(self, caller: "Caller") -> None:
-        from django_chronis.api.workers import worker_config
-        from django_chronis.worker.process import Worker
+        from django_chronis.worker.process import WorkerProcess
 
-        self._worker = Worker(worker_config(self, caller))  # Before it starts, since its first job may call stop().
+        self._worker = WorkerProcess(self._worker_config(caller))  # Before it starts: its first job may call stop().
         self._worker.start()
 
     def _changed(self, caller: "Caller") -> None:
         if self._worker is not None and self._worker.is_running:
-            caller.store.connection.on_commit(self._worker.dispatcher.wake.set)
+            caller.store.connection.on_commit(self._worker.poll_now)
 
-    def _callbacks(self, caller: "Caller") -> "Callbacks":
+    def _worker_config(self, caller: "Caller", *, adapters: bool = True, retires: bool = True) -> "WorkerConfig":
+        from django_chronis.api.workers import job_worker
         from django_chronis.state.notify import Callbacks
 
         on_success = self._on_success or self._from_settings(caller.settings.on_success)
         on_failure = self._on_failure or self._from_settings(caller.settings.on_failure)
-        return Callbacks(self._registry, on_success, on_failure, self._logger)
+        callbacks = Callbacks(self._registry, on_success, on_failure, self._logger)
+        return job_worker(caller, callbacks, self._lock(caller), adapters=adapters, retires=retires)
 
     def _lock(self, caller: "Caller") -> LockAdapter | None:
         lock = self._lock_adapter or self._from_settings(caller.settings.lock)

@@ -1,49 +1,47 @@
-"""Putting a worker together for each way of running the engine."""
+"""A worker's configuration, for each way of running the engine."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from django_chronis.engine.dispatcher import WorkerConfig
 from django_chronis.events.adapters import load_adapters, routes
 from django_chronis.events.stdout import Sink
-from django_chronis.models.capabilities import Route
+from django_chronis.events.stream import EventStream
+from django_chronis.locks import LockAdapter
+from django_chronis.models.routes import Route
 from django_chronis.operations import Caller
 from django_chronis.operations.declarations import Declarations
-from django_chronis.runners.events import AdapterRunner, StreamRunner
-from django_chronis.runners.jobs import JobRunner
-from django_chronis.runners.runner import Runner
-
-if TYPE_CHECKING:
-    from django_chronis.api.polling import PollingScheduler
+from django_chronis.state.notify import Callbacks
+from django_chronis.worker.config import WorkerConfig
 
 
-def worker_config(
-    scheduler: "PollingScheduler",
-    caller: Caller,
-    *,
-    queues: tuple[str, ...] = (),
-    adapters: bool = True,
-    unrouted: StreamRunner | None = None,
-    retires: bool = True,
+def job_worker(
+    caller: Caller, callbacks: Callbacks, lock: LockAdapter | None, *, adapters: bool, retires: bool
 ) -> WorkerConfig:
-    """A worker that runs the scheduler's jobs and delivers to the site's adapters."""
-    settings = caller.settings
-    runners: list[Runner] = [JobRunner(caller.registry, settings, queues, scheduler._lock(caller))]
-    if adapters:
-        runners += [AdapterRunner(adapter, settings.concurrency) for adapter in load_adapters(settings.adapters)]
-    if unrouted:
-        runners.append(unrouted)
+    """A worker that runs the caller's jobs, and may deliver to the site's adapters."""
     declared = Declarations(caller, retires=retires and caller.registry.site)
     return WorkerConfig(
-        caller.store, settings, runners, scheduler._callbacks(caller), declared.fingerprints, declared.sync
+        caller.store,
+        caller.settings,
+        caller.registry,
+        callbacks,
+        runs_jobs=True,
+        lock=lock,
+        adapters=load_adapters(caller.settings.adapters) if adapters else (),
+        declarations=declared.fingerprints,
+        sync_declarations=declared.sync,
     )
 
 
-def stream_runner(caller: Caller, sink: Sink, route: Route = Route(), limit: int | None = None) -> StreamRunner:  # noqa: B008
-    """Takes the rules on `route` that belong to none of the site's adapters."""
+def consumer(caller: Caller, stream: EventStream) -> WorkerConfig:
+    """A worker that only takes events. Pruning is left to the site's workers."""
+    settings = replace(caller.settings, keep_days=None)
+    return WorkerConfig(caller.store, settings, caller.registry, Callbacks(caller.registry), stream=stream)
+
+
+def event_stream(caller: Caller, sink: Sink, route: Route | None = None, limit: int | None = None) -> EventStream:
+    """Takes the rules on `route`, by default all, that belong to none of the site's adapters."""
     taken = routes(caller.settings.adapters)
     if caller.store.private:  # It may be some site's database, whose settings only its workers can tell.
         workers = caller.store.workers.order_by("-started_at")[:20]
         published = (each for worker in workers for each in worker.capabilities.routes if each.adapter)
         taken = tuple({replace(each, after=()) for each in published})
-    return StreamRunner(replace(route, after=taken), sink, limit)
+    return EventStream(replace(route or Route(), after=taken), sink, limit)

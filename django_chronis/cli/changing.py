@@ -43,22 +43,25 @@ def update(session: Session) -> None:
 
 
 def snooze(session: Session) -> None:
-    rule, moved = operations.snooze(session.caller, session.options.id, **_wait(session))
-    if not moved:
-        session.console.warn(f"{rule.job_id} is a job that is due later than that, so it was left alone.")
-    session.console.show(shapes.rule(rule))
+    _show(session, operations.snooze(session.caller, session.options.id, **_wait(session)))
 
 
 def pause(session: Session) -> None:
-    session.console.show(shapes.rule(operations.pause(session.caller, session.options.id, **_wait(session))[0]))
+    _show(session, operations.pause(session.caller, session.options.id, **_wait(session)))
 
 
 def resume(session: Session) -> None:
-    session.console.show(shapes.rule(operations.resume(session.caller, session.options.id)[0]))
+    _show(session, operations.resume(session.caller, session.options.id))
 
 
 def cancel(session: Session) -> None:
-    session.console.show(shapes.rule(operations.cancel(session.caller, session.options.id)[0]))
+    _show(session, operations.cancel(session.caller, session.options.id))
+
+
+def _show(session: Session, result: operations.Result) -> None:
+    if result.unchanged:
+        session.console.warn(result.unchanged)
+    session.console.show(shapes.rule(result.schedule))
 
 
 def _wait(session: Session) -> dict[str, Any]:

@@ -6,28 +6,24 @@ import logging
 from dataclasses import replace
 from datetime import datetime
 
-from django.conf import settings
-
 from django_chronis.api import consumers
-from django_chronis.api.workers import stream_runner
+from django_chronis.api.workers import consumer, event_stream
 from django_chronis.cli import flags, shapes
 from django_chronis.cli.console import Failure
 from django_chronis.cli.session import Session
-from django_chronis.conf import unmet
-from django_chronis.engine.dispatcher import WorkerConfig
+from django_chronis.conf import site_zone, unmet
 from django_chronis.events.stdout import reserved
 from django_chronis.logs import log_to_stderr
-from django_chronis.models.capabilities import Route
-from django_chronis.operations import Caller
-from django_chronis.operations.spec import values
-from django_chronis.state.notify import Callbacks
-from django_chronis.timing import parse_time, parse_zone
-from django_chronis.worker.process import Worker
+from django_chronis.models.routes import Route
+from django_chronis.operations import Caller, values
+from django_chronis.timing import parse_time
+from django_chronis.worker.process import WorkerProcess
+from django_chronis.worker.signals import stopping_on_signals
 
 
 def run_due(session: Session) -> None:
     given = session.options.now
-    present = None if given is None else parse_time(given, parse_zone(settings.TIME_ZONE or "UTC"))
+    present = None if given is None else parse_time(given, site_zone())
     log_to_stderr(logging.ERROR)  # A missed event speaks for itself.
     _consume(session, session.caller, once=True, present=present)
 
@@ -48,19 +44,16 @@ def _consume(session: Session, caller: Caller, *, once: bool, present: datetime 
     labels, console = flags.labels(session.options), session.console
     namespaces, targets = ((labels[name],) if name in labels else () for name in ("namespace", "target"))
     route = Route(namespaces=namespaces, targets=targets, owner=labels.get("owner"))
-    # Pruning is the job of the site's workers, and `--now` must not be able to age the history.
-    unpruned = replace(caller.settings, keep_days=None)
     with reserved(console.stdout, for_good=console.own_process) as sink:
-        runner = stream_runner(caller, sink, route, session.options.limit)
-        plan = WorkerConfig(caller.store, unpruned, [runner], Callbacks(caller.registry), present=present)
-        worker = Worker(plan, once=once, until=lambda: runner.is_spent)
-        with worker.stopping_on_signals():
+        stream = event_stream(caller, sink, route, session.options.limit)
+        worker = WorkerProcess(replace(consumer(caller, stream), pretend_now=present), once=once)
+        with stopping_on_signals(worker, own_process=console.own_process):
             worker.start()
             if not caller.store.connection.in_atomic_block:
                 caller.store.disconnect()
             worker.wait()
-    if runner.error:
-        raise Failure("")  # The station has logged it.
+    if stream.error:
+        raise Failure("")  # The stream has logged it.
 
 
 def fire_now(session: Session) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 from django_chronis.cli.console import Failure
 from django_chronis.cli.payload import read_payload
 from django_chronis.models import Schedule
-from django_chronis.operations.spec import values
-from django_chronis.timing import Interval, RandomDaytime, parse_duration
+from django_chronis.operations import values
+from django_chronis.timing import parse_duration
 
 
 def labels(options: Namespace) -> dict[str, str]:
@@ -36,9 +36,9 @@ def timing(options: Namespace, now: datetime, stored: Schedule | None = None) ->
             first = after(now, options.every)
         fields |= {"seconds": int(seconds) if seconds.is_integer() else seconds, "next_run_time": first}
     elif kind == "--random-daytime":
-        if (stored is None or stored.trigger_type != RandomDaytime.type) and None in (options.window, options.count):
+        if (stored is None or stored.trigger_type != "random_daytime") and None in (options.window, options.count):
             raise Failure("--random-daytime needs --window, as in 09:00-22:30, and --count or --count-range.")
-        fields |= {"trigger_type": RandomDaytime.type, "window": options.window, "count": options.count}
+        fields |= {"trigger_type": "random_daytime", "window": options.window, "count": options.count}
     else:
         fields |= {"cron": options.cron, "when": first}
     return {name: value for name, value in fields.items() if value is not None}
@@ -54,7 +54,7 @@ def interval_seconds(schedule: Schedule) -> float | None:
         trigger = schedule.stored_trigger()
     except ValueError:
         return None
-    return trigger.spec()["seconds"] if isinstance(trigger, Interval) else None
+    return trigger.spec().get("seconds")
 
 
 def _kind(options: Namespace) -> str | None:

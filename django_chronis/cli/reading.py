@@ -14,7 +14,7 @@ _LISTED = [JobStatus.SCHEDULED.value, JobStatus.RUNNING.value, JobStatus.BROKEN.
 def list_rules(session: Session) -> None:
     options, caller = session.options, session.caller
     found = operations.query(caller, flags.labels(options) | ({} if options.all else {"status": _LISTED}))
-    rules = operations.first(caller, found.order_by(F("next_slot").asc(nulls_last=True), "id"), options.limit)
+    rules = operations.first(found.order_by(F("next_slot").asc(nulls_last=True), "id"), options.limit)
     session.console.show(
         [shapes.rule(each) for each in rules], ("id", "status", "next_fire_at", "title", "description")
     )
@@ -64,8 +64,12 @@ def status(session: Session) -> None:
         {"function": each.function, "queue": each.queue, "since": shapes.time(each.since), "served": each.served}
         for each in health.waiting
     ]
+    slow = [
+        {"id": each.run_id, "rule_id": each.job_id, "started_at": shapes.time(each.started_at)}
+        for each in health.slow_runs
+    ]
     due = store.schedules.filter(kind=Kind.RULE.value, due_at__lte=health.now).count()
     head = {"healthy": health.healthy, "summary": health.summary, "now": shapes.time(health.now)}
-    session.console.show({**head, "workers": workers, "waiting_jobs": waiting, "due_rules": due})
+    session.console.show({**head, "workers": workers, "waiting_jobs": waiting, "due_rules": due, "slow_runs": slow})
     if not health.healthy:
         raise Failure("", 1)

@@ -9,7 +9,7 @@ from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Run, Schedule
 from django_chronis.models.schedule import decoded
 from django_chronis.statuses import JobStatus
-from django_chronis.timing import RandomDaytime, format_utc
+from django_chronis.timing import format_utc, random_config
 
 _KINDS = {"date": "one-shot", "random_daytime": "random-daytime"}
 
@@ -66,6 +66,5 @@ def time(moment: datetime | None) -> str | None:
 
 def _random_config(schedule: Schedule) -> dict[str, Any] | None:
     with suppress(InvalidScheduleError):
-        if isinstance(trigger := schedule.stored_trigger(), RandomDaytime):
-            return trigger.random_config(schedule.next_slot)
+        return random_config(schedule.stored_trigger(), schedule.next_slot)
     return None

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Protocol
 
 _RESYNC_SECONDS = 10
 _UPTIME_CLOCK = getattr(time, "CLOCK_BOOTTIME", None)
@@ -20,28 +21,35 @@ class _Reading:
     taken: float
 
 
-class Clock:
+class Clock(Protocol):
+    def now(self) -> datetime: ...
+
+    def estimate(self) -> datetime:
+        """`now` without a query, for threads that must not touch the database."""
+
+    def elapsed(self) -> float:
+        """The seconds that count against a lease, from any starting point."""
+
+
+class DatabaseClock:
     """Asks the server every few seconds and counts on from there, so that a host's own clock plays no part."""
 
     def __init__(self, ask: Callable[[], datetime] | None) -> None:
         self._ask = ask
         self._reading: _Reading | None = None
-        self.manual: datetime | None = None
 
     def now(self) -> datetime:
-        if self._ask and self.manual is None:
-            reading = self._reading
-            if reading is None or elapsed() - reading.taken > _RESYNC_SECONDS:
-                self._sync(self._ask)
+        if self._ask and (self._reading is None or elapsed() - self._reading.taken > _RESYNC_SECONDS):
+            self._sync(self._ask)
         return self.estimate()
 
     def estimate(self) -> datetime:
-        """`now` without a query, for threads that must not touch the database."""
-        if self.manual is not None:
-            return self.manual
         if (reading := self._reading) is None:
             return datetime.now(UTC)
         return reading.moment + timedelta(seconds=elapsed() - reading.taken)
+
+    def elapsed(self) -> float:
+        return elapsed()
 
     def _sync(self, ask: Callable[[], datetime]) -> None:
         asked = elapsed()
@@ -52,3 +60,19 @@ class Clock:
             if timedelta(0) < counted - moment <= timedelta(seconds=taken - asked):
                 moment = counted  # A slow answer must not turn time back.
         self._reading = _Reading(moment, taken)
+
+
+@dataclass
+class ManualClock:
+    """Stands at `moment` until that is set. No lease runs out on it, however long a job takes."""
+
+    moment: datetime
+
+    def now(self) -> datetime:
+        return self.moment
+
+    def estimate(self) -> datetime:
+        return self.moment
+
+    def elapsed(self) -> float:
+        return 0

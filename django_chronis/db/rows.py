@@ -1,4 +1,7 @@
-"""Model instances made and read at the speed that a batch needs, without `Model.__init__`."""
+"""Model instances made and read at the speed that a batch needs, without `Model.__init__`.
+
+Columns of the plain types go to and from the driver as they are. Any other field converts its own values.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +18,10 @@ from django_chronis.db.dialects.portable import Columns
 
 M = TypeVar("M", bound=Model)
 
+_PLAIN = {
+    *("BigAutoField", "BigIntegerField", "IntegerField", "SmallIntegerField", "FloatField", "ForeignKey"),
+    *("BooleanField", "CharField", "DateTimeField", "TextField"),
+}
 _MOST_ROWS = 1000
 _MOST_CHARACTERS = 2_000_000
 
@@ -25,6 +32,7 @@ class _Shape:
     times: frozenset[str]
     flags: frozenset[str]
     texts: frozenset[str]
+    others: dict[str, Any]  # The fields that are not plain, by name.
 
 
 @cache
@@ -35,7 +43,12 @@ def _shape(model: type[Model]) -> _Shape:
         return frozenset(field.attname for field in fields if field.get_internal_type() == kind)
 
     defaults = {field.attname: field.get_default() for field in fields}
-    return _Shape(defaults, of_type("DateTimeField"), of_type("BooleanField"), of_type("TextField"))
+    others = {field.attname: field for field in fields if not _is_plain(field)}
+    return _Shape(defaults, of_type("DateTimeField"), of_type("BooleanField"), of_type("TextField"), others)
+
+
+def _is_plain(field: Any) -> bool:
+    return field.get_internal_type() in _PLAIN and not hasattr(field, "from_db_value")
 
 
 @cache
@@ -57,15 +70,10 @@ def new_row(model: type[M], alias: str, **values: Any) -> M:
 
 
 def copied(row: M) -> M:
+    """`copy.copy` is slower, and needs the app to be installed."""
     twin = type(row).__new__(type(row))
     twin.__dict__ = row.__dict__.copy()
     return twin
-
-
-def filled(row: Model) -> dict[str, Any]:
-    """The columns that are not NULL."""
-    values = row.__dict__
-    return {name: values[name] for name in column_names(type(row)) if values[name] is not None}
 
 
 @cache
@@ -94,18 +102,26 @@ def fetch(
     records = [blank.copy() for _ in found]
     for record, values in zip(records, found, strict=True):
         record.update(zip(names, values))  # noqa: B905
+    for name in shape.others.keys() & names:
+        column = shape.others[name].cached_col
+        for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection):
+            for record in records:
+                record[name] = convert(record[name], column, connection)
     return [instance(model, connection.alias, record) for record in records]
 
 
-def batches(rows: Sequence[Model], names: Sequence[str]) -> Iterator[Columns]:
+def batches(connection: BaseDatabaseWrapper, rows: Sequence[Model], names: Sequence[str]) -> Iterator[Columns]:
     """The rows' values by column, in parts that one statement can carry. MariaDB's limit is 16 MiB."""
     values = itemgetter(*names)
     for start in range(0, len(rows), _MOST_ROWS):
         part = rows[start : start + _MOST_ROWS]
         columns = dict(zip(names, map(list, zip(*[values(row.__dict__) for row in part], strict=True)), strict=True))
-        texts = _shape(type(part[0])).texts.intersection(names)
+        shape = _shape(type(part[0]))
+        texts = shape.texts.intersection(names)
         if len(part) > 1 and sum(sum(map(len, filter(None, columns[name]))) for name in texts) > _MOST_CHARACTERS:
-            yield from batches(part[: len(part) // 2], names)
-            yield from batches(part[len(part) // 2 :], names)
+            yield from batches(connection, part[: len(part) // 2], names)
+            yield from batches(connection, part[len(part) // 2 :], names)
         else:
+            for name in shape.others.keys() & names:
+                columns[name] = [shape.others[name].get_db_prep_save(value, connection) for value in columns[name]]
             yield columns

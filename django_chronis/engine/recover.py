@@ -1,46 +1,47 @@
 """Recover: give up as lost the attempts of workers whose lease has run out."""
 
+from dataclasses import replace
 from datetime import datetime
 
-from django_chronis.engine.finish import Completion
-from django_chronis.errors import SchedulerError
-from django_chronis.executors.outcome import Outcome, failure
+from django_chronis.executors.outcome import Outcome
+from django_chronis.models import Schedule
 from django_chronis.models.capabilities import Capabilities
-from django_chronis.statuses import Kind, RunStatus
+from django_chronis.runners.completions import Completion
+from django_chronis.runners.lost import lost
+from django_chronis.statuses import Kind
 from django_chronis.store.store import Store
 
 _BATCH = 1000
 
 
-class WorkerLost(SchedulerError):
-    pass
-
-
-def lost(why: str) -> Outcome:
-    return failure(WorkerLost(why), RunStatus.LOST)
-
-
-def orphans(store: Store, capabilities: Capabilities, now: datetime) -> list[Completion]:
+def orphans(store: Store, served: Capabilities, now: datetime) -> list[Completion]:
     """Running runs that no lease covers, to be finished like any other outcome."""
     # One statement, so that a worker which joins and claims meanwhile is not taken for a dead one.
     abandoned = store.runs.running().exclude(worker__in=store.workers.live(now).values("id"))
-    if not capabilities.runs_jobs:
+    if not served.runs_jobs:
         abandoned = abandoned.filter(schedule__kind=Kind.RULE.value)
-    runs = store.load(abandoned[:_BATCH])
-    if not runs:
+    if not (runs := list(abandoned[:_BATCH])):
         return []
-    # A job's callbacks are known where the job is, so a worker that serves it has the first right.
+    schedules = store.schedules.in_bulk({run.schedule_id for run in runs})
+    dead = {key: each.capabilities for key, each in store.workers.in_bulk({run.worker for run in runs}).items()}
     others = [worker.capabilities for worker in store.workers.live(now)]
-    ours = {
-        each.id
-        for each in store.load(store.schedules.filter(id__in={run.schedule_id for run in runs}))
-        if each.is_rule or capabilities.serves(each) or not any(other.serves(each) for other in others)
-    }
-    return [
-        Completion(run, lost(f"The worker {run.worker} stopped renewing its lease."), now)
-        for run in runs
-        if run.schedule_id in ours
-    ]
+
+    def is_ours(schedule: Schedule) -> bool:
+        # A job's callbacks are known where the job is, so a worker that serves it has the first right.
+        return schedule.is_rule or served.serves(schedule) or not any(other.serves(schedule) for other in others)
+
+    found = []
+    for run in runs:
+        if (schedule := schedules.get(run.schedule_id)) and is_ours(schedule):
+            why = f"The worker {run.worker} stopped renewing its lease."
+            found.append(Completion(run, lost_by(dead.get(run.worker, Capabilities()), schedule, why), now))
+    return found
+
+
+def lost_by(worker: Capabilities, schedule: Schedule, why: str) -> Outcome:
+    """An adapter may be what killed its worker, so its event backs off. A consumer's is offered again at once."""
+    for_consumer = schedule.is_rule and not worker.has_adapter_for(schedule)
+    return replace(lost(why), retry="at_once") if for_consumer else lost(why)
 
 
 def mark_lost_workers(store: Store, now: datetime) -> datetime | None:

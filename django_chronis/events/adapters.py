@@ -10,7 +10,7 @@ from django.utils.module_loading import import_string
 
 from django_chronis.conf import suggestion
 from django_chronis.errors import shown
-from django_chronis.models.capabilities import Route
+from django_chronis.models.routes import Route
 
 Event = dict[str, Any]
 

@@ -7,7 +7,7 @@ from typing import Any
 from django_chronis.models import Run, Schedule
 from django_chronis.timing import format_utc
 
-_MISSED = "scheduler.missed"
+MISSED = "scheduler.missed"
 
 
 def fire_event(rule: Schedule, run: Run, now: datetime) -> str:
@@ -16,14 +16,10 @@ def fire_event(rule: Schedule, run: Run, now: datetime) -> str:
 
 
 def missed_event(rule: Schedule, run: Run, now: datetime) -> str:
-    head = {"type": _MISSED, "rule_id": rule.job_id, "title": rule.name}
+    head = {"type": MISSED, "rule_id": rule.job_id, "title": rule.name}
     late = now.replace(microsecond=0) - run.scheduled_for.replace(microsecond=0)  # As the two printed times differ.
     times = {"scheduled_for": format_utc(run.scheduled_for), "detected_at": format_utc(now)}
     return _text(rule, {**head, **times, "missed_by_seconds": int(late.total_seconds())})
-
-
-def is_missed(event_json: str) -> bool:
-    return event_json.startswith(f'{{"type": "{_MISSED}"')
 
 
 def _text(rule: Schedule, event: dict[str, Any]) -> str:

@@ -15,13 +15,12 @@ if TYPE_CHECKING:
 class Execution:
     """One attempt, from its claim until its outcome is known, with the means to stop it."""
 
-    __slots__ = ("_lock", "_stopper", "deadline", "locked", "run", "schedule", "stopped_as", "stopped_at")
+    __slots__ = ("_lock", "_stopper", "deadline", "run", "schedule", "stopped_as", "stopped_at")
 
     def __init__(self, schedule: "Schedule", run: "Run") -> None:
         self.schedule = schedule
         self.run = run
         self.deadline: float | None = None
-        self.locked = False
         self.stopped_at: float | None = None
         self.stopped_as: Outcome | None = None
         self._stopper: Callable[[], object] | None = None

@@ -10,8 +10,7 @@ from django_chronis.importers import celery_beat, django_q
 from django_chronis.importers.tables import Row
 from django_chronis.importers.translation import Ended, Translation
 from django_chronis.models import Schedule
-from django_chronis.operations import Caller
-from django_chronis.operations.spec import values
+from django_chronis.operations import Caller, values
 from django_chronis.operations.spec.draft import build
 from django_chronis.options import respelled
 from django_chronis.registry.functions import default_name
@@ -101,7 +100,7 @@ def _carry(caller: Caller, reader: Source, row: Row, job_id: str, *, dry_run: bo
 def _store(caller: Caller, fields: dict[str, Any], *, paused: bool) -> Schedule:
     def work() -> Schedule:
         job = operations.create(caller, fields)
-        return operations.pause(caller, job.job_id)[0] if paused else job
+        return operations.pause(caller, job.job_id).schedule if paused else job
 
     return caller.store.atomically(work)  # No worker may see a paused job before its pause.
 

@@ -10,8 +10,7 @@ from django_chronis.errors import InvalidScheduleError, shown
 from django_chronis.importers import celery_crontab
 from django_chronis.importers.tables import Row, database_with, read_table
 from django_chronis.importers.translation import Ended, Translation
-from django_chronis.operations.spec.timing import TICK
-from django_chronis.timing import format_utc, parse_zone
+from django_chronis.timing import TICK, format_utc, parse_zone
 from django_chronis.timing.interval import parse_step
 
 _TASKS = "django_celery_beat_periodictask"

@@ -4,6 +4,7 @@ A worker reads only the head of each lane, so work that it does not serve costs 
 much of it is waiting.
 """
 
+from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,18 +15,28 @@ OWNED = "owned"
 
 
 class Lane(NamedTuple):
-    """A job's lane has a queue. A rule's has none, and its `work` says whether the rule has an owner."""
+    """A job's lane has a queue, and its `work` is the function. A rule's has no queue, and `work` is OWNED or empty."""
 
     priority: int
     queue: str
     work: str
 
+    @property
+    def text(self) -> str:
+        """As the `lane` columns hold it."""
+        return f"{self.priority}/{self.queue}/{self.work}"
 
-def lane_text(priority: int, queue: str, work: str) -> str:
-    return f"{priority}/{queue}/{work}"
+
+class LaneHead(NamedTuple):
+    """The earliest time in a lane: among its schedules, or among its `pending` runs."""
+
+    lane: Lane
+    pending: bool
+    at: datetime
 
 
 @lru_cache(maxsize=4096)
 def parse_lane(text: str) -> Lane | None:
+    """None for a text that this release did not write."""
     parts = text.split("/", 2)
     return Lane(int(parts[0]), parts[1], parts[2]) if len(parts) == 3 and parts[0].isdecimal() else None

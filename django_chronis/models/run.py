@@ -11,7 +11,9 @@ from django_chronis.infos import RunInfo
 from django_chronis.models.lanes import LANE_LENGTH
 from django_chronis.models.schedule import Schedule, decoded
 from django_chronis.models.schema import ExactField, SparseIndex, UnicodeTextField
-from django_chronis.statuses import UNFINISHED, RunStatus
+from django_chronis.statuses import UNFINISHED, Origin, RunStatus
+
+_PENDING, _RUNNING = RunStatus.PENDING.value, RunStatus.RUNNING.value
 
 
 def run_ids() -> "map[str]":
@@ -30,13 +32,14 @@ class RunQuerySet(models.QuerySet["Run"]):
 
 
 class Run(models.Model):
-    """The record of a slot, or of a stretch of slots that did not run. It holds its latest attempt."""
+    """The record of a slot, or of a range of slots that did not run. It holds its latest attempt."""
 
     id = ExactField(_("id"), primary_key=True, max_length=64)
     schedule = models.ForeignKey(Schedule, models.CASCADE, related_name="runs", db_index=False)
     sequence = models.BigIntegerField()
     status = models.CharField(_("status"), max_length=16, default=RunStatus.PENDING.value)
     reason = UnicodeTextField(_("reason"), null=True)
+    cause = models.CharField(max_length=16, null=True)  # A Cause.
     scheduled_for = models.DateTimeField(_("scheduled for"))
     last_slot = models.DateTimeField(null=True)  # Set when it stands for more than one.
     slots = models.IntegerField(_("slots"), default=1)
@@ -53,6 +56,7 @@ class Run(models.Model):
     stoppable = models.BooleanField(default=False)
     stop_requested = models.BooleanField(default=False)
     started_at = models.DateTimeField(_("started"), null=True)
+    slow_since = models.DateTimeField(null=True)  # When its latest attempt was found to be slow.
     finished_at = models.DateTimeField(_("finished"), null=True)
 
     event_json = UnicodeTextField(null=True)
@@ -84,6 +88,22 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return str(self.id)
+
+    @property
+    def origin(self) -> Origin:
+        return Origin.MANUAL if self.manual else Origin.CATCH_UP if self.catch_up else Origin.SLOT
+
+    @origin.setter
+    def origin(self, origin: Origin) -> None:
+        self.manual, self.catch_up = origin is Origin.MANUAL, origin is Origin.CATCH_UP
+
+    @property
+    def is_pending(self) -> bool:
+        return self.status == _PENDING
+
+    @property
+    def is_running(self) -> bool:
+        return self.status == _RUNNING
 
     def info(self, job_id: str) -> RunInfo:
         return RunInfo(

@@ -1,7 +1,6 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, ClassVar, Self
 
@@ -11,13 +10,15 @@ from django.utils.translation import gettext_lazy as _
 from django_chronis.db.storable import LABEL_LENGTH, TITLE_LENGTH
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo
-from django_chronis.models.lanes import LANE_LENGTH, OWNED, lane_text
+from django_chronis.models.lanes import LANE_LENGTH, OWNED, Lane
 from django_chronis.models.schema import ExactField, SparseIndex, UnicodeCharField, UnicodeTextField
 from django_chronis.models.tag import Tag, digest
+from django_chronis.models.windows import SkipWindow, dump_windows, load_windows
 from django_chronis.options import OPTIONS
-from django_chronis.statuses import JobStatus, Kind, RunStatus
+from django_chronis.statuses import Cause, JobStatus, Kind, RunStatus
 from django_chronis.timing import OneShot, Trigger, load_trigger, parse_zone
 
+_SET_ASIDE = (JobStatus.CANCELLED.value, JobStatus.BROKEN.value)
 _SET_BY_HAND = ("next_slot", "due_at", "start_at", "end_at", "paused_until")
 _READABLE_TIMES = (datetime(1900, 1, 1, tzinfo=UTC), datetime(9900, 1, 1, tzinfo=UTC))
 
@@ -75,6 +76,7 @@ class Schedule(models.Model):
 
     status = models.CharField(_("status"), max_length=16, default=JobStatus.SCHEDULED.value)
     reason = UnicodeTextField(null=True)  # Why it is paused, cancelled or broken.
+    cause = models.CharField(max_length=16, null=True)  # A Cause, where the code must tell one reason from another.
     lane = ExactField(max_length=LANE_LENGTH)
     next_slot = models.DateTimeField(null=True)
     due_at = models.DateTimeField(null=True)  # When a worker must look: the slot plus jitter, or a pause's end.
@@ -86,9 +88,14 @@ class Schedule(models.Model):
     paused_by_owner = models.BooleanField(default=False)  # Only such a pause may be lifted by the owner.
     held = models.BooleanField(default=False)  # All of its owner's schedules are paused.
 
+    windows_json = UnicodeTextField(null=True)
+    snoozed_slot = models.DateTimeField(null=True)  # During a snooze, the timing's own first slot with no record.
+
     stamp = models.BigIntegerField(default=0)  # Drawn anew whenever the schedule or an unfinished run changes.
     last_sequence = models.BigIntegerField(default=0)
     open_from = models.BigIntegerField(default=0)  # No unfinished run has a lower sequence number.
+    backlog_from = models.BigIntegerField(null=True)  # The unfinished runs with these sequence numbers
+    backlog_to = models.BigIntegerField(null=True)  # only wait their turn, so the engine need not read them.
     open_runs = models.IntegerField(default=0)
     active_runs = models.IntegerField(default=0)
     slots_run = models.BigIntegerField(default=0)
@@ -151,12 +158,29 @@ class Schedule(models.Model):
 
     @property
     def is_set_aside(self) -> bool:
-        return self.status in (JobStatus.CANCELLED, JobStatus.BROKEN)
+        return self.status in _SET_ASIDE and not self.was_stopped
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self.status == JobStatus.CANCELLED and not self.was_stopped
+
+    @property
+    def was_stopped(self) -> bool:
+        """A one-shot that is cancelled because its run was stopped. Unlike other cancelled ones, it may run again."""
+        return self.status == JobStatus.CANCELLED and self.cause == Cause.STOP
+
+    @property
+    def windows(self) -> list[SkipWindow]:
+        return load_windows(self.windows_json) if self.windows_json else []
+
+    @windows.setter
+    def windows(self, windows: list[SkipWindow]) -> None:
+        self.windows_json = dump_windows(windows)
 
     def own_lane(self) -> str:
         if self.is_rule:
-            return lane_text(self.priority, "", OWNED if self.owner else "")
-        return lane_text(self.priority, self.queue, self.function or "")
+            return Lane(self.priority, "", OWNED if self.owner else "").text
+        return Lane(self.priority, self.queue, self.function or "").text
 
     def stored_trigger(self) -> Trigger:
         """The trigger as it was given. Raises InvalidScheduleError if the row is damaged."""
@@ -165,9 +189,7 @@ class Schedule(models.Model):
     def trigger(self) -> Trigger:
         """The trigger that gives the slots after `next_slot`, which a snooze may have moved."""
         trigger = self.stored_trigger()
-        if isinstance(trigger, OneShot) and self.next_slot and self.next_slot != trigger.at:
-            return replace(trigger, at=self.next_slot)
-        return trigger
+        return trigger.continued_from(self.next_slot) if self.next_slot else trigger
 
     def within_bounds(self, slot: datetime | None) -> datetime | None:
         """The slot, unless `end_at` or `max_runs` rules it out."""

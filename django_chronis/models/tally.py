@@ -2,9 +2,9 @@ from django.db import models
 
 
 class Tally(models.Model):
-    """Runs that workers ended in one hour with one outcome, so that charts and metrics read no run log.
+    """Runs that ended in one hour with one outcome, so that charts and metrics read no run log.
 
-    An hour and outcome can have several rows: sum them. A killed worker's last seconds go uncounted.
+    An hour and outcome can have several rows: sum them.
     """
 
     id = models.BigAutoField(primary_key=True)

@@ -3,11 +3,13 @@
 from django_chronis.operations.caller import Caller, Quota
 from django_chronis.operations.cancelling import cancel, delete
 from django_chronis.operations.creating import create
+from django_chronis.operations.editing import Result
 from django_chronis.operations.explain import explain
 from django_chronis.operations.health import Health, health
 from django_chronis.operations.owners import pause_owner, resume_owner
 from django_chronis.operations.pausing import pause, resume
 from django_chronis.operations.queries import find, first, query, runs_of, visible
+from django_chronis.operations.redaction import job_info, reason_for, run_info
 from django_chronis.operations.runs import retry_run, run_now, stop_run
 from django_chronis.operations.snoozing import snooze
 from django_chronis.operations.spec.draft import preview
@@ -17,6 +19,7 @@ __all__ = [
     "Caller",
     "Health",
     "Quota",
+    "Result",
     "cancel",
     "create",
     "delete",
@@ -24,13 +27,16 @@ __all__ = [
     "find",
     "first",
     "health",
+    "job_info",
     "pause",
     "pause_owner",
     "preview",
     "query",
+    "reason_for",
     "resume",
     "resume_owner",
     "retry_run",
+    "run_info",
     "run_now",
     "runs_of",
     "snooze",

@@ -2,12 +2,19 @@ import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from django_chronis.conf import Settings
 from django_chronis.errors import SchedulerWarning
-from django_chronis.operations.spec.values import label
+from django_chronis.operations.values import label
 from django_chronis.registry.functions import Registry
+from django_chronis.state.notify import publish_here
+from django_chronis.state.unit_of_work import Transactions, UnitOfWork
+from django_chronis.store.batches import BatchRows
+from django_chronis.store.rows import Rows
 from django_chronis.store.store import Store
+
+T = TypeVar("T")
 
 PYTHON = "python"
 
@@ -50,6 +57,11 @@ class Caller:
     def __post_init__(self) -> None:
         if self.owner is not None:
             label("owner", self.owner)
+
+    def transact(self, work: Callable[[UnitOfWork], T], *, savepoint: bool = True, in_bulk: bool = False) -> T:
+        """Do `work` as one unit of work. `in_bulk` is for thousands of new rows, which the ORM would write slowly."""
+        rows = BatchRows(self.store) if in_bulk else Rows(self.store)
+        return Transactions(rows, self.store.clock, publish_here).run(work, savepoint=savepoint)
 
     @property
     def who(self) -> str:

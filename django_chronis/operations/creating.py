@@ -8,15 +8,15 @@ from django.db import IntegrityError
 from django_chronis.db.rows import copied
 from django_chronis.errors import JobAlreadyExistsError
 from django_chronis.models import Schedule
-from django_chronis.operations import quotas
+from django_chronis.operations import quotas, values
 from django_chronis.operations.caller import PYTHON, Caller
 from django_chronis.operations.editing import record_change
 from django_chronis.operations.queries import visible
-from django_chronis.operations.spec import values
 from django_chronis.operations.spec.draft import build, owner_of
 from django_chronis.operations.updating import add_tags, replace_definition, warn_if_missed
 from django_chronis.options import respelled
-from django_chronis.state.unit_of_work import UnitOfWork, transact
+from django_chronis.state import transitions
+from django_chronis.state.unit_of_work import UnitOfWork
 
 
 def create(caller: Caller, given: Mapping[str, Any]) -> Schedule:
@@ -36,7 +36,7 @@ def create(caller: Caller, given: Mapping[str, Any]) -> Schedule:
     # A savepoint costs two round trips, and is needed only where a refusal can follow a write.
     may_refuse = fields.get("job_id") is not None or draft.owner is not None
     try:
-        schedule, _ = transact(caller.store, lambda unit: insert(unit, caller, draft), now=now, savepoint=may_refuse)
+        schedule = caller.transact(lambda unit: insert(unit, caller, draft), savepoint=may_refuse)
     except IntegrityError:
         if replacing:
             return replace_definition(caller, fields)
@@ -48,12 +48,13 @@ def create(caller: Caller, given: Mapping[str, Any]) -> Schedule:
 
 
 def insert(unit: UnitOfWork, caller: Caller, draft: Schedule) -> Schedule:
-    schedule = copied(draft)
+    schedule = copied(draft)  # This transaction may be tried again.
     if same := quotas.admit_new(unit, caller, schedule):
         return same
-    unit.reconcile(schedule)
+    transitions.reconcile(unit, schedule)
+    schedule.updated_at = unit.now
+    schedule.save(using=caller.store.alias, force_insert=True)
     record_change(unit, caller, schedule, "create")
-    unit.insert(schedule)
     add_tags(unit, schedule)
     return schedule
 

@@ -20,7 +20,7 @@ from django_chronis.operations.editing import edit, record_change
 from django_chronis.operations.spec.draft import build
 from django_chronis.operations.updating import apply
 from django_chronis.registry.functions import Declaration
-from django_chronis.state.unit_of_work import UnitOfWork, transact
+from django_chronis.state.unit_of_work import UnitOfWork
 
 RETIRE_AFTER = timedelta(minutes=10)
 RETIRED = "retired"  # In place of the fingerprint of a job that has left the code.
@@ -47,7 +47,7 @@ class Declarations:
         ours, store = self.fingerprints(), self._caller.store
         if not ours and not self._retires:
             return False
-        rows = {each.job_id: each for each in store.load(store.schedules.filter(declaration__isnull=False))}
+        rows = {each.job_id: each for each in list(store.schedules.filter(declaration__isnull=False))}
         held = {pair for worker in store.workers.live(store.now()) for pair in worker.capabilities.declarations.items()}
         changed = False
         for job_id, fingerprint in ours.items():
@@ -87,7 +87,7 @@ class Declarations:
             draft = build(caller, declaration.fields, caller.store.now())
             mark(draft)
             with suppress(IntegrityError):
-                transact(caller.store, lambda unit: insert(unit, caller, draft))
+                caller.transact(lambda unit: insert(unit, caller, draft))
 
     def _retire_in_time(self, row: Schedule) -> None:
         now = self._caller.store.now()

@@ -2,21 +2,32 @@
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django_chronis.db.rows import copied
 from django_chronis.db.storable import LABEL_LENGTH, storable
 from django_chronis.errors import InvalidJobStateError, InvalidScheduleError
 from django_chronis.models import Schedule
-from django_chronis.operations import quotas
+from django_chronis.operations import quotas, values
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.queries import not_found, with_id
-from django_chronis.operations.spec import values
+from django_chronis.state import transitions
 from django_chronis.state.integrity import checked_trigger
-from django_chronis.state.unit_of_work import UnitOfWork, transact
+from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.timing import Trigger, format_utc, parse_time, parse_zone
 
 T = TypeVar("T")
+
+
+class Result(NamedTuple):
+    """A schedule as an operation left it. If there was nothing to do, `unchanged` is the sentence that says why."""
+
+    schedule: Schedule
+    unchanged: str | None
+
+    @property
+    def changed(self) -> bool:
+        return self.unchanged is None
 
 
 def edit(caller: Caller, job_id: str, change: Callable[[UnitOfWork, Schedule], T]) -> tuple[Schedule, T]:
@@ -30,17 +41,18 @@ def edit(caller: Caller, job_id: str, change: Callable[[UnitOfWork, Schedule], T
             raise not_found(job_id)
         schedule = found[0]
         had_ended, before = schedule.ended_at is not None, copied(schedule)
+        unit.runs.load(found, backlogs=True)  # An edit may change which of them wait.
         result = change(unit, schedule)
-        unit.reconcile(schedule)
+        transitions.reconcile(unit, schedule)
         if had_ended and schedule.ended_at is None:
             quotas.admit_again(unit, caller, schedule)
             record_change(unit, caller, schedule, quotas.REARM)
-            unit.reconcile(schedule)
+            transitions.reconcile(unit, schedule)
         elif quotas.admit_move(unit, caller, before, schedule):
             record_change(unit, caller, schedule, quotas.REARM)
         return schedule, result
 
-    return transact(caller.store, work)[0]
+    return caller.transact(work)
 
 
 def record_change(unit: UnitOfWork, caller: Caller, schedule: Schedule, action: str, /, **detail: Any) -> None:
@@ -54,7 +66,7 @@ def wrong_state(schedule: Schedule, verb: str, mend: str = "") -> InvalidJobStat
 
 
 def check_may_override(caller: Caller, schedule: Schedule, verb: str) -> None:
-    """An owner's door cannot get round a pause that somebody else made."""
+    """An owner cannot get round a pause that somebody else made."""
     if caller.owner is not None and (schedule.held or (schedule.paused_at and not schedule.paused_by_owner)):
         raise InvalidJobStateError(
             f"{schedule.job_id} was paused by the site's operators, so it cannot be {verb} from here."

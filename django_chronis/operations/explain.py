@@ -7,24 +7,25 @@ from django.db.models import Q
 from django_chronis.infos import Explanation
 from django_chronis.models import Change, Run, Schedule
 from django_chronis.models.schedule import decoded
+from django_chronis.models.windows import SkipWindow
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.queries import find, runs_of
-from django_chronis.operations.spec.timing import TICK
+from django_chronis.state.misfire import polling_workers
+from django_chronis.state.spans import due_spans, first_unrecorded
 from django_chronis.statuses import FAILURES, SUCCESSES, UNFINISHED, JobStatus, RunStatus
-from django_chronis.timing import Interval, parse_time, parse_zone
-from django_chronis.timing.lateness import passed
+from django_chronis.timing import TICK, parse_time, parse_zone
 
 
 def explain(caller: Caller, job_id: str, at: object = None) -> Explanation:
     """With no time: where the schedule stands now. A time in whole minutes means any slot in that minute."""
     schedule = find(caller, job_id)
-    teller = _Teller(caller, schedule, caller.store.now())
+    explainer = _Explainer(caller, schedule, caller.store.now())
     if at is None or schedule.status == JobStatus.BROKEN:
-        return teller.present()
-    return teller.at(parse_time(at, parse_zone(schedule.timezone)))
+        return explainer.present()
+    return explainer.at(parse_time(at, parse_zone(schedule.timezone)))
 
 
-class _Teller:
+class _Explainer:
     def __init__(self, caller: Caller, schedule: Schedule, now: datetime) -> None:
         self._caller, self._schedule, self._now = caller, schedule, now
         self._runs = runs_of(caller, schedule)
@@ -49,30 +50,33 @@ class _Teller:
         schedule = self._schedule
         end = moment + timedelta(seconds=1 if moment.second or moment.microsecond else 60)
         covering = Q(scheduled_for__gte=moment) | Q(last_slot__gte=moment)
-        run = self._runs.filter(covering, scheduled_for__lt=end).order_by("manual", "scheduled_for").first()
+        run = self._runs.filter(covering, scheduled_for__lt=end).order_by("manual", "-attempt", "scheduled_for").first()
         if run and (run.scheduled_for >= moment or self._has_slot(run.scheduled_for, moment, end)):
             return self._of_run(run, max(moment, run.scheduled_for))
-        coming = schedule.next_slot
-        if coming and coming < end and self._has_slot(coming, moment, end) and not self._spent(coming, moment):
-            return self._of_slot(max(moment, coming))
+        for span in due_spans(schedule, schedule.trigger(), end - TICK):
+            first = span.slots.first
+            if span.slots.last >= moment and self._has_slot(first, moment, end) and not self._spent(moment):
+                slot = max(moment, first)
+                return self._of_skipped(slot, span.window) if span.window else self._of_slot(slot)
         return self._moved(moment, end) or self._without_run(moment, end)
 
     def _has_slot(self, first: datetime, start: datetime, end: datetime) -> bool:
         """Whether the slots that go on from `first` have one between the two times."""
-        trigger = self._schedule.trigger()
-        if isinstance(trigger, Interval):
-            trigger = Interval(trigger.seconds, first)
+        trigger = self._schedule.trigger().continued_from(first)
         slot = first if first >= start else trigger.next_after(start - TICK)
         return slot is not None and slot < end and not (self._schedule.end_at and slot > self._schedule.end_at)
 
-    def _spent(self, coming: datetime, moment: datetime) -> bool:
+    def _spent(self, moment: datetime) -> bool:
         """Whether the slots still to come before the moment use up `max_runs`."""
         schedule = self._schedule
-        if schedule.max_runs is None or coming >= moment:
-            return False
-        if schedule.is_paused or coming < self._now:  # Slots that are skipped or missed do not count.
-            return False
-        return passed(schedule.trigger(), coming, moment - TICK).count >= schedule.max_runs - schedule.slots_run
+        if schedule.max_runs is None or schedule.is_paused or (first_unrecorded(schedule) or moment) < self._now:
+            return False  # Slots that are skipped or missed do not count.
+        earlier = due_spans(schedule, schedule.trigger(), moment - TICK)
+        return sum(span.slots.count for span in earlier if not span.window) >= schedule.max_runs - schedule.slots_run
+
+    def _of_skipped(self, slot: datetime, window: SkipWindow) -> Explanation:
+        verb = "was" if slot <= self._now else "will be"
+        return Explanation(RunStatus.SKIPPED.value, f"{self._time(slot)} {verb} skipped. {window.reason}")
 
     def _moved(self, start: datetime, end: datetime) -> Explanation | None:
         changes = self._caller.store.all(Change).filter(schedule_id=self._schedule.id, action__in=["snooze", "update"])
@@ -116,9 +120,9 @@ class _Teller:
         if run.status == RunStatus.PENDING:
             code, waiting = self._waiting(run)
             message += f" {waiting}"
-        stretch = f" It is one of {run.slots} slots, up to {self._time(run.last_slot)}." if run.last_slot else ""
+        among = f" It is one of {run.slots} slots, up to {self._time(run.last_slot)}." if run.last_slot else ""
         opening = f"{self._time(slot or run.scheduled_for)} ({run.id})"
-        return Explanation(code, f"{opening} {message}{stretch}", run.info(self._schedule.job_id))
+        return Explanation(code, f"{opening} {message}{among}", run.info(self._schedule.job_id))
 
     def _outcome(self, run: Run) -> str:
         reason = f" {run.reason}" if run.reason else ""
@@ -151,16 +155,14 @@ class _Teller:
 
     def _unserved(self) -> str | None:
         schedule = self._schedule
-        offers = [
-            each.capabilities for each in self._caller.store.workers.live(self._now) if each.is_polling(self._now)
-        ]
-        if any(capabilities.serves(schedule) for capabilities in offers):
+        workers = [served for served, _ in polling_workers(self._caller.store, self._now)]
+        if any(each.serves(schedule) for each in workers):
             return None
         if schedule.is_rule:
             return "No live adapter or consumer takes this rule: it waits for run-due, daemon or collect_due_events."
-        if not any(capabilities.runs_jobs for capabilities in offers):
+        if not any(each.runs_jobs for each in workers):
             return f"No worker is running, so nothing offers {schedule.function}. Start manage.py run_scheduler."
-        if not any(schedule.function in capabilities.functions for capabilities in offers):
+        if not any(schedule.function in each.functions for each in workers):
             return f"No live worker has registered the function {schedule.function}."
         return f"No live worker with {schedule.function} serves the queue {schedule.queue!r}."
 

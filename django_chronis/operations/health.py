@@ -1,14 +1,16 @@
 """Whether the scheduler is doing its job, from a few index probes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from django_chronis.models import Worker
-from django_chronis.models.lanes import parse_lane
 from django_chronis.store.store import Store
 from django_chronis.timing import describe_duration
 
 LONG_OVERDUE = timedelta(minutes=5)
+_MOST_SLOW_RUNS = 20
 
 
 @dataclass(frozen=True)
@@ -22,28 +24,49 @@ class Waiting:
 
 
 @dataclass(frozen=True)
+class SlowRun:
+    """A run that is under way, and has been found to cost its schedule its slots."""
+
+    run_id: str
+    job_id: str
+    started_at: datetime
+    slow_since: datetime
+
+
+@dataclass(frozen=True)
 class Health:
     healthy: bool
     summary: str
     now: datetime
     workers: list[Worker]  # Those that are polling now.
     waiting: list[Waiting]  # Oldest first. Paused work and rules are left out.
+    slow_runs: list[SlowRun]  # Those that have been slow for longest come first.
 
 
 def health(store: Store) -> Health:
     now = store.now()
     workers = [each for each in store.workers.live(now).order_by("started_at") if each.is_polling(now)]
     waiting = _waiting(store, workers, now)
+    slow = store.runs.running().exclude(slow_since=None).order_by("slow_since")[:_MOST_SLOW_RUNS]
+    found: Iterable[Any] = slow.values_list("id", "schedule__job_id", "started_at", "slow_since")
+    slow_runs = [SlowRun(*each) for each in found]
     trouble = _trouble(store, workers, waiting, now)
     count = f"{len(workers)} worker{' is' if len(workers) == 1 else 's are'} polling"
-    fine = f"{count if workers else 'A worker polled moments ago, and has stopped'}, and no job is long overdue."
-    return Health(trouble is None, trouble or fine, now, workers, waiting)
+    sentences = [
+        trouble
+        or f"{count if workers else 'A worker polled moments ago, and has stopped'}, and no job is long overdue."
+    ]
+    sentences += [
+        f"{each.job_id} is slow, and its later slots are being skipped ({each.run_id})." for each in slow_runs[:3]
+    ]
+    stuck = any(now - each.slow_since > LONG_OVERDUE for each in slow_runs)
+    return Health(trouble is None and not stuck, " ".join(sentences), now, workers, waiting, slow_runs)
 
 
 def _waiting(store: Store, workers: list[Worker], now: datetime) -> list[Waiting]:
     oldest: dict[tuple[str, str], datetime] = {}
-    for _, text, at in store.heads():
-        if (lane := parse_lane(text)) and lane.queue and at <= now:
+    for lane, _, at in store.heads():
+        if lane.queue and at <= now:
             oldest[lane.work, lane.queue] = min(at, oldest.get((lane.work, lane.queue), at))
     return [
         Waiting(function, queue, at, any(each.capabilities.serves_job(function, queue) for each in workers))

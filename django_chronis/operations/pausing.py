@@ -1,8 +1,10 @@
 """Pausing and resuming one schedule."""
 
 from django_chronis.models import Schedule
+from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.editing import (
+    Result,
     check_may_override,
     edit,
     readable_trigger,
@@ -10,7 +12,6 @@ from django_chronis.operations.editing import (
     wait_until,
     wrong_state,
 )
-from django_chronis.operations.spec import values
 from django_chronis.state import pausing
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import JobStatus
@@ -18,11 +19,10 @@ from django_chronis.statuses import JobStatus
 
 def pause(
     caller: Caller, job_id: str, *, until: object = None, duration: object = None, remark: str | None = None
-) -> tuple[Schedule, bool]:
-    """The bool is False if it was paused just so already."""
+) -> Result:
     said = values.text("note", remark) if remark else None
 
-    def change(unit: UnitOfWork, schedule: Schedule) -> bool:
+    def change(unit: UnitOfWork, schedule: Schedule) -> str | None:
         if schedule.ended_at or schedule.is_set_aside:
             raise wrong_state(schedule, "paused")
         end = None if until is None and duration is None else wait_until(unit, schedule, until, duration)
@@ -30,19 +30,21 @@ def pause(
         if schedule.paused_at:
             check_may_override(caller, schedule, "paused again")
             if (schedule.paused_until, schedule.paused_by_owner) == (end, by_owner) and not said:
-                return False
+                return "It was paused already."
+        if schedule.paused_until and schedule.paused_until <= unit.now:  # It has ended, though no worker has seen so.
+            pausing.resume(unit, schedule, schedule.paused_until)
         pausing.pause(schedule, unit.now, f"Paused {caller.who}" + (f": {said}" if said else "."), end)
         schedule.paused_by_owner = by_owner
         record_change(unit, caller, schedule, "pause", until=end, note=said)
-        return True
+        return None
 
-    return edit(caller, job_id, change)
+    return Result(*edit(caller, job_id, change))
 
 
-def resume(caller: Caller, job_id: str) -> tuple[Schedule, bool]:
-    """The bool is False if it was not paused. A broken schedule whose row has been mended is resumed too."""
+def resume(caller: Caller, job_id: str) -> Result:
+    """A broken schedule whose row has been mended is resumed too."""
 
-    def change(unit: UnitOfWork, schedule: Schedule) -> bool:
+    def change(unit: UnitOfWork, schedule: Schedule) -> str | None:
         if schedule.ended_at:
             raise wrong_state(schedule, "resumed", "Give it a new time instead.")
         check_may_override(caller, schedule, "resumed")
@@ -60,8 +62,8 @@ def resume(caller: Caller, job_id: str) -> tuple[Schedule, bool]:
         elif schedule.held:
             raise wrong_state(schedule, "resumed alone", "All of its owner's schedules are paused: resume the owner.")
         else:
-            return False
+            return "It was not paused."
         record_change(unit, caller, schedule, "resume")
-        return True
+        return None
 
-    return edit(caller, job_id, change)
+    return Result(*edit(caller, job_id, change))

@@ -3,20 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.conf import settings
 from django.db.models import Q, QuerySet
 
-from django_chronis.conf import suggestion
+from django_chronis.conf import site_zone, suggestion
 from django_chronis.db.rows import M
 from django_chronis.db.storable import json_text
 from django_chronis.errors import InvalidScheduleError, JobNotFoundError, shown
 from django_chronis.models import Schedule
 from django_chronis.models.run import RunQuerySet
 from django_chronis.models.schedule import ScheduleQuerySet
+from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
-from django_chronis.operations.spec import values
 from django_chronis.statuses import JobStatus, Kind
-from django_chronis.timing import parse_time, parse_zone
+from django_chronis.timing import parse_time
 
 _LABELS = ("owner", "namespace", "target", "function")
 _CHOICES = {"status": tuple(JobStatus), "kind": tuple(Kind)}
@@ -40,7 +39,7 @@ def not_found(job_id: object) -> JobNotFoundError:
 
 def find(caller: Caller, job_id: str) -> Schedule:
     """Raises JobNotFoundError."""
-    if found := caller.store.load(with_id(caller, job_id)):
+    if found := list(with_id(caller, job_id)):
         return found[0]
     raise not_found(job_id)
 
@@ -59,7 +58,7 @@ def query(caller: Caller, filters: Mapping[str, Any] | None = None) -> ScheduleQ
             if name == "kind" and len(set(given)) == 1:  # The same again, in a form that has an index.
                 found = found.filter(function__isnull=Kind.RULE in given)
         elif name == "next_run_time_lte":
-            found = found.filter(next_slot__lte=parse_time(value, parse_zone(settings.TIME_ZONE or "UTC")))
+            found = found.filter(next_slot__lte=parse_time(value, site_zone()))
         elif isinstance(name, str) and name.startswith("metadata."):
             json_text(value, name)
             found = found.with_metadata(name.removeprefix("metadata."), value)
@@ -73,5 +72,5 @@ def runs_of(caller: Caller, schedule: Schedule) -> RunQuerySet:
     return caller.store.runs.filter(schedule_id=schedule.id).order_by("-sequence")
 
 
-def first(caller: Caller, rows: QuerySet[M], limit: int | None) -> list[M]:
-    return caller.store.load(rows if limit is None else rows[: values.whole("limit", limit, 1)])
+def first(rows: QuerySet[M], limit: int | None) -> list[M]:
+    return list(rows if limit is None else rows[: values.whole("limit", limit, 1)])

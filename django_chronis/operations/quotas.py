@@ -4,13 +4,13 @@ from datetime import datetime, timedelta
 
 from django_chronis.errors import InvalidScheduleError, QuotaExceededError
 from django_chronis.models import Change, Owner, Schedule
+from django_chronis.operations import values
 from django_chronis.operations.caller import Caller, Quota
 from django_chronis.operations.queries import runs_of, visible
-from django_chronis.operations.spec import values
 from django_chronis.state.pausing import clear_pause
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import RunStatus
-from django_chronis.timing import Cron, Trigger, describe_duration, format_utc
+from django_chronis.timing import Trigger, describe_duration, format_utc
 
 REARM = "rearm"
 
@@ -22,13 +22,13 @@ def lock_owner(unit: UnitOfWork, name: str) -> Owner:
     target = ["name"] if store.connection.features.supports_update_conflicts_with_target else None
     row = Owner(name=name, locked_at=unit.now)
     owners.bulk_create([row], update_conflicts=True, update_fields=["locked_at"], unique_fields=target)
-    return store.load(owners.filter(name=name))[0]
+    return owners.get(name=name)
 
 
 def keyed(caller: Caller, owner: str | None, key: object) -> Schedule | None:
     if owner is None:
         raise InvalidScheduleError("A key is unique to an owner, and this schedule has none. Use job_id instead.")
-    found = caller.store.load(visible(caller).live().filter(owner=owner, key=values.label("key", key))[:1])
+    found = list(visible(caller).live().filter(owner=owner, key=values.label("key", key))[:1])
     return found[0] if found else None
 
 
@@ -94,8 +94,10 @@ def _check_gaps(caller: Caller, schedule: Schedule, slot: datetime, least: timed
             f"{rule}, and the last was at {format_utc(last)}. Make the next one later than {format_utc(last + least)}."
         )
     trigger = schedule.trigger()
-    # An interval counts on from the moved slot, but a cron's later slots stay where they are.
-    following = schedule.within_bounds(trigger.next_after(slot)) if isinstance(trigger, Cron) else None
+    # An interval counts on from the moved slot, but the later slots of other timings stay where they are.
+    following = (
+        schedule.within_bounds(trigger.next_after(slot)) if trigger.continued_from(slot + least) == trigger else None
+    )
     if following and following - slot < least:
         raise QuotaExceededError(f"{rule}, and it fires at {format_utc(following)} anyway. Snooze it until then.")
 

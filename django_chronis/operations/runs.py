@@ -5,12 +5,13 @@ from datetime import datetime
 from django_chronis.errors import InvalidJobStateError, JobNotFoundError, shown
 from django_chronis.events.envelope import fire_event
 from django_chronis.models import Run, Schedule
+from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.editing import check_may_override, edit, record_change, wrong_state
 from django_chronis.operations.queries import visible
-from django_chronis.operations.spec import values
+from django_chronis.state import transitions
 from django_chronis.state.unit_of_work import UnitOfWork
-from django_chronis.statuses import SUCCESSES, UNFINISHED, RunStatus
+from django_chronis.statuses import SUCCESSES, UNFINISHED, Cause, Origin, RunStatus
 
 
 def run_now(caller: Caller, job_id: str, *, keep: bool = False) -> tuple[Schedule, Run]:
@@ -21,7 +22,7 @@ def run_now(caller: Caller, job_id: str, *, keep: bool = False) -> tuple[Schedul
         run = _extra_run(unit, caller, schedule, unit.now, f"Run now {caller.who}.")
         if schedule.is_one_shot and schedule.next_slot and not keep:
             schedule.slots_run += 1
-            unit.set_next_slot(schedule, None)
+            transitions.set_next_slot(schedule, None)
         record_change(unit, caller, schedule, "run_now", run=run.id)
         return run
 
@@ -48,12 +49,12 @@ def stop_run(caller: Caller, run_id: str) -> tuple[Schedule, Run]:
     """Cancel a pending run, or ask the worker to stop a running one, which it does within a second or so."""
 
     def change(unit: UnitOfWork, schedule: Schedule) -> Run:
-        run = next((each for each in unit.unfinished(schedule) if each.id == run_id), None)
+        run = next((each for each in unit.runs.all(schedule) if each.id == run_id), None)
         if run is None:
             raise InvalidJobStateError(f"{run_id} is over, so there is nothing to stop.")
         if run.status == RunStatus.PENDING:
-            run.reason = f"Stopped {caller.who}."
-            unit.end_run(schedule, run, RunStatus.CANCELLED)
+            run.cause, run.reason = Cause.STOP.value, f"Stopped {caller.who}."
+            transitions.end_run(unit, schedule, run, RunStatus.CANCELLED)
         elif run.stoppable:
             run.stop_requested = True
         else:
@@ -70,10 +71,12 @@ def _extra_run(unit: UnitOfWork, caller: Caller, schedule: Schedule, slot: datet
     if schedule.is_set_aside:
         raise wrong_state(schedule, "run", "Update it with a new time first.")
     check_may_override(caller, schedule, "run")
-    if caller.owner is not None and any(run.manual and not run.attempt for run in unit.unfinished(schedule)):
+    if caller.owner is not None and any(
+        run.origin is Origin.MANUAL and not run.attempt for run in unit.runs.all(schedule)
+    ):
         raise InvalidJobStateError(f"{schedule.job_id} has an extra run waiting already.")
-    run = unit.open_run(schedule, slot, manual=True, reason=reason)
-    run.due_at = unit.now
+    run = transitions.open_run(unit, schedule, slot, Origin.MANUAL)
+    run.due_at, run.reason = unit.now, reason
     if schedule.is_rule:
         run.event_json = fire_event(schedule, run, unit.now)
     return run
@@ -87,7 +90,7 @@ def _job_id(caller: Caller, run_id: str) -> str:
 
 
 def _run(caller: Caller, run_id: str) -> Run:
-    if values.could_be_stored(run_id) and (found := caller.store.load(caller.store.runs.filter(id=run_id))):
+    if values.could_be_stored(run_id) and (found := list(caller.store.runs.filter(id=run_id))):
         return found[0]
     raise _not_found(run_id)
 

@@ -10,6 +10,7 @@ from django_chronis.db.rows import copied
 from django_chronis.errors import InvalidScheduleError, JobAlreadyExistsError, shown
 from django_chronis.models import Schedule, Tag
 from django_chronis.models.tag import digest
+from django_chronis.models.windows import load_windows
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.editing import edit, record_change
 from django_chronis.operations.rescheduling import reschedule
@@ -17,15 +18,18 @@ from django_chronis.operations.spec.draft import TIMING_AND_BOUNDS, owner_of
 from django_chronis.operations.spec.options import RESETTABLE, set_fields
 from django_chronis.options import FIELDS, respelled
 from django_chronis.state.integrity import checked_trigger
+from django_chronis.state.misfire import too_late
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import JobStatus
 from django_chronis.timing import format_utc
-from django_chronis.timing.lateness import too_late
 
 _FIXED = {"job_id", "owner", "key", "replace"}
 
 
-_PROGRESS = {"lane", "due_at", "armed_at", "trigger_spec", "last_sequence", "open_from", "last_run_status"}
+_PROGRESS = {  # What an edit moves along the way, and the audit trail leaves out.
+    *("lane", "due_at", "armed_at", "trigger_spec", "windows_json", "snoozed_slot"),
+    *("last_sequence", "open_from", "open_runs", "slots_run", "last_run_status"),
+}
 
 
 def update(caller: Caller, job_id: str, changes: Mapping[str, Any]) -> Schedule:
@@ -57,6 +61,10 @@ def apply(unit: UnitOfWork, caller: Caller, schedule: Schedule, fields: Mapping[
     before = copied(schedule)
     if whole:
         fields = dict.fromkeys(RESETTABLE) | dict(fields)
+    try:
+        load_windows(schedule.windows_json)
+    except ValueError:  # No field could mend it.
+        schedule.windows_json = schedule.snoozed_slot = None
     set_fields(caller, schedule, fields)
     if fields.keys() & TIMING_AND_BOUNDS:
         reschedule(unit, caller, schedule, before, fields, whole=whole)
@@ -69,8 +77,8 @@ def apply(unit: UnitOfWork, caller: Caller, schedule: Schedule, fields: Mapping[
         add_tags(unit, schedule)
     changed = {
         name.removesuffix("_json"): [_briefly(old), _briefly(new)]
-        for name, old in before.__dict__.items()
-        if name not in _PROGRESS and name != "_state" and (new := schedule.__dict__[name]) != old
+        for name in (field.attname for field in Schedule._meta.concrete_fields)
+        if name not in _PROGRESS and (new := getattr(schedule, name)) != (old := getattr(before, name))
     }
     if changed:
         record_change(unit, caller, schedule, "update", changed=changed)

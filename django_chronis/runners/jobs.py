@@ -1,35 +1,34 @@
-"""Where jobs run: picks the executor, and holds the lock adapter's lock around the run."""
+"""Running jobs, each in the place that suits it: a thread, the event loop or a child process."""
 
 import json
 from collections import defaultdict
-from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 from asgiref.sync import async_to_sync, sync_to_async
 
 from django_chronis import signals
 from django_chronis.conf import Settings
-from django_chronis.engine.due_work import DueWork, Heads, job_wants
-from django_chronis.engine.finish import WAITING_FOR_LOCK
 from django_chronis.executors import capture
-from django_chronis.executors.calls import Call, as_request, is_async, perform
+from django_chronis.executors.calls import Call, is_async, perform
 from django_chronis.executors.children import Children
 from django_chronis.executors.event_loop import EventLoop, own_thread, perform_cancellably
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.handoff import hand_off
 from django_chronis.executors.importable import address
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome, failure
-from django_chronis.executors.savepoints import under_savepoints
-from django_chronis.executors.threads import ThreadPool, perform_stoppably
+from django_chronis.executors.threads import perform_stoppably
 from django_chronis.infos import CurrentRun
 from django_chronis.locks import LockAdapter
-from django_chronis.logs import logger
 from django_chronis.models import Schedule
 from django_chronis.models.capabilities import Capabilities
 from django_chronis.registry.functions import Registry
 from django_chronis.registry.task_queues import is_task
-from django_chronis.runners.runner import Runner
+from django_chronis.runners.executor import Place
+from django_chronis.runners.lock_adapter import HeldLocks
+from django_chronis.runners.lost import LEASE_LAPSED
+from django_chronis.runners.runner import Runner, RunnerContext
+from django_chronis.runners.watchdog import Watchdog
+from django_chronis.statuses import RunStatus
 
 
 class _Function:
@@ -41,121 +40,123 @@ class _Function:
         self.is_async = not self.is_task and is_async(function)
         self.address = None if self.is_task else address(function)
 
+    def place_for(self, job: Schedule) -> Place:
+        if self.address and (job.isolate or (job.timeout_seconds and not self.is_async)):
+            return Place.CHILD
+        return Place.EVENT_LOOP if self.is_async else Place.THREAD
+
 
 class JobRunner(Runner):
     def __init__(
         self,
+        context: RunnerContext,
         registry: Registry,
         settings: Settings,
-        queues: tuple[str, ...] = (),
-        lock: LockAdapter | None = None,
+        queues: tuple[str, ...],
+        lock: LockAdapter | None,
     ) -> None:
-        super().__init__(settings.concurrency)
-        self._registry, self._settings, self._queues, self._lock = registry, settings, queues, lock
+        super().__init__(context, context.executor.capacity(settings.concurrency))
+        self._registry, self._queues = registry, queues
+        self._locks = None if lock is None else HeldLocks(lock, settings)
         self._known: dict[str, _Function] = {}
-        self._threads = ThreadPool("job", settings.concurrency, self._execute)
+        self._threads = context.executor.pool("job", settings.concurrency, self._execute)
         self._loop = EventLoop(self._aexecute)
         self._children = Children(self._execute)
+        self._watchdog = Watchdog(self.executions, context.lease_is_held)
         capture.install()
 
-    def add_to(self, capabilities: Capabilities) -> Capabilities:
-        return replace(
-            capabilities, functions=tuple(self._registry.functions.by_name), queues=self._queues, runs_jobs=True
-        )
+    @property
+    def capabilities(self) -> Capabilities:
+        return Capabilities(tuple(self._registry.functions.by_name), self._queues, runs_jobs=True)
 
-    def wants(self, heads: Heads, due_by: datetime, look_until: datetime) -> list[DueWork]:
-        return job_wants(heads, self._registry.functions.by_name, self._queues, due_by)
+    @property
+    def problem(self) -> str | None:
+        return self._watchdog.problem
 
-    def stoppable(self, schedule: Schedule) -> bool | None:
-        served = schedule.function in self._registry.functions.by_name
-        if schedule.is_rule or not served or (self._queues and schedule.queue not in self._queues):
-            return None
-        return self._function(schedule).is_async or self._in_child(schedule)
-
-    def launch(self, executions: list[Execution]) -> None:
-        if self.tower.inline:
-            for execution in executions:
-                self._execute(execution)
-            return
-        places: dict[Children | EventLoop | ThreadPool[Execution], list[Execution]] = defaultdict(list)
-        for execution in executions:
-            if self._in_child(execution.schedule):
-                places[self._children].append(execution)
-            else:
-                places[self._loop if self._function(execution.schedule).is_async else self._threads].append(execution)
-        for place, its_executions in places.items():
-            place.submit(its_executions)
+    def can_stop(self, schedule: Schedule) -> bool:
+        return self._function(schedule).is_async or self._place(schedule) is Place.CHILD
 
     def lease_renewed(self, until: float) -> None:
         self._children.live_until(until)
 
     def maintain(self) -> None:
         self._children.retire_idle()
-        for execution in self.executions.copy() if self._lock else ():
-            refused = execution.locked and self._ask_lock("extend", execution, self._settings.lease) is False
-            if refused and execution.locked:  # Else it was released while we asked.
-                logger.warning("The lock on %s could not be extended.", execution.schedule.job_id)
+        if self._locks:
+            self._locks.extend_all()
 
     def close(self) -> None:
         self._threads.close()
         self._loop.close()
         self._children.close()
+        self._watchdog.close()
 
-    def _function(self, schedule: Schedule) -> _Function:
-        name = schedule.function or ""
+    def _start(self, executions: list[Execution]) -> None:
+        self._watchdog.watch(executions)
+        by_place: dict[Place, list[Execution]] = defaultdict(list)
+        for execution in executions:
+            by_place[self._place(execution.schedule)].append(execution)
+        for place, together in by_place.items():
+            pool = self._threads if place is Place.THREAD else self._children if place is Place.CHILD else self._loop
+            pool.submit(together)
+
+    def _function(self, job: Schedule) -> _Function:
+        name = job.function or ""
         function, known = self._registry.functions.by_name[name], self._known.get(name)
         if known is None or known.function is not function:
             known = self._known[name] = _Function(function)
         return known
 
-    def _in_child(self, schedule: Schedule) -> bool:
-        if self.tower.inline or not (schedule.isolate or schedule.timeout_seconds):
-            return False
-        function = self._function(schedule)
-        return function.address is not None and (schedule.isolate or not function.is_async)
+    def _place(self, job: Schedule) -> Place:
+        return self._context.executor.place(self._function(job).place_for(job))
 
     def _execute(self, execution: Execution) -> None:
-        self.tower.land(self, execution, self._outcome(execution))
+        self._complete(execution, self._outcome(execution))
 
     def _outcome(self, execution: Execution) -> Outcome:
         try:
-            return (under_savepoints if self.tower.inline else as_request)(self._attempt, execution)
+            return self._context.executor.isolated(self._attempt, execution)
         except BaseException as exception:
             return failure(exception)
         finally:
-            self._release(execution)
+            if self._locks:
+                self._locks.release(execution)
 
     def _attempt(self, execution: Execution) -> Outcome:
         if refusal := self._begin(execution):
             return refusal
-        function, call = self._function(execution.schedule), self._call(execution)
+        job = execution.schedule
+        function, call = self._function(job), self._call(execution)
         if function.is_task:
             return hand_off(call)
-        if function.address and self._in_child(execution.schedule):
-            return self._children.perform(execution, call, function.address)
+        if function.address and self._place(job) is Place.CHILD:
+            return self._in_child(execution, call, function.address)
         if function.is_async:
             return async_to_sync(perform_cancellably)(execution, call)
-        return perform_stoppably(execution, call) if execution.schedule.timeout_seconds else perform(call)
+        return perform_stoppably(execution, call) if job.timeout_seconds else perform(call)
+
+    def _in_child(self, execution: Execution, call: Call, address: tuple[str, str]) -> Outcome:
+        outcome = self._children.perform(execution, call, address)
+        if outcome.status == RunStatus.FAILED and not self._context.lease_is_held():
+            execution.stop(LEASE_LAPSED)  # A child that its guard killed was lost, and did not crash.
+        return outcome
 
     async def _aexecute(self, execution: Execution) -> None:
         try:
             async with own_thread():
-                may_block = self._lock is not None or signals.run_started.has_listeners(Schedule)
+                may_block = self._locks or signals.run_started.has_listeners(Schedule)
                 refusal = await sync_to_async(self._begin)(execution) if may_block else self._begin(execution)
                 outcome = refusal or await perform_cancellably(execution, self._call(execution))
-                if execution.locked:
-                    await sync_to_async(self._release)(execution)
+                if self._locks:
+                    await sync_to_async(self._locks.release)(execution)
         except BaseException as exception:
             outcome = failure(exception)
-        self.tower.land(self, execution, outcome)
+        self._complete(execution, outcome)
 
     def _begin(self, execution: Execution) -> Outcome | None:
         """Everything between the claim and the call. An outcome means that the call must not be made."""
-        if self._lock is not None:
-            if not self._ask_lock("acquire", execution, self._settings.lease):
-                return replace(NOT_BEGUN, reason=WAITING_FOR_LOCK, wait=min(self._settings.poll_interval, 1))
-            execution.locked = True
-        if not self.tower.may_start():
+        if self._locks and (refusal := self._locks.acquire(execution)):
+            return refusal
+        if not self._context.lease_is_held():
             return NOT_BEGUN
         if signals.run_started.receivers:
             job = execution.schedule
@@ -169,15 +170,3 @@ class JobRunner(Runner):
         kwargs = {} if job.kwargs_json == "{}" else json.loads(job.kwargs_json)
         current = CurrentRun(run.id, job.job_id, run.scheduled_for, run.attempt, metadata, job.owner)
         return Call(self._function(job).function, args, kwargs, current)
-
-    def _release(self, execution: Execution) -> None:
-        if execution.locked:
-            execution.locked = False
-            self._ask_lock("release", execution)
-
-    def _ask_lock(self, method: str, execution: Execution, *args: float) -> object:
-        try:
-            return getattr(self._lock, method)(execution.schedule.job_id, *args)
-        except Exception as error:
-            logger.error("The lock adapter could not %s %s: %r", method, execution.schedule.job_id, error)
-            return None

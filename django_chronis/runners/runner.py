@@ -1,60 +1,65 @@
-"""A station is a place where runs happen. Each has its own room, so that a slow one delays no other."""
+"""A runner is a place where claimed runs happen. Each has its own room, so that a slow one delays no other."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from django_chronis.engine.due_work import DueWork, Heads
+from django_chronis.db.clock import Clock
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import Outcome
 from django_chronis.models import Schedule
 from django_chronis.models.capabilities import Capabilities
-from django_chronis.store.store import Store
+from django_chronis.runners.completions import Completion, Completions
+from django_chronis.runners.executor import Executor
 
 
 @dataclass(frozen=True)
-class Tower:
-    """What a station needs of the engine that it serves."""
+class RunnerContext:
+    """What the runners of one worker share."""
 
-    store: Store
-    inline: bool  # Run in the caller's thread, and touch none of its connections.
-    may_start: Callable[[], bool]
-    land: Callable[["Runner", Execution, Outcome], None]
+    executor: Executor
+    clock: Clock
+    completions: Completions
+    lease_is_held: Callable[[], bool]
+    room_freed: Callable[[], object]
 
 
 class Runner(ABC):
-    tower: Tower
     keeps_backlog = True  # Whether slots become pending runs while it has no room.
+    takes_turns = True  # Else it is served strictly oldest first.
 
-    def __init__(self, capacity: int) -> None:
+    def __init__(self, context: RunnerContext, capacity: int) -> None:
+        self._context = context
         self.capacity = capacity
-        self.executions: set[Execution] = set()
-        self.full_since: float | None = None
+        self._executions: set[Execution] = set()
 
+    @property
     @abstractmethod
-    def add_to(self, capabilities: Capabilities) -> Capabilities: ...
+    def capabilities(self) -> Capabilities: ...
 
-    @abstractmethod
-    def wants(self, heads: Heads, due_by: datetime, look_until: datetime) -> list[DueWork]: ...
+    @property
+    def problem(self) -> str | None:
+        """What makes its worker unhealthy, if anything does."""
+        return None
 
-    @abstractmethod
-    def stoppable(self, schedule: Schedule) -> bool | None:
-        """Whether a run of the schedule could be stopped for sure. None if it cannot run here."""
-
-    @abstractmethod
-    def launch(self, executions: list[Execution]) -> None:
-        """Each flight must land exactly once."""
-
-    @abstractmethod
-    def close(self) -> None: ...
+    def executions(self) -> list[Execution]:
+        return list(self._executions.copy())
 
     def room(self, now: datetime) -> int:
-        return (1 if self.tower.inline else self.capacity) - len(self.executions)
+        return self.capacity - len(self._executions)
 
     def opens_at(self) -> datetime | None:
-        """When there will be room, if it is time and not a landing that makes it."""
+        """When there will be room, if it is time and not a completion that makes it."""
         return None
+
+    def can_stop(self, schedule: Schedule) -> bool:
+        """Whether a run of the schedule could be stopped for sure."""
+        return False
+
+    def submit(self, executions: list[Execution]) -> None:
+        self._executions.update(executions)
+        self._start(executions)
 
     def lease_renewed(self, until: float) -> None:
         """Its runs are safely this worker's until then, by `elapsed`."""
@@ -63,3 +68,17 @@ class Runner(ABC):
     def maintain(self) -> None:
         """Called a few times in each lease."""
         return None
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _start(self, executions: list[Execution]) -> None:
+        """Each execution must be completed exactly once."""
+
+    def _complete(self, execution: Execution, outcome: Outcome) -> None:
+        context = self._context
+        at = context.clock.estimate()
+        context.completions.put(Completion(execution.run, execution.final_outcome(outcome), at, execution.schedule))
+        self._executions.discard(execution)
+        context.room_freed()

@@ -1,20 +1,34 @@
-"""Pausing a schedule and letting it go on, whether a person or the engine does it."""
+"""Pausing a schedule and letting it go on, whether a person or the engine does it.
 
-from datetime import datetime
+A paused schedule keeps its next slot. When the pause ends it leaves a skip window, so only the slots inside it are
+skipped: any that were overdue before it began are still for a worker to judge.
+"""
 
-from django_chronis.db.storable import storable
-from django_chronis.models import Schedule
-from django_chronis.state.unit_of_work import Report, UnitOfWork
-from django_chronis.statuses import JobStatus, RunStatus
-from django_chronis.timing import Trigger, format_utc
-from django_chronis.timing.lateness import passed, too_late
+from datetime import datetime, timedelta
 
-ENGINE = "engine"
+from django_chronis.models import Owner, Schedule
+from django_chronis.models.windows import SkipWindow
+from django_chronis.state import transitions
+from django_chronis.state.misfire import too_late
+from django_chronis.state.slots import record_skipped_slots
+from django_chronis.state.unit_of_work import ENGINE, UnitOfWork
+from django_chronis.statuses import Cause, Origin, RunStatus
+from django_chronis.timing import format_utc
+
+_HELD = "Paused with all of its owner's schedules."
 
 
 def pause(schedule: Schedule, at: datetime, reason: str, until: datetime | None = None) -> None:
     schedule.paused_at = schedule.paused_at or at
     schedule.paused_until, schedule.reason, schedule.paused_by_owner = until, reason, False
+
+
+def pause_if_failing(unit: UnitOfWork, schedule: Schedule) -> None:
+    """A pause that somebody has made already keeps its note and its end."""
+    most = schedule.pause_after_failures
+    if most and schedule.failures >= most and schedule.next_slot and not (schedule.paused_at or schedule.is_set_aside):
+        pause(schedule, unit.now, f"Paused after {schedule.failures} failed runs in a row.")
+        unit.record_change(schedule, "pause", ENGINE, note=schedule.reason)
 
 
 def clear_pause(schedule: Schedule) -> None:
@@ -23,42 +37,55 @@ def clear_pause(schedule: Schedule) -> None:
 
 
 def resume(unit: UnitOfWork, schedule: Schedule, at: datetime) -> None:
+    """End the schedule's own pause."""
     reason = schedule.reason or "Paused."
+    _skip(schedule, schedule.paused_at or at, at, reason)
     clear_pause(schedule)
     if not schedule.held:
-        go_on(unit, schedule, at, reason)
+        _go_on(unit, schedule, at, reason)
 
 
-def go_on(unit: UnitOfWork, schedule: Schedule, at: datetime, reason: str) -> None:
+def release(unit: UnitOfWork, schedule: Schedule, owner_paused_at: datetime) -> None:
+    """End the hold that its owner's pause has on the schedule."""
+    if schedule.paused_until and schedule.paused_until <= unit.now:
+        resume(unit, schedule, schedule.paused_until)
+    _skip(schedule, _held_since(schedule, owner_paused_at), unit.now, _HELD)
+    schedule.held = False
+    if not schedule.paused_at:
+        _go_on(unit, schedule, unit.now, _HELD)
+
+
+def skip_paused_time(unit: UnitOfWork, schedule: Schedule) -> None:
+    """Leave the windows of the pauses that still last, as far as now, for a caller who will record the slots."""
+    if schedule.paused_at:
+        _skip(
+            schedule, schedule.paused_at, min(schedule.paused_until or unit.now, unit.now), schedule.reason or "Paused."
+        )
+    if schedule.held:
+        since = unit.store.all(Owner).filter(name=schedule.owner).values_list("paused_at", flat=True).first()
+        _skip(schedule, _held_since(schedule, since or unit.now), unit.now, _HELD)
+
+
+def _held_since(schedule: Schedule, owner_paused_at: datetime) -> datetime:
+    # An imported schedule was held in another store, before its owner was paused in this one.
+    return min(owner_paused_at, schedule.updated_at)
+
+
+def _skip(schedule: Schedule, start: datetime, end: datetime, reason: str) -> None:
+    if not schedule.is_one_shot:  # It has no later slot to make up for this one, so it is late instead.
+        start -= timedelta(seconds=schedule.jitter)  # A slot just before the pause may have been due inside it.
+        schedule.windows = [*schedule.windows, SkipWindow(Cause.PAUSE, start, end, reason)]
+
+
+def _go_on(unit: UnitOfWork, schedule: Schedule, at: datetime, reason: str) -> None:
     """Carry on from `at`, when the last thing that held the schedule let go."""
-    trigger = schedule.trigger()
-    if not schedule.is_one_shot:
-        skip_slots(unit, schedule, trigger, at, RunStatus.SKIPPED, reason)
-    unit.set_next_slot(schedule, schedule.next_slot, trigger)
+    record_skipped_slots(unit, schedule, schedule.trigger(), at)
     schedule.armed_at = at
     if schedule.is_rule or schedule.if_missed != "skip":
         return
-    for run in unit.unfinished(schedule):
-        unstarted = run.status == RunStatus.PENDING and not run.attempt and not run.manual
+    for run in unit.runs.all(schedule):
+        unstarted = run.is_pending and not run.attempt and run.origin is not Origin.MANUAL
         if unstarted and too_late(run.scheduled_for, at, schedule.misfire_threshold_seconds):
+            run.cause = Cause.LATE.value
             run.reason = f"Past its grace when the pause ended at {format_utc(at)}. {reason}"
-            unit.end_run(schedule, run, RunStatus.MISSED)
-
-
-def skip_slots(
-    unit: UnitOfWork, schedule: Schedule, trigger: Trigger, through: datetime, status: RunStatus, reason: str
-) -> None:
-    """Record that the slots from the next one through the given time will not run, and move past them."""
-    first = schedule.next_slot
-    if first is not None and first <= through:
-        slots = passed(trigger, first, max(first, min(through, schedule.end_at or through)))
-        unit.pass_over(schedule, slots, status, reason)
-        unit.set_next_slot(schedule, trigger.next_after(slots.last), trigger)
-
-
-def mark_broken(unit: UnitOfWork, schedule: Schedule, error: Exception) -> None:
-    schedule.status = JobStatus.BROKEN.value
-    schedule.reason = storable(f"The stored schedule cannot be read: {error}")
-    unit.record_change(schedule, "broken", ENGINE, reason=schedule.reason)
-    unit.reports.append(Report(schedule, None))
-    unit.reconcile(schedule)
+            transitions.end_run(unit, schedule, run, RunStatus.MISSED)

@@ -1,120 +1,166 @@
-"""Turning one schedule's due slots into runs: lateness first, then overlap."""
+"""Turning one schedule's due slots into runs: skip windows first, then the misfire policy, then overlap."""
 
-from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django_chronis.events.envelope import fire_event, missed_event
-from django_chronis.models import Run, Schedule
+from django_chronis.models import Schedule
+from django_chronis.state import misfire, overlap, transitions
+from django_chronis.state.earlier_releases import close_overtaken_snooze
+from django_chronis.state.misfire import CATCH_UP_LIMIT, Coverage, too_late
+from django_chronis.state.spans import Span, due_spans, first_unrecorded
 from django_chronis.state.unit_of_work import UnitOfWork
-from django_chronis.statuses import RunStatus
-from django_chronis.timing import Trigger, describe_duration, format_utc
-from django_chronis.timing.lateness import CATCH_UP_LIMIT, Passed, judge, passed, too_late
+from django_chronis.statuses import Cause, Origin, RunStatus
+from django_chronis.timing import SlotRange, Trigger, slot_range
 
-Watched = Callable[[Schedule, bool], datetime]
-"""Since when the schedule has been polled for without a break: by this worker, or (True) by any."""
+_NO_TIME = timedelta(0)
 
 
-def make_runs(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, due_by: datetime, watched: Watched) -> None:
-    first = schedule.next_slot
-    assert first is not None
-    # Jitter delays a slot. It must make it neither late nor one of two that are due.
-    jitter = (schedule.due_at or first) - first
-    until = max(first, min(due_by - jitter, schedule.end_at or due_by))
-
-    # A slot is judged as of when it could first be seen, not when its turn came: a backlog is no misfire.
-    seen_at = min(max(watched(schedule, False), schedule.armed_at), due_by) - jitter
-    if first <= seen_at:
-        seen_at = min(max(watched(schedule, True), schedule.armed_at), due_by) - jitter
-
-    if schedule.is_rule:
-        following = _emit(unit, schedule, trigger, first, until, seen_at)
-    else:
-        idle = not schedule.open_runs
-        following = _late(unit, schedule, trigger, first, until, seen_at) if first <= seen_at else first
-        following = _timely(unit, schedule, trigger, following, until, idle=idle)
-    unit.set_next_slot(schedule, following, trigger)
+def fire_slots(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, due_by: datetime, coverage: Coverage) -> None:
+    """Give every slot through `due_by` its record, and move the schedule on."""
+    _Firing(unit, schedule, trigger, due_by, coverage).record()
 
 
-def _late(
-    unit: UnitOfWork, job: Schedule, trigger: Trigger, first: datetime, until: datetime, seen_at: datetime
-) -> datetime | None:
-    grace = job.misfire_threshold_seconds
-    verdict = judge(trigger, first, min(until, seen_at), seen_at=seen_at, policy=job.if_missed, grace=grace)
-    if verdict.missed:
-        reason = _why_missed(job, seen_at)
-        if kept := len(verdict.to_run):  # Then the grace is not the cause: these slots may be well within it.
-            reason += f" Of the slots due by then, only the latest {'is' if kept == 1 else f'{kept:,} are'} run."
-        unit.pass_over(job, verdict.missed, RunStatus.MISSED, reason)
-    catch_up = job.if_missed == "run_all" and (len(verdict.to_run) > 1 or too_late(first, seen_at, grace))
-    for slot in verdict.to_run:
-        if job.within_bounds(slot) is None:
+def fire_overdue_slots(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, cancelled: str | None = None) -> None:
+    """`fire_slots`, for a caller who is about to take the timing away. With a reason, what would run is `cancelled`."""
+    if (first := first_unrecorded(schedule)) and first <= unit.now:
+        coverage = Coverage(unit.now, misfire.polling_workers(unit.store, unit.now))
+        _Firing(unit, schedule, trigger, unit.now, coverage, cancelled).record()
+
+
+def record_skipped_slots(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, through: datetime) -> None:
+    """Record the slots that windows have skipped, up to the first slot that a worker must judge."""
+    close_overtaken_snooze(unit, schedule, trigger)
+    following = first_unrecorded(schedule)
+    for span in due_spans(schedule, trigger, through):
+        if span.window is None:
             break
-        if not catch_up and (blocker := _blocker(unit, job)):
-            _skip(unit, job, Passed(slot, slot, 1), blocker)
+        transitions.pass_over(unit, schedule, span.slots, RunStatus.SKIPPED, span.window.cause, span.window.reason)
+        trigger, following = span.trigger, span.following
+    _move_on(schedule, following, trigger, through)
+
+
+def _move_on(schedule: Schedule, slot: datetime | None, trigger: Trigger, now: datetime) -> None:
+    """`slot` is now the first that has no record."""
+    fire = schedule.next_slot
+    if schedule.snoozed_slot and slot and fire and slot <= fire:  # The snooze's own fire is still to come.
+        if schedule.snoozed_slot < fire:
+            schedule.snoozed_slot = slot if slot < fire else trigger.next_after(now)
+        transitions.set_next_slot(schedule, fire)
+    else:
+        schedule.snoozed_slot = None
+        transitions.set_next_slot(schedule, slot, trigger)
+    if schedule.windows_json:
+        schedule.windows = [each for each in schedule.windows if each.end >= min(slot or now, now)]
+
+
+class _Firing:
+    def __init__(
+        self,
+        unit: UnitOfWork,
+        schedule: Schedule,
+        trigger: Trigger,
+        due_by: datetime,
+        coverage: Coverage,
+        cancelled: str | None = None,
+    ) -> None:
+        close_overtaken_snooze(unit, schedule, trigger)
+        self._unit, self._schedule, self._trigger, self._cancelled = unit, schedule, trigger, cancelled
+        self._due_by, self._was_idle = due_by, not schedule.open_runs
+        first, fire = first_unrecorded(schedule), schedule.next_slot
+        assert first is not None
+        assert fire is not None
+        # Jitter delays a slot. It must make it neither late nor one of two that are due.
+        due_at = schedule.due_at
+        jitter = due_at - fire if due_at and fire < due_at <= due_by and not schedule.is_paused else _NO_TIME
+        self._polled_since = coverage.since_for(schedule, first)
+        self._seen_at = min(max(self._polled_since, schedule.armed_at), due_by) - jitter
+        self._spans = due_spans(schedule, trigger, due_by - jitter, None if schedule.is_rule else self._seen_at)
+
+    def record(self) -> None:
+        schedule, trigger, following = self._schedule, self._trigger, first_unrecorded(self._schedule)
+        late = [] if schedule.is_rule else [each for each in self._spans if self._is_late(each)]
+        judged = misfire.judge(schedule, late, self._seen_at) if late else []
+        kept = sum(to_run.count for _, to_run in judged if to_run)
+        for span in self._spans:
+            if schedule.within_bounds(span.slots.first) is None:
+                break
+            trigger, following = span.trigger, span.following
+            if span.window:
+                self._pass_over(span.slots, RunStatus.SKIPPED, span.window.cause, span.window.reason)
+            elif schedule.is_rule:
+                self._emit(span.slots)
+            elif self._is_late(span):
+                self._record_late(trigger, *judged.pop(0), kept)
+            elif unrecorded := self._record_timely(trigger, span.slots):
+                following = unrecorded
+                break
+        _move_on(schedule, following, trigger, self._due_by)
+
+    def _is_late(self, span: Span) -> bool:
+        return span.window is None and span.slots.first <= self._seen_at
+
+    def _record_late(self, trigger: Trigger, missed: SlotRange | None, to_run: SlotRange | None, kept: int) -> None:
+        job = self._schedule
+        if missed:
+            self._pass_over(missed, RunStatus.MISSED, Cause.LATE, self._why_missed(missed, kept))
+        if to_run is None:
+            return
+        if job.if_missed == "run_all" and (kept > 1 or self._too_late(to_run.first)):
+            self._open_each(trigger, to_run, Origin.CATCH_UP, may_queue=True)
         else:
-            _open(unit, job, slot, catch_up=catch_up)
-    return trigger.next_after(verdict.last)
+            self._open_each(trigger, to_run, Origin.SLOT, may_queue=False)
 
+    def _record_timely(self, trigger: Trigger, slots: SlotRange) -> datetime | None:
+        # Under run_all, slots that piled up behind other jobs' work overlapped with nothing of their own.
+        may_queue = self._was_idle and self._schedule.if_missed == "run_all"
+        return self._open_each(trigger, slots, Origin.SLOT, may_queue=may_queue)
 
-def _timely(
-    unit: UnitOfWork, job: Schedule, trigger: Trigger, slot: datetime | None, until: datetime, *, idle: bool
-) -> datetime | None:
-    # Under run_all, slots that piled up behind other jobs' work overlapped with nothing of their own.
-    in_turn = idle and job.if_missed == "run_all"
-    for _ in range(CATCH_UP_LIMIT):
-        if slot is None or slot > until or job.within_bounds(slot) is None:
-            break
-        if not in_turn and (blocker := _blocker(unit, job)):
-            slots = passed(trigger, slot, until)
-            _skip(unit, job, slots, blocker)
-            return trigger.next_after(slots.last)
-        _open(unit, job, slot)
-        slot = trigger.next_after(slot)
-    return slot
+    def _open_each(self, trigger: Trigger, slots: SlotRange, origin: Origin, *, may_queue: bool) -> datetime | None:
+        """A run for each slot that overlap allows. Returns the slot at which it broke off, if there were too many."""
+        job, slot = self._schedule, slots.first
+        if self._cancelled:
+            self._pass_over(slots, RunStatus.CANCELLED, None, self._cancelled)
+            return None
+        for _ in range(CATCH_UP_LIMIT):
+            if not (may_queue or overlap.has_place(job)):
+                self._overlapped(slot_range(trigger, slot, slots.last))
+                return None
+            transitions.open_run(self._unit, job, slot, origin)
+            job.slots_run += 1
+            if slot >= slots.last or (following := job.within_bounds(trigger.next_after(slot))) is None:
+                return None
+            slot = following
+        return slot
 
+    def _emit(self, slots: SlotRange) -> None:
+        rule, now, missed = self._schedule, self._unit.now, self._too_late(slots.first)
+        if self._cancelled and missed:
+            self._pass_over(slots, RunStatus.MISSED, Cause.LATE, self._why_missed(slots))
+        elif self._cancelled:
+            self._pass_over(slots, RunStatus.CANCELLED, None, self._cancelled)
+        elif not (self._was_idle or overlap.has_place(rule)):
+            self._overlapped(slots)
+        elif missed:
+            run = transitions.open_range(self._unit, rule, slots)
+            run.event_json, run.cause, run.reason = (
+                missed_event(rule, run, now),
+                Cause.LATE.value,
+                self._why_missed(slots),
+            )
+        else:
+            run = transitions.open_range(self._unit, rule, slots)
+            run.event_json = fire_event(rule, run, now)
+            rule.slots_run += 1
 
-def _emit(
-    unit: UnitOfWork, rule: Schedule, trigger: Trigger, first: datetime, until: datetime, seen_at: datetime
-) -> datetime | None:
-    slots = passed(trigger, first, until)
-    if blocker := _blocker(unit, rule):
-        _skip(unit, rule, slots, blocker)
-        return trigger.next_after(slots.last)
-    run = unit.open_run(rule, first, slots=slots.count, last_slot=slots.last if slots.count > 1 else None)
-    if too_late(first, seen_at, rule.misfire_threshold_seconds):
-        run.event_json, run.reason = missed_event(rule, run, unit.now), _why_missed(rule, seen_at)
-    else:
-        run.event_json = fire_event(rule, run, unit.now)
-        rule.slots_run += 1
-    return trigger.next_after(slots.last)
+    def _overlapped(self, slots: SlotRange) -> None:
+        reason = overlap.why_skipped(self._schedule, self._unit.runs.in_line(self._schedule)[0])
+        self._pass_over(slots, RunStatus.SKIPPED, Cause.OVERLAP, reason)
 
+    def _pass_over(self, slots: SlotRange, status: RunStatus, cause: Cause | None, reason: str) -> None:
+        transitions.pass_over(self._unit, self._schedule, slots, status, cause, reason)
 
-def _open(unit: UnitOfWork, job: Schedule, slot: datetime, *, catch_up: bool = False) -> None:
-    unit.open_run(job, slot, catch_up=catch_up)
-    job.slots_run += 1
+    def _too_late(self, slot: datetime) -> bool:
+        return too_late(slot, self._seen_at, self._schedule.misfire_threshold_seconds)
 
-
-def _blocker(unit: UnitOfWork, schedule: Schedule) -> Run | None:
-    """The unfinished run that leaves no place for another."""
-    # A one-shot has no later slot to make up for this one, so it waits instead.
-    if not schedule.open_runs or schedule.is_one_shot or schedule.overlap == "allow":
-        return None
-    places = 2 if schedule.overlap == "queue" else 1
-    runs = unit.unfinished(schedule)
-    return runs[0] if len(runs) >= places else None
-
-
-def _skip(unit: UnitOfWork, schedule: Schedule, slots: Passed, blocker: Run) -> None:
-    state = "its event was undelivered" if schedule.is_rule else "it was unfinished"
-    unit.pass_over(schedule, slots, RunStatus.SKIPPED, f"Overlapped with {blocker.id}: {state}.")
-
-
-def _why_missed(schedule: Schedule, seen_at: datetime) -> str:
-    first = schedule.next_slot or seen_at
-    grace = describe_duration(schedule.misfire_threshold_seconds)
-    policy = f"the grace is {grace}" if schedule.is_rule else f"if_missed is {schedule.if_missed}, the grace {grace}"
-    if too_late(first, schedule.armed_at, schedule.misfire_threshold_seconds):
-        armed = format_utc(schedule.armed_at)
-        return f"Its time had passed when it was created, changed or resumed at {armed} ({policy})."
-    who = "consumer that takes it" if schedule.is_rule else "worker that serves it"
-    return f"No {who} was up until {format_utc(seen_at)} ({policy})."
+    def _why_missed(self, slots: SlotRange, kept: int = 0) -> str:
+        return misfire.why_missed(self._schedule, slots.first, self._polled_since, self._seen_at, kept)

@@ -1,66 +1,60 @@
-"""Counts of ended runs, gathered in memory and added to the Tally table every few seconds."""
+"""Hourly totals of ended runs. Each transaction adds rows of its own, so none waits for another; workers merge them."""
 
-import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Any
 
-from django.db.models import F, Value
-from django.db.models.functions import Greatest
+from django.db.models import Count
 
 from django_chronis.models import Run, Tally
+from django_chronis.statuses import Origin
 from django_chronis.store.store import Store
 
+_MERGED_AT_ONCE = 5000
 
-@dataclass(slots=True)
-class _Count:
+
+@dataclass
+class _Total:
     runs: int = 0
     timed: int = 0
     late_seconds: float = 0
     latest_seconds: float = 0
 
 
-_Counts = dict[tuple[datetime, str], _Count]
+def totals_of(ended: Iterable[Run]) -> list[dict[str, Any]]:
+    """The values of the Tally rows that count these runs."""
+    totals: dict[tuple[float, str], _Total] = {}
+    for run in ended:
+        assert run.finished_at is not None
+        key = run.finished_at.timestamp() // 3600, run.status
+        total = totals.get(key) or totals.setdefault(key, _Total())
+        total.runs += 1
+        if run.attempt == 1 and run.started_at and run.origin is not Origin.MANUAL:
+            late = max((run.started_at - run.scheduled_for).total_seconds(), 0)
+            total.timed += 1
+            total.late_seconds += late
+            total.latest_seconds = max(total.latest_seconds, late)
+    return [
+        {"hour": datetime.fromtimestamp(hour * 3600, UTC), "status": status, **vars(total)}
+        for (hour, status), total in totals.items()
+    ]
 
 
-class Tallies:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._lock = threading.Lock()
-        self._counts: _Counts = {}
-        self._unsaved: _Counts = {}
+def merge_totals(store: Store, since: datetime | None) -> None:
+    """Leave one row for each hour and outcome, among the hours since then or among all."""
+    rows = store.all(Tally).filter(hour__gt=since - timedelta(hours=2)) if since else store.all(Tally)
+    for hour, status, _ in rows.values_list("hour", "status").annotate(count=Count("id")).filter(count__gt=1):
+        while store.atomically(partial(_merge, store, hour, status)) == _MERGED_AT_ONCE:
+            pass
 
-    def count(self, runs: Iterable[Run], now: datetime) -> None:
-        hour = now.replace(minute=0, second=0, microsecond=0)
-        with self._lock:
-            for run in runs:
-                count = self._counts.get((hour, run.status)) or self._counts.setdefault((hour, run.status), _Count())
-                count.runs += 1
-                if run.attempt == 1 and run.started_at and not run.manual:
-                    late = max((run.started_at - run.scheduled_for).total_seconds(), 0)
-                    count.timed += 1
-                    count.late_seconds += late
-                    count.latest_seconds = max(count.latest_seconds, late)
 
-    def save(self) -> None:
-        if not self._unsaved:
-            with self._lock:
-                self._unsaved, self._counts = self._counts, {}
-        if self._unsaved:
-            self._store.atomically(self._write)
-            self._unsaved = {}
-
-    def _write(self) -> None:
-        tallies = self._store.all(Tally)
-        for (hour, status), count in sorted(self._unsaved.items()):
-            row = tallies.filter(hour=hour, status=status).values_list("id", flat=True).first()
-            if row is None:
-                sums = {name: getattr(count, name) for name in _Count.__slots__}
-                self._store.insert([Tally(hour=hour, status=status, **sums)])
-            else:
-                tallies.filter(id=row).update(
-                    runs=F("runs") + count.runs,
-                    timed=F("timed") + count.timed,
-                    late_seconds=F("late_seconds") + count.late_seconds,
-                    latest_seconds=Greatest("latest_seconds", Value(float(count.latest_seconds))),
-                )
+def _merge(store: Store, hour: datetime, status: str) -> int:
+    alike = store.all(Tally).filter(hour=hour, status=status).order_by("id")
+    rows = list(store.locking(alike, skip_locked=True)[:_MERGED_AT_ONCE])
+    if len(rows) > 1:
+        sums = {name: sum(getattr(row, name) for row in rows) for name in ("runs", "timed", "late_seconds")}
+        alike.filter(id=rows[0].id).update(**sums, latest_seconds=max(row.latest_seconds for row in rows))
+        store.delete(store.all(Tally).filter(id__in=[row.id for row in rows[1:]]))
+    return len(rows)

@@ -3,30 +3,29 @@
 import random
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
-from functools import lru_cache
 from typing import Any, TypeVar
 
 from django.db import DatabaseError, Error, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import Model, Q, QuerySet
+from django.db.models import QuerySet
 from django.db.utils import ConnectionHandler
 
-from django_chronis.db.clock import Clock
+from django_chronis.db.clock import Clock, DatabaseClock
+from django_chronis.db.connections import dedicate_connection
 from django_chronis.db.dialects import supported_dialect
-from django_chronis.db.rows import M, batches, column_names, fetch, filled
+from django_chronis.db.rows import M
 from django_chronis.logs import logger
+from django_chronis.models.lanes import LaneHead, parse_lane
 from django_chronis.models.run import Run, RunQuerySet
 from django_chronis.models.schedule import Schedule, ScheduleQuerySet
 from django_chronis.models.worker import Worker, WorkerQuerySet
-from django_chronis.statuses import RunStatus
 
 T = TypeVar("T")
 
 _TRIES = 4
-_ANY_LIMIT = "LIMIT 1"
 
 
 class Store:
@@ -37,9 +36,10 @@ class Store:
         self.private = handler is not None
         self._handler = handler
         self._thread = threading.local()
-        self._due_sql = lru_cache(256)(self._compile_due)  # Compiling it costs more than running it.
         self.dialect = supported_dialect(self.connection)
-        self.clock = Clock((lambda: self.dialect.now(self.connection)) if self.dialect.clock_sql else None)
+        self.clock: Clock = DatabaseClock(
+            (lambda: self.dialect.now(self.connection)) if self.dialect.clock_sql else None
+        )
         # SQLite's busy handler sleeps and polls. A worker's own threads can queue for their turn instead.
         self._turn: AbstractContextManager[Any] = threading.RLock() if self.dialect.single_writer else nullcontext()
 
@@ -79,9 +79,13 @@ class Store:
     def workers(self) -> WorkerQuerySet:
         return WorkerQuerySet(Worker, using=self.connection.alias)
 
-    def adopt_thread(self, idle_limit: float) -> None:
-        """Mark this thread as a worker's own, whose transactions the server may cut short if it freezes."""
+    def adopt_thread(self, idle_limit: float) -> BaseDatabaseWrapper:
+        """Mark this thread as a worker's own, and return the connection that it has from now on.
+
+        The server may end a transaction of this thread that sits idle for `idle_limit` seconds.
+        """
         self._thread.idle_limit = idle_limit
+        return dedicate_connection(self.connection)
 
     def atomically(self, work: Callable[[], T], *, savepoint: bool = True) -> T:
         """Run `work` in a transaction, and again after a deadlock unless the transaction is the caller's."""
@@ -107,74 +111,26 @@ class Store:
     def locking(self, rows: QuerySet[M], *, skip_locked: bool = False) -> QuerySet[M]:
         return rows.select_for_update(skip_locked=skip_locked, **self.dialect.lock_options(self.connection))
 
-    def load(self, rows: QuerySet[M]) -> list[M]:
-        """`list(rows)`, only faster."""
-        names = column_names(rows.model)
-        return fetch(self.connection, rows.model, names, *self._compile(rows, names))
-
-    def _compile(self, rows: QuerySet[Any], names: Sequence[str]) -> tuple[str, Sequence[Any]]:
-        sql, params = rows.values_list(*names).query.get_compiler(connection=self.connection).as_sql()
-        return sql, params
-
-    def due(self, model: type[M], part: Q, due_by: datetime, limit: int, *, across_lanes: bool) -> list[M]:
-        """Lock the oldest due schedules, or ready runs, that nobody else has locked."""
+    def after_commit(self, work: Callable[[], object]) -> None:
+        """Call `work` once what has been written so far is committed, and never if it is rolled back."""
         connection = self.connection
-        sql, params = self._due_sql(model, part, across_lanes)
-        values = [connection.ops.adapt_datetimefield_value(due_by), *params]
-        return fetch(connection, model, column_names(model), sql.replace(_ANY_LIMIT, f"LIMIT {limit:d}"), values)
+        # A TestCase's own transaction never commits. Django overlooks it in the same way for `durable`.
+        if all(getattr(block, "_from_testcase", False) for block in connection.atomic_blocks):
+            work()
+        else:
+            connection.on_commit(work)
 
-    def _compile_due(self, model: type[Model], part: Q, across_lanes: bool) -> tuple[str, Sequence[Any]]:
-        column = "due_at" if model is Schedule else "ready_at"
-        rows = self.all(model).filter(**{f"{column}__lte": self.clock.estimate()}).filter(part)
-        # The order is the index's own. Under any other, MariaDB would lock every due row.
-        rows = rows.order_by("lane", column) if across_lanes else rows.order_by(column)
-        sql, (_, *params) = self._compile(self.locking(rows, skip_locked=True)[:1], column_names(model))
-        return sql, params
-
-    def lock_free(self, ids: list[int]) -> list[Schedule]:
-        """Lock those of the schedules that nobody else has locked."""
-        return self._by_id(Schedule, column_names(Schedule), ids, lock=True)
-
-    def lock_stamps(self, ids: list[int]) -> dict[int, int]:
-        """`lock_free`, reading nothing but the stamps."""
-        connection = self.connection
-        with connection.cursor() as cursor:
-            cursor.execute(*self.dialect.by_id(connection, Schedule, ("id", "stamp"), ids, lock=True))
-            return dict(cursor.fetchall())
-
-    def running_attempts(self, ids: list[str]) -> dict[str, Run]:
-        """Those of the runs that are running, with no more columns than say whose attempt it is."""
-        found = self._by_id(Run, ("id", "status", "worker", "attempt", "started_at"), ids, lock=False)
-        return {run.id: run for run in found if run.status == RunStatus.RUNNING}
-
-    def _by_id(self, model: type[M], names: Sequence[str], ids: list[Any], *, lock: bool) -> list[M]:
-        if not ids:
-            return []
-        connection = self.connection
-        return fetch(connection, model, names, *self.dialect.by_id(connection, model, names, ids, lock=lock))
-
-    def heads(self) -> list[tuple[bool, str, datetime]]:
-        """For each lane of schedules (False) and of pending runs (True), the earliest time in it."""
+    def heads(self) -> list[LaneHead]:
+        """The earliest time in each lane, from one query."""
         connection = self.connection
         with connection.cursor() as cursor:
             cursor.execute(self.dialect.heads_sql)
             found = cursor.fetchall()
-        return [(bool(pending), lane, self.dialect.time_from(connection, at)) for pending, lane, at in found]
-
-    def insert(self, rows: Sequence[Model]) -> None:
-        """Insert rows of one model. Keys that the database makes are not read back."""
-        if rows:
-            names = column_names(type(rows[0]), without=("id",) if rows[0].pk is None else ())
-            for columns in batches(rows, names):
-                self.dialect.insert(self.connection, type(rows[0]), columns)
-
-    def insert_schedule(self, schedule: Schedule, change: Model) -> None:
-        """Insert a schedule with the Change that tells of its creation, and set its key."""
-        schedule.id = self.dialect.insert_schedule(self.connection, filled(schedule), filled(change))
-
-    def update(self, rows: Sequence[Model], names: Sequence[str]) -> None:
-        for columns in batches(rows, ["id", *names]):
-            self.dialect.update(self.connection, type(rows[0]), columns.pop("id"), columns)
+        return [
+            LaneHead(lane, bool(pending), self.dialect.time_from(connection, at))
+            for pending, text, at in found
+            if (lane := parse_lane(text))
+        ]
 
     def delete(self, rows: QuerySet[Any]) -> int:
         """One DELETE, with no cascade: Django's would load every row, and needs the app to be installed."""

@@ -43,7 +43,7 @@ class Access:
         return self.own if self.own and schedule.kind not in self.kinds else self.site
 
     def find(self, job_id: str) -> Schedule:
-        if found := operations.first(self.site, self.schedules() & with_id(self.site, job_id), 1):
+        if found := operations.first(self.schedules() & with_id(self.site, job_id), 1):
             return found[0]
         # To an owner, what they may not even see is the same as what does not exist.
         known = list(Kind) if self.own is None else permitted_kinds(self.request, "view")

@@ -8,7 +8,7 @@ from django.http import HttpRequest, QueryDict
 
 from django_chronis.conf import suggestion
 from django_chronis.errors import InvalidScheduleError, shown
-from django_chronis.operations.spec import values
+from django_chronis.operations import values
 
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 _LISTS = ("status", "kind")

@@ -51,7 +51,7 @@ class _Scheduler(Collector):
         # Every outcome from the start, or the first failure would not show as an increase.
         ended = {status.value: 0 for status in RunStatus if status not in UNFINISHED}
         ended |= {status: int(runs) for status, runs, _, _ in sums}
-        counter = CounterMetricFamily("chronis_runs", "Runs that workers have ended.", labels=["status"])
+        counter = CounterMetricFamily("chronis_runs", "Runs that have ended.", labels=["status"])
         for status, runs in ended.items():
             counter.add_metric([status], runs)
         yield counter

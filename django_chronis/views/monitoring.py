@@ -20,11 +20,13 @@ logger = logging.getLogger("django_chronis")
 @endpoint(READ)
 def health(request: HttpRequest) -> JsonResponse:
     try:
-        healthy = operations.health(scheduler._caller().store).healthy
+        found = operations.health(scheduler._caller().store)
     except Error as error:
         logger.error("The database failed during the health check: %s", error)
-        healthy = False
-    return JsonResponse({"healthy": healthy}, status=200 if healthy else 503)
+        return JsonResponse({"healthy": False}, status=503)
+    slow = [{"job_id": each.job_id, "run_id": each.run_id} for each in found.slow_runs]
+    body = {"healthy": found.healthy, **({"slow_runs": slow} if slow else {})}
+    return JsonResponse(body, status=200 if found.healthy else 503)
 
 
 @endpoint(READ)

@@ -10,9 +10,8 @@ from django_chronis import operations
 from django_chronis.api.polling import scheduler
 from django_chronis.db.rows import M
 from django_chronis.errors import InvalidJobStateError, InvalidScheduleError
-from django_chronis.models import Run, Schedule
+from django_chronis.models import Schedule
 from django_chronis.operations import Caller
-from django_chronis.operations.owners import reason_for_owner
 from django_chronis.statuses import JobStatus
 from django_chronis.timing import parse_duration
 from django_chronis.views import inputs
@@ -48,7 +47,7 @@ def run_list(request: HttpRequest, job_id: str) -> JsonResponse:
     caller = reach.caller_for(schedule)
     inputs.refuse_unknown(inputs.query(request), _PAGING)
     runs = operations.runs_of(caller, schedule).defer("traceback", "log")
-    return _page(request, runs, "-sequence", lambda run: _run_item(caller, run, job_id))
+    return _page(request, runs, "-sequence", lambda run: vars(operations.run_info(caller, run, job_id)))
 
 
 @endpoint(CHANGE)
@@ -60,9 +59,9 @@ def pause(request: HttpRequest, job_id: str) -> JsonResponse:
 @endpoint(CHANGE)
 def resume(request: HttpRequest, job_id: str) -> JsonResponse:
     caller, _ = _operating(request, job_id)
-    schedule, resumed = operations.resume(caller, job_id)
-    if not resumed:
-        raise InvalidJobStateError(f"{job_id} is not paused, so it cannot be resumed.")
+    schedule, unchanged = operations.resume(caller, job_id)
+    if unchanged:
+        raise InvalidJobStateError(unchanged)
     return _changed(caller, schedule)
 
 
@@ -83,9 +82,9 @@ def run(request: HttpRequest, job_id: str) -> JsonResponse:
 @endpoint(CHANGE)
 def cancel(request: HttpRequest, job_id: str) -> JsonResponse:
     caller, _ = _operating(request, job_id)
-    schedule, _cancelled = operations.cancel(caller, job_id)
+    schedule, unchanged = operations.cancel(caller, job_id)
     if schedule.status != JobStatus.CANCELLED:
-        raise InvalidJobStateError(f"{job_id} is {schedule.status}, so it cannot be cancelled.")
+        raise InvalidJobStateError(unchanged)
     return _changed(caller, schedule)
 
 
@@ -121,11 +120,4 @@ def _page(request: HttpRequest, rows: QuerySet[M], order: str, item: Callable[[M
 
 
 def _schedule_item(caller: Caller, schedule: Schedule) -> Item:
-    item = vars(schedule.info())
-    return item if caller.owner is None else {**item, "reason": reason_for_owner(schedule)}
-
-
-def _run_item(caller: Caller, run: Run, job_id: str) -> Item:
-    item = vars(run.info(job_id))
-    # A reason can name an operator or quote their note, and an error is the site's own code speaking.
-    return item if caller.owner is None else {**item, "reason": None, "error": None}
+    return vars(operations.job_info(caller, schedule))

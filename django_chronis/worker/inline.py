@@ -1,43 +1,40 @@
-"""The engine turned by hand, in the caller's thread and transaction."""
+"""The engine turned in the caller's own thread and transaction, for `simulate` and for collecting events."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from django_chronis.engine.dispatcher import Dispatcher, WorkerConfig
-from django_chronis.worker.maintenance import Maintenance
+from django_chronis.runners.executor import InlineExecutor
+from django_chronis.state.totals import merge_totals
+from django_chronis.worker.config import WorkerConfig
+from django_chronis.worker.engine import Engine
 
 
 @contextmanager
-def inline_engine(plan: WorkerConfig) -> Iterator[Dispatcher]:
-    dispatcher = Dispatcher(plan, inline=True)
-    dispatcher.lease.join()
+def inline_engine(config: WorkerConfig) -> Iterator[Engine]:
+    engine = Engine(config, InlineExecutor())
+    engine.lease.join(engine.capabilities())
     try:
-        yield dispatcher
+        yield engine
     finally:
-        dispatcher.close()
-        if not plan.store.connection.needs_rollback:
-            dispatcher.tallies.save()
-            dispatcher.lease.leave(keep_row=False)
+        engine.close()
+        if not config.store.connection.needs_rollback:
+            merge_totals(config.store, config.store.now())
+            engine.lease.leave(keep_row=False)
 
 
-def recover(dispatcher: Dispatcher) -> None:
-    Maintenance(dispatcher).recover()
-    record(dispatcher)
-
-
-def drain(dispatcher: Dispatcher) -> datetime | None:
+def drain(engine: Engine) -> datetime | None:
     """Do all that is due. Returns when more will be."""
-    due_by = dispatcher.store.now()
-    while (poll := dispatcher.poll(due_by)).worked:
-        record(dispatcher)
+    due_by = engine.clock.now()
+    while (poll := engine.poll(due_by)).worked:
+        store_outcomes(engine)
     return poll.next_at
 
 
-def record(dispatcher: Dispatcher) -> None:
+def store_outcomes(engine: Engine) -> None:
     for _ in range(100):  # What stays locked for longer is left to be recovered.
-        if not dispatcher.record():
+        if not engine.completer.store_batch():
             time.sleep(0.02)
-        elif not dispatcher.completions:
+        elif not engine.completions:
             return

@@ -1,69 +1,94 @@
-"""What a worker does now and then, beside polling. Each chore returns the seconds until it is due again."""
+"""What a worker does now and then, beside polling. Each task returns the seconds until it is due again."""
 
-from collections.abc import Callable, Iterator
-from datetime import timedelta
+from collections.abc import Iterator
+from datetime import datetime, timedelta
 
-from django_chronis.engine.dispatcher import Dispatcher
+from django_chronis.db.clock import elapsed
 from django_chronis.engine.prune import Pruned, prune
 from django_chronis.engine.recover import mark_lost_workers, orphans
+from django_chronis.engine.slow_runs import flag_slow_runs
 from django_chronis.executors.outcome import Outcome
-from django_chronis.statuses import RunStatus
-
-Chore = Callable[[], float]
+from django_chronis.state.totals import merge_totals
+from django_chronis.statuses import Cause, RunStatus
+from django_chronis.store.store import Store
+from django_chronis.worker.engine import Engine
 
 _PRUNE_SECONDS = 3600
 _PRUNE_REST_SECONDS = 0.05
 _ENDED_WORKERS_KEPT = timedelta(days=1)
-_STOPPED = Outcome(RunStatus.CANCELLED, reason="Stopped on request.")
+_STOPPED = Outcome(RunStatus.CANCELLED, cause=Cause.STOP, reason="Stopped on request.")
 
 
 class Maintenance:
-    def __init__(self, dispatcher: Dispatcher) -> None:
-        self._dispatcher, self._store, self._plan = dispatcher, dispatcher.store, dispatcher.plan
-        self._often = min(dispatcher.lease.seconds / 3, 5)
-        self._pruning: Iterator[Pruned] | None = None
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._store, self._lease = engine, engine.store, engine.lease
+        self._often = min(engine.lease.seconds / 3, 5)
+        tasks = self.recover, self.sync_declarations, self.pass_on_stops, self.flag_slow_runs, self.merge_totals
+        self._due = dict.fromkeys(tasks, 0.0)
+        self._merged_at: datetime | None = None
 
-    def all(self) -> list[Chore]:
-        return [self.recover, self.declare, self.obey_stops, self.save_tallies, self.prune]
+    def step(self) -> float:
+        """Do the task that is due first. Returns the seconds to rest."""
+        task = min(self._due, key=self._due.__getitem__)
+        if (rest := self._due[task] - elapsed()) > 0:
+            return rest
+        self._due[task] = elapsed() + 1  # So that one which keeps failing lets the others by.
+        self._due[task] = task() + elapsed()
+        return 0
 
     def recover(self) -> float:
-        dispatcher = self._dispatcher
-        if not dispatcher.lease.may_judge_others():
+        if not self._lease.may_judge_others():
             return min(self._often, 0.25)
         now = self._store.now()
+        found = orphans(self._store, self._engine.capabilities(), now)
         # Its own runs are left to the watchdog, even if its own lease has just lapsed.
-        found = orphans(self._store, dispatcher.capabilities(), now)
-        dispatcher.queue([completion for completion in found if completion.run.worker != dispatcher.lease.id])
+        self._engine.completions.put(*(each for each in found if each.run.worker != self._lease.id))
         next_end = mark_lost_workers(self._store, now)
         return min(self._often, (next_end - now).total_seconds() + 0.01) if next_end else self._often
 
-    def declare(self) -> float:
-        if self._dispatcher.claiming and self._plan.sync_declarations():
-            self._dispatcher.wake.set()
+    def sync_declarations(self) -> float:
+        if self._lease.is_polling and self._engine.config.sync_declarations():
+            self._engine.pacing.poll_now.set()
         return self._often
 
-    def obey_stops(self) -> float:
-        if executions := {each.run.id: each for each in self._dispatcher.executions() if each.run.stoppable}:
-            asked = self._store.runs.running().filter(worker=self._dispatcher.lease.id, stop_requested=True)
+    def pass_on_stops(self) -> float:
+        if executions := {each.run.id: each for each in self._engine.executions() if each.run.stoppable}:
+            asked = self._store.runs.running().filter(worker=self._lease.id, stop_requested=True)
             for run_id in executions.keys() & set(asked.values_list("id", flat=True)):
                 executions[run_id].stop(_STOPPED)
         return 1
 
-    def save_tallies(self) -> float:
-        self._dispatcher.tallies.save()
+    def flag_slow_runs(self) -> float:
+        if self._engine.executions():
+            flag_slow_runs(self._engine.transactions, self._lease.id, self._store.now())
         return self._often
 
-    def prune(self) -> float:
-        return _PRUNE_REST_SECONDS if self.prune_a_batch() else _PRUNE_SECONDS
+    def merge_totals(self) -> float:
+        now = self._store.now()
+        merge_totals(self._store, self._merged_at)
+        self._merged_at = now
+        return 6 * self._often
+
+
+class Pruner:
+    def __init__(self, store: Store, keep_days: float | None) -> None:
+        self._store, self._keep_days = store, keep_days
+        self._batches: Iterator[Pruned] | None = None
+
+    def step(self) -> float:
+        if self.prune_a_batch():
+            return _PRUNE_REST_SECONDS
+        self._store.disconnect()
+        return _PRUNE_SECONDS
 
     def prune_a_batch(self) -> bool:
         """False when the pass is over."""
-        store, days = self._store, self._plan.settings.keep_days
-        if self._pruning is None:
+        store, days = self._store, self._keep_days
+        if self._batches is None:
             gone = store.workers.filter(ended_at__lt=store.now() - _ENDED_WORKERS_KEPT)
             if gone.exists():
                 store.atomically(lambda: store.delete(gone))
-            self._pruning = iter(()) if days is None else prune(store, store.now() - timedelta(days=days))
-        if next(self._pruning, None) is None:
-            self._pruning = None
-        return self._pruning is not None
+            self._batches = iter(()) if days is None else prune(store, store.now() - timedelta(days=days))
+        if next(self._batches, None) is None:
+            self._batches = None
+        return self._batches is not None

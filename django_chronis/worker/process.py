@@ -1,59 +1,56 @@
-"""A worker: the threads that poll, record, renew the lease and do the chores, and how they end."""
+"""A running worker: the threads that turn its engine, and how they start and end."""
 
 import os
-import signal
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from datetime import datetime
+from collections.abc import Callable
+from enum import IntEnum
 
 from django.db import Error
 
 from django_chronis.db.clock import elapsed
-from django_chronis.engine.dispatcher import Dispatcher, WorkerConfig
-from django_chronis.engine.finish import Completion
-from django_chronis.engine.recover import lost
+from django_chronis.engine.lease import RENEW_AFTER
+from django_chronis.engine.recover import lost_by
 from django_chronis.errors import SchedulerError
 from django_chronis.logs import logger
-from django_chronis.timing.backoff import backoff
-from django_chronis.worker.lease import RENEW_AFTER
+from django_chronis.runners.completions import Completion
+from django_chronis.runners.executor import ThreadedExecutor
+from django_chronis.worker.config import WorkerConfig
+from django_chronis.worker.engine import Engine
+from django_chronis.worker.heartbeat import Heartbeat
+from django_chronis.worker.inline import store_outcomes
 from django_chronis.worker.loop import Loop
-from django_chronis.worker.maintenance import Maintenance
+from django_chronis.worker.maintenance import Maintenance, Pruner
+from django_chronis.worker.poller import Poller
 
-_LAST_WORDS_SECONDS = 2  # For storing what was given up, when the database may well be down.
+GIVE_UP_SECONDS = 5  # From giving the runs up until `wait` returns, at most.
+_LAST_WRITE_SECONDS = 2  # For storing what was given up, and again for leaving: the database may well be down.
+_PRUNE_STEP_SECONDS = 600
 _TICK_SECONDS = 0.01
 
 
-class Worker:
+class Stage(IntEnum):
+    """A worker only ever moves to a later one."""
+
+    RUNNING = 0
+    DONE = 1  # It has no more to do.
+    STOPPING = 2  # It claims nothing more, and waits for its runs.
+    GIVING_UP = 3
+
+
+class WorkerProcess:
     """With `once` it does what is due when it starts, and then ends by itself."""
 
-    def __init__(self, plan: WorkerConfig, *, once: bool = False, until: Callable[[], bool] = lambda: False) -> None:
-        self._plan, self._once, self._until = plan, once, until
-        self.dispatcher = dispatcher = Dispatcher(plan, inline=False)
-        self._chores = Maintenance(dispatcher)
-        self._chores_due = dict.fromkeys(self._chores.all(), 0.0)
-        if once:  # It prunes as it winds down, and two threads cannot share a pass.
-            del self._chores_due[self._chores.prune]
-        self._due_by: datetime | None = None
-        self._unsure = False
-        self._fruitless = 0
-        self._stuck_since: float | None = None
-        self._stops = 0
-        self._pid = os.getpid()
-        self._asked_to_stop = threading.Event()
-        self._polling = threading.Lock()
+    def __init__(self, config: WorkerConfig, *, once: bool = False) -> None:
+        self._once, self._store, self._settings = once, config.store, config.settings
+        self._engine = Engine(config, ThreadedExecutor())
+        self._pruner = Pruner(config.store, config.settings.keep_days)
+        self.id, self._pid = self._engine.lease.id, os.getpid()
+        self._loops: list[Loop] = []
+        self._stage = Stage.RUNNING
+        self._wait_until = float("inf")
+        self._failure: str | None = None
+        self._leaving = threading.Event()
         self._ended = threading.Event()
-        self._error: BaseException | None = None
-
-        def routine(name: str, step: Callable[[], float | None], wake: threading.Event | None = None) -> Loop:
-            return Loop(name, plan.store, plan.settings.lease, step, self._doubt, wake)
-
-        self._poller = routine("poll", self._poll, dispatcher.wake)
-        self._recorder = routine("record", self._record, dispatcher.landed)
-        self._keeper = routine("lease", self._renew)
-        self._routines = [self._poller, self._recorder, self._keeper, routine("chores", self._do_chores)]
-        # Lock adapters are user code, which must not be able to hold up the lease.
-        self._routines.append(routine("upkeep", self._maintain))
 
     @property
     def is_running(self) -> bool:
@@ -62,179 +59,137 @@ class Worker:
 
     def start(self) -> None:
         """Raises if the database cannot be used. After that, trouble is logged and outlasted."""
+        engine, maintenance = self._engine, Maintenance(self._engine)
         try:
-            self._begin()
+            engine.lease.join(engine.capabilities())
+            engine.config.sync_declarations()
+            if self._once:
+                maintenance.recover()
+                store_outcomes(engine)
+            poller = Poller(engine, engine.clock.now() if self._once else None, lambda: self._move_to(Stage.DONE))
         except BaseException:
             self._ended.set()
             raise
+        self._loops = self._make_loops(poller, maintenance)
+        for loop in self._loops:
+            loop.start()
+        threading.Thread(target=self._supervise, args=[poller], name="chronis-worker", daemon=True).start()
 
-    def _begin(self) -> None:
-        dispatcher, store = self.dispatcher, self._plan.store
-        dispatcher.lease.join()
-        self._plan.sync_declarations()
-        if self._once:
-            self._chores.recover()
-            while dispatcher.completions and dispatcher.record():
-                pass
-            self._due_by = self._plan.present or store.now()
-        for routine in self._routines:
-            routine.start()
-        threading.Thread(target=self._oversee, name="chronis-worker", daemon=True).start()
+    def poll_now(self) -> None:
+        self._engine.pacing.poll_now.set()
 
-    def stop(self, *, insist: bool = True) -> None:
-        """Ask it to stop. Insisting, after it has been asked, gives up the unfinished runs at once."""
-        self.dispatcher.claiming = False
-        self._stops = self._stops + 1 if insist else max(self._stops, 1)
-        self._asked_to_stop.set()
+    def stop(self) -> None:
+        """Claim nothing more, and let the runs under way end, for at most SHUTDOWN_TIMEOUT."""
+        self._move_to(Stage.STOPPING, within=self._settings.shutdown_timeout + GIVE_UP_SECONDS)
+
+    def give_up(self) -> None:
+        """Stop, and record the runs under way as lost."""
+        self._move_to(Stage.GIVING_UP, within=GIVE_UP_SECONDS)
 
     def wait(self) -> None:
-        """Raises SchedulerError if a worker that runs once could not do its work."""
-        while not self._ended.wait(1):
+        """Raises SchedulerError if it ended because it could not do its work."""
+        # With a limit, since the shutdown itself can be stuck, as on a log that nobody reads.
+        while not self._ended.wait(1) and elapsed() < self._wait_until:
             pass
-        if self._error is not None:
-            raise SchedulerError(f"The database could not be used: {' '.join(str(self._error).split())}")
+        if self._failure is not None:
+            raise SchedulerError(self._failure)
 
-    @contextmanager
-    def stopping_on_signals(self) -> Iterator[None]:
-        numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-        before = {number: signal.signal(number, lambda *_: self.stop()) for number in numbers}
+    def _move_to(self, stage: Stage, within: float = float("inf")) -> None:
+        self._stage, self._wait_until = max(self._stage, stage), min(self._wait_until, elapsed() + within)
+        self._leaving.set()
 
-        def restore() -> None:
-            while before:
-                signal.signal(*before.popitem())
+    def _make_loops(self, poller: Poller, maintenance: Maintenance) -> list[Loop]:
+        engine, store, lease = self._engine, self._store, self._engine.lease
+        vital = [
+            Loop("poll", store, lease, poller.step, engine.pacing.poll_now),
+            Loop("complete", store, lease, self._complete, engine.completions.arrived),
+        ]
+        # Lock adapters are user code, so they get a thread in which they can hold up nothing else.
+        others = [Loop("maintenance", store, lease, maintenance.step), Loop("runners", store, lease, self._maintain)]
+        if not self._once:  # That one prunes as it leaves.
+            others.append(Loop("prune", store, lease, self._pruner.step, step_limit=_PRUNE_STEP_SECONDS))
+        return [*vital, Loop("lease", store, lease, Heartbeat(engine, vital, others).step), *others]
 
-        if hasattr(os, "register_at_fork"):  # Or a process that a job forks could not be terminated.
-            os.register_at_fork(after_in_child=restore)
-        try:
-            yield
-        finally:
-            restore()
-
-    def _doubt(self) -> None:
-        self._unsure = True
-        self.dispatcher.lease.doubt()
-        if self._once:
-            for routine in self._routines:
-                if routine.failing_since and elapsed() - routine.failing_since > self._plan.settings.lease:
-                    self._error = routine.error
-                    self._asked_to_stop.set()
-
-    def _poll(self) -> float | None:
-        dispatcher, interval = self.dispatcher, self._plan.settings.poll_interval
-        with self._polling:
-            if self._unsure:
-                self._unsure = False
-                dispatcher.give_back_strays()
-            if not dispatcher.claiming:
-                return None
-            was_idle = self._is_idle()  # Read first: a run that ends during the poll can release another.
-            poll = dispatcher.poll(self._due_by)
-        if self._until() or (self._once and was_idle and not (poll.worked or self._worth_waiting(poll.waiting))):
-            self._asked_to_stop.set()
-        if poll.worked:
-            self._fruitless, self._stuck_since = 0, None
-            return 0
-        self._fruitless = self._fruitless + 1 if poll.waiting else 0
-        if poll.waiting:
-            interval = min(interval, backoff(_TICK_SECONDS / 2, self._fruitless))
-        if self._once:
-            return min(interval, 2 * _TICK_SECONDS)
-        soon = (poll.next_at - self._plan.store.clock.estimate()).total_seconds() if poll.next_at else interval
-        return max(min(soon, interval), 0)
-
-    def _worth_waiting(self, waiting: bool) -> bool:
-        """Due work that is only held by a rate will come. What others have locked is theirs, after a moment."""
-        self._stuck_since = self._stuck_since or elapsed()
-        rationed = any(runner.opens_at() for runner in self._plan.runners)
-        return waiting and (rationed or elapsed() - self._stuck_since < 1)
-
-    def _record(self) -> float | None:
-        self.dispatcher.gather()
-        if not self.dispatcher.record():
+    def _complete(self) -> float | None:
+        completer = self._engine.completer
+        if self._stage is Stage.RUNNING:
+            completer.gather()
+        if not completer.store_batch():
             return _TICK_SECONDS
-        return 0 if self.dispatcher.completions else None
-
-    def _renew(self) -> float:
-        dispatcher, lease = self.dispatcher, self.dispatcher.lease
-        stalled = next((each for each in self._routines if each.error and each is not self._keeper), None)
-        lease.problem = dispatcher.watchdog.problem or (stalled and f"Failing: {stalled.error!r:.300}") or None
-        if lapsed := not lease.is_held():
-            dispatcher.watchdog.lapse()
-        lease.renew()
-        for runner in self._plan.runners:
-            runner.lease_renewed(lease.safe_until)
-        if lapsed:
-            dispatcher.wake.set()
-        return min(lease.seconds * RENEW_AFTER, 5)
-
-    def _do_chores(self) -> float:
-        chore = min(self._chores_due, key=self._chores_due.__getitem__)
-        if (rest := self._chores_due[chore] - elapsed()) > 0:
-            return rest
-        self._chores_due[chore] = elapsed() + 1  # So that one which keeps failing lets the others by.
-        self._chores_due[chore] = chore() + elapsed()
-        return 0
+        return 0 if self._engine.completions else None
 
     def _maintain(self) -> float:
-        for runner in self._plan.runners:
+        for runner in self._engine.runners:
             runner.maintain()
-        return self._plan.settings.lease * RENEW_AFTER
+        return self._settings.lease * RENEW_AFTER
 
-    def _is_idle(self) -> bool:
-        # In the order in which work passes through them.
-        return not self.dispatcher.executions() and not self.dispatcher.completions and self.dispatcher.notifier.is_idle
-
-    def _oversee(self) -> None:
-        self._asked_to_stop.wait()
+    def _supervise(self, poller: Poller) -> None:
         try:
-            self._wind_down()
+            while not self._leaving.wait(min(self._settings.lease / 10, 2)):
+                self._check_loops()
+            poller.stop()
+            self._shut_down(poller)
         except Exception as error:
             logger.error("The worker did not stop cleanly: %r", error)
         finally:
-            for routine in self._routines:
-                routine.end()
-            self.dispatcher.close()
-            self._plan.store.disconnect()
+            for loop in self._loops:
+                loop.end()
+            self._engine.close()
+            self._store.disconnect()
             self._ended.set()
 
-    def _wind_down(self) -> None:
-        dispatcher, store = self.dispatcher, self._plan.store
-        dispatcher.claiming = False
-        deadline = elapsed() + (0 if self._error else self._plan.settings.shutdown_timeout)
-        if executions := dispatcher.executions():
+    def _check_loops(self) -> None:
+        """It neither logs nor queries, so nothing that stalls the loops can stall it too."""
+        for loop in self._loops:
+            loop.interrupt_if_stuck()
+            if loop.has_died:
+                self._failure = f"The worker's {loop.name} thread has died."
+            elif self._once and loop.error and loop.stalled_for() > self._settings.lease:
+                self._failure = f"The database could not be used: {' '.join(str(loop.error).split())}"
+        if self._failure:
+            self.give_up()
+
+    def _shut_down(self, poller: Poller) -> None:
+        engine = self._engine
+        if executions := engine.executions():
             logger.info("Stopping: waiting for %d unfinished. A second signal gives them up.", len(executions))
-        while (self._polling.locked() or not self._is_idle()) and elapsed() < deadline and self._stops < 2:
-            dispatcher.lease.polling_since = None
-            self._ended.wait(_TICK_SECONDS)
 
-        verdict = lost("The worker was shut down before the run ended.")
-        for execution in dispatcher.executions():
-            execution.stop(verdict)
-            dispatcher.queue([Completion(execution.run, execution.stopped_as or verdict, store.clock.estimate())])
-        deadline = elapsed() + _LAST_WORDS_SECONDS
-        while (dispatcher.completions or not dispatcher.notifier.is_idle) and elapsed() < deadline:
-            self._ended.wait(_TICK_SECONDS)
+        def may_go_on() -> bool:
+            engine.lease.stop_polling()
+            self._check_loops()
+            return self._stage is Stage.GIVING_UP or (not poller.is_polling and engine.is_idle())
 
-        if dispatcher.completions:
-            logger.error("%d outcomes could not be stored, and will be recorded as lost.", len(dispatcher.completions))
-        while self._once and not self._stops and not self._error and self._chores.prune_a_batch():
+        self._wait_for(may_go_on, self._settings.shutdown_timeout)
+        served = engine.capabilities()
+        for execution in engine.executions():
+            outcome = lost_by(served, execution.schedule, "The worker was shut down before the run ended.")
+            execution.stop(outcome)
+            engine.completions.put(Completion(execution.run, execution.final_outcome(outcome), engine.clock.estimate()))
+        self._wait_for(lambda: not engine.has_news(), _LAST_WRITE_SECONDS)
+        if engine.completions:
+            logger.error("%d outcomes could not be stored, and will be recorded as lost.", len(engine.completions))
+        while self._once and self._stage is Stage.DONE and self._pruner.prune_a_batch():
             pass
         # In a thread, since a database that does not answer must not hold up the exit.
-        last = threading.Thread(target=self._sign_off, name="chronis-sign-off", daemon=True)
+        last = threading.Thread(target=self._leave, name="chronis-leave", daemon=True)
         last.start()
-        last.join(_LAST_WORDS_SECONDS)
+        last.join(_LAST_WRITE_SECONDS)
 
-    def _sign_off(self) -> None:
-        dispatcher = self.dispatcher
-        for routine in self._routines:
-            routine.end()
-        for routine in self._routines:
-            routine.join()  # A last renewal would bring the row back.
+    def _wait_for(self, condition: Callable[[], bool], seconds: float) -> None:
+        deadline = elapsed() + seconds
+        while not condition() and elapsed() < deadline:
+            self._ended.wait(_TICK_SECONDS)
+
+    def _leave(self) -> None:
+        for loop in self._loops:
+            loop.end()
+        for loop in self._loops:
+            loop.join()  # A last renewal would bring the row back.
         try:
-            if not dispatcher.completions:
-                dispatcher.tallies.save()
-                dispatcher.lease.leave(keep_row=dispatcher.capabilities().runs_jobs)
+            self._store.adopt_thread(idle_limit=_LAST_WRITE_SECONDS)
+            if not self._engine.completions:
+                self._engine.lease.leave(keep_row=self._engine.config.runs_jobs)
         except Error as error:
             logger.error("The worker could not sign off; its lease will run out instead: %s", error)
         finally:
-            self._plan.store.disconnect()
+            self._store.disconnect()

@@ -87,7 +87,7 @@ def test_a_bad_line_after_a_full_batch_stores_nothing(chronis, line, cause):
     [
         ("{", "not valid JSON"),
         ("[]", "not an exported schedule"),
-        (ndjson(RULE | {"format": 2}), "Upgrade"),
+        (ndjson(RULE | {"format": 3}), "Upgrade"),
         (ndjson(RULE | {"titel": "t"}), "Did you mean 'title'"),
         (ndjson(RULE | {"timezone": "Europe/Berlim"}), "Europe/Berlin"),
         (ndjson(RULE | {"function": "os.system"}), "not registered"),
@@ -97,7 +97,7 @@ def test_a_bad_line_after_a_full_batch_stores_nothing(chronis, line, cause):
         (ndjson(RULE | {"payload": [1]}), "JSON object"),
         (ndjson(RULE | {"status": "asleep"}), "asleep"),
         (ndjson(RULE | {"next_fire_at": 5}), "5"),
-        (ndjson(RULE | {"next_fire_at": None, "random_plan": {"seed": 1}}), "random_plan"),
+        (ndjson(RULE | {"next_fire_at": None, "random_plan": {"seed": 1}}), "not the state of a cron timing"),
         (ndjson(RULE, RULE), "earlier line"),
         (ndjson(*(RULE | {"id": name, "owner": "ada", "key": "k"} for name in "ab")), "the key 'k'"),
     ],

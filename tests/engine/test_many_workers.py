@@ -5,13 +5,13 @@ from django.db import transaction
 from django.utils import timezone
 
 from django_chronis import scheduler
-from django_chronis.models import Run, Schedule
+from django_chronis.models import Run, Schedule, Worker
 from tests.processes import wait_until
 
 
 def test_four_workers_run_two_thousand_jobs_once_each(site, journal):
     workers = [site.start("run_scheduler") for _ in range(4)]
-    wait_until(lambda: all("Rules:" in worker.stderr for worker in workers))
+    wait_until(lambda: Worker.objects.count() == 4)
     due = scheduler.once(when=timezone.now() - timedelta(seconds=1))
     with transaction.atomic():
         ids = [due.run("note" if number % 4 else "anote").job_id for number in range(2000)]

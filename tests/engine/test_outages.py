@@ -67,7 +67,7 @@ def test_a_worker_outlasts_a_restart_while_idle_and_another_mid_run(own, journal
     wait_until(lambda: len(journal("start")) == 3)
     own.stop()
     journal.open("go")
-    wait_until(lambda: len(journal("end")) == 3 and "The record thread failed" in worker.stderr)
+    wait_until(lambda: len(journal("end")) == 3 and "The complete thread failed" in worker.stderr)
     own.start()
     wait_until(lambda: all(own.status(job) == [("succeeded", 1)] for job in jobs))
     with own.store.connection.cursor() as cursor:

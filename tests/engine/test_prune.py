@@ -6,6 +6,7 @@ from django_chronis import scheduler
 from django_chronis.db.rows import new_row
 from django_chronis.engine import prune as pruning
 from django_chronis.models import Attempt, Change, Run, Schedule, Tag, Worker
+from django_chronis.store.batches import BatchRows
 from tests.history import fresh, history, runs
 
 
@@ -18,7 +19,7 @@ def add_old_runs(job, count, finished_at, unfinished=0):
     ]
     for row in rows[unfinished:]:
         row.status, row.finished_at = "succeeded", finished_at
-    store.atomically(lambda: store.insert(rows))
+    store.atomically(lambda: BatchRows(store).insert(rows))
     Schedule.objects.filter(id=schedule.id).update(last_sequence=count, open_runs=unfinished)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -10,26 +11,27 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
 from django_chronis import current_run, scheduler
-from django_chronis.api.workers import stream_runner, worker_config
+from django_chronis.api.workers import event_stream
 from django_chronis.models import Run
-from django_chronis.models.capabilities import Route
+from django_chronis.models.routes import Route
 from django_chronis.operations.spec.draft import build
-from django_chronis.runners.jobs import JobRunner
+from django_chronis.runners.executor import InlineExecutor
+from django_chronis.store.batches import BatchRows
 from django_chronis.worker.inline import inline_engine
 
 
 @pytest.fixture
-def dispatcher(clock, monkeypatch):
-    monkeypatch.setattr(JobRunner, "room", lambda self, now: 500)
+def engine(clock, monkeypatch):
+    monkeypatch.setattr(InlineExecutor, "capacity", lambda self, concurrency: 500)
     caller = scheduler._caller()
-    plan = worker_config(scheduler, caller, unrouted=stream_runner(caller, print, Route(unowned_only=True)))
-    with inline_engine(plan) as dispatcher:
-        yield dispatcher
+    stream = event_stream(caller, print, Route(unowned_only=True))
+    with inline_engine(replace(scheduler._worker_config(caller), stream=stream)) as engine:
+        yield engine
 
 
 def store_many(count, **fields):
     caller = scheduler._caller(warn=lambda message: None)
-    caller.store.insert([build(caller, fields, caller.store.now()) for _ in range(count)])
+    BatchRows(caller.store).insert([build(caller, fields, caller.store.now()) for _ in range(count)])
 
 
 def queries_of(step):
@@ -59,26 +61,25 @@ def rows_read(sql):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_an_idle_poll_is_one_indexed_query_however_much_is_stored_or_unserved(dispatcher, clock):
+def test_an_idle_poll_is_one_indexed_query_however_much_is_stored_or_unserved(engine, clock):
     overdue = clock.now - timedelta(hours=1)
     store_many(1000, function="note", hours=1)
     store_many(1000, function="unserved", when=overdue)
     store_many(1000, owner="user:7", when=overdue)
-    (sql,) = queries_of(dispatcher.poll)
+    (sql,) = queries_of(engine.poll)
     assert rows_read(sql) < 100
     assert not Run.objects.exists()
 
 
 @pytest.mark.parametrize("function", ["note", "fail"])
-def test_a_batch_makes_as_many_queries_for_two_hundred_as_for_two(dispatcher, clock, monkeypatch, function):
+def test_a_batch_makes_as_many_queries_for_two_hundred_as_for_two(engine, clock, function):
     def cycle(count):
         store_many(
             count, function=function, seconds=3600, next_run_time=clock.now, max_retries=1, retry_delay_seconds=0
         )
-        steps = [dispatcher.poll, dispatcher.record] * (2 if function == "fail" else 1)
+        steps = [engine.poll, engine.completer.store_batch] * (2 if function == "fail" else 1)
         return [len(queries_of(step)) for step in steps]
 
-    monkeypatch.setattr("django_chronis.engine.dispatcher._OTHERS_SECONDS", 3600)  # Or it would expire at random.
     cycle(1)
     few, many = cycle(2), cycle(200)
     assert few == many
@@ -86,9 +87,9 @@ def test_a_batch_makes_as_many_queries_for_two_hundred_as_for_two(dispatcher, cl
     assert Run.objects.filter(finished_at__isnull=False).count() == 203
 
 
-def test_a_batch_of_large_outcomes_is_split_to_fit_the_databases_packets(dispatcher, clock):
+def test_a_batch_of_large_outcomes_is_split_to_fit_the_databases_packets(engine, clock):
     scheduler.register_job_function("large", lambda: current_run().run_id + "x" * 65_000)
     store_many(300, function="large", when=clock.now)
-    dispatcher.poll()
-    dispatcher.record()
+    engine.poll()
+    engine.completer.store_batch()
     assert Run.objects.filter(status="succeeded", result_json__contains=F("id")).count() == 300

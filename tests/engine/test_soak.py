@@ -9,6 +9,7 @@ from django.db import connection
 from django_chronis import scheduler
 from django_chronis.models import Run
 from django_chronis.operations.spec.draft import build
+from django_chronis.store.batches import BatchRows
 from tests.processes import wait_until
 
 RUNS = int(os.environ.get("SOAK_RUNS", 4000))
@@ -35,7 +36,7 @@ def test_memory_and_connections_stay_flat_under_debug_and_failures(site):
     for done in range(RUNS // ROUNDS, RUNS + 1, RUNS // ROUNDS):
         now = caller.store.now()
         rows = [build(caller, {**kinds[n % len(kinds)], "when": now}, now) for n in range(RUNS // ROUNDS)]
-        caller.store.atomically(lambda rows=rows: caller.store.insert(rows))
+        caller.store.atomically(lambda rows=rows: BatchRows(caller.store).insert(rows))
         live = caller.store.schedules.filter(status__in=["scheduled", "running"])
         wait_until(lambda live=live: not live.exists(), 60 + RUNS / 500)
         assert Run.objects.count() == done

@@ -1,13 +1,19 @@
 import json
+from datetime import timedelta
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
 from django_chronis import scheduler
 from django_chronis.api.consumers import collect
+from django_chronis.engine.recover import orphans
 from django_chronis.events.adapters import load_adapters
-from django_chronis.models.capabilities import Route
+from django_chronis.models import Run
+from django_chronis.models.routes import Route
+from django_chronis.runners.adapter import AdapterRunner
+from django_chronis.worker.inline import store_outcomes
 from tests.events.receivers import SECRET
+from tests.history import statuses
 
 FUNCTION = {"BACKEND": "function", "FUNCTION": "tests.site.jobs.deliver"}
 
@@ -141,3 +147,20 @@ def test_a_wrong_setting_names_the_adapter_and_no_secret(options, cause):
         load_adapters({"mine": options})
     assert cause in str(raised.value)
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_delivery_that_is_lost_with_its_worker_backs_off_and_is_given_up_after_a_day(with_adapters, monkeypatch):
+    clock = with_adapters(journal={"BACKEND": "function", "FUNCTION": "tests.site.jobs.deliver"})
+    rule, waits = scheduler.once(when=clock.now).emit({}), []
+    monkeypatch.setattr(AdapterRunner, "_start", lambda self, executions: self._executions.clear())  # As if it died.
+    clock.advance()
+    engine, store = clock._engine, scheduler._caller().store
+    while Run.objects.running().exists():
+        clock.jump(seconds=31)
+        engine.completions.put(*orphans(store, engine.capabilities(), clock.now))
+        store_outcomes(engine)
+        waits.append((Run.objects.get().due_at - clock.now).total_seconds())
+        clock.advance(seconds=max(waits[-1], 0))
+    assert waits[:4] == [1, 2, 4, 8]
+    assert (max(waits), statuses(rule)) == (3600, ["lost"])
+    assert timedelta(hours=24) < clock.now - rule.next_run_time < timedelta(hours=24, minutes=1)

@@ -87,7 +87,7 @@ def test_a_snoozed_cron_goes_back_to_its_own_times(clock):
     scheduler.snooze_job(job.job_id, until=at("11:20"))
     scheduler.snooze_job(job.job_id, until=at("12:20"))
     clock.advance(hours=3)
-    assert history(job) == ["11:00 skipped", "11:20 skipped x2", "12:20 succeeded", "13:00 succeeded"]
+    assert history(job) == ["11:00 skipped x2", "12:20 succeeded", "13:00 succeeded"]
 
 
 def test_a_snoozed_random_schedule_fires_then_and_goes_on_the_next_day(clock):

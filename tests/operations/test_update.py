@@ -100,7 +100,7 @@ def test_a_slot_that_was_due_when_the_timing_changed_does_not_vanish(clock):
     job = HOURLY.run("note")
     clock.jump(minutes=150)
     scheduler.update_job(job.job_id, minutes=30)
-    assert history(job) == ["11:00 skipped x2"]
+    assert history(job) == ["11:00 missed x2"]
 
 
 @pytest.mark.parametrize(("bound", "wider"), [({"max_runs": 1}, {"max_runs": 2}), ({"end_at": at("11:00")}, None)])

@@ -8,6 +8,7 @@ import time
 from importlib import import_module
 
 from django.apps import apps
+from django.db import transaction
 
 from django_chronis import current_run, scheduler
 from tests.site import journal
@@ -52,6 +53,14 @@ def wait(gate="go", seconds=120):
         time.sleep(0.01)
     journal.write("end")
     return os.getpid()
+
+
+@scheduler.function("hold-connection")
+def hold_connection():
+    """Keeps a connection, and a pooler's too, until the test opens the gate."""
+    with transaction.atomic():
+        query()
+        wait()
 
 
 @scheduler.function("await")

@@ -7,12 +7,12 @@ from django.db import OperationalError
 
 from django_chronis.db.dialects.postgresql import PostgreSQL
 from django_chronis.engine import finish
-from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.state import transitions
 from django_chronis.store.store import Store
 
 
 def fence():
-    finish._still_owns = lambda run, attempts: True
+    finish._still_owns = lambda claimed, stored: stored is not None
 
 
 def lock():
@@ -22,15 +22,15 @@ def lock():
 
 def freeze():
     """Stop this process inside its first transaction that starts a run."""
-    start_run = UnitOfWork.start_run
+    start_run = transitions.start_run
 
     def start_and_freeze(*args, **kwargs):
-        UnitOfWork.start_run = start_run
+        transitions.start_run = start_run
         print("freezing", file=sys.stderr, flush=True)
         signal.raise_signal(signal.SIGSTOP)  # After os.kill, this thread could run on and commit.
         start_run(*args, **kwargs)
 
-    UnitOfWork.start_run = start_and_freeze
+    transitions.start_run = start_and_freeze
 
 
 def unanswered_commit():
@@ -45,3 +45,9 @@ def unanswered_commit():
         return result
 
     Store.atomically = commit_and_fail
+
+
+def dying_thread():
+    from django_chronis.worker.maintenance import Maintenance
+
+    Maintenance.pass_on_stops = lambda self: sys.exit()

@@ -1,4 +1,4 @@
-"""Everything that differs between the databases, and the only raw SQL in the package."""
+"""Everything that differs between the databases, and the SQL of the engine's batches."""
 
 from django.core.exceptions import ImproperlyConfigured
 from django.db.backends.base.base import BaseDatabaseWrapper

@@ -17,7 +17,7 @@ class MySQL(Dialect):
     quote = "`"
     lock_clause = " FOR UPDATE SKIP LOCKED"
     # On a small table the planner would scan, and so lock, or wait for, rows that belong to other workers.
-    by_key_hint = " FORCE INDEX (PRIMARY)"
+    index_hint = " FORCE INDEX ({})"
     unicode_collation = "utf8mb4_general_ci"
     clock_sql = "SELECT UTC_TIMESTAMP(6)"  # NOW() follows the server's zone.
     # MySQL skips from lane to lane by itself, but cannot use an index for a correlated range.
@@ -78,7 +78,7 @@ class MySQL(Dialect):
                 assignments.append(f"`{name}` = CASE id {'WHEN %s THEN %s ' * len(keys)}END")
                 params += [each for pair in zip(keys, values, strict=True) for each in pair]
         condition, ids = self.among(keys)
-        table = f"{model._meta.db_table}{self.by_key_hint}"
+        table = f"{model._meta.db_table}{self.index_hint.format('PRIMARY')}"
         with connection.cursor() as cursor:
             cursor.execute(f"UPDATE {table} SET {', '.join(assignments)} WHERE {condition}", params + ids)
 

@@ -9,11 +9,9 @@ from django.db.models import Model
 
 Columns = dict[str, list[Any]]
 """The values of a batch of rows, by column."""
-Row = dict[str, Any]
 
 SCHEDULES = "django_chronis_schedule"
 RUNS = "django_chronis_run"
-CHANGES = "django_chronis_change"
 
 # A skip scan: one index probe finds the next lane, and another its head.
 _LANES = """{name}(lane) AS (
@@ -36,7 +34,7 @@ class Dialect:
     naive_times = True
     single_writer = False
     lock_clause = ""
-    by_key_hint = ""
+    index_hint = ""
     unicode_collation: str | None = None
     clock_sql: str | None = None
     heads_sql = (
@@ -83,10 +81,9 @@ class Dialect:
         return moment.astimezone(UTC)
 
     def adapted(self, connection: Connection, values: list[Any]) -> list[Any]:
-        times = {value for value in set(values) if isinstance(value, datetime)}
-        if not times:
+        if not isinstance(next(filter(None, values), None), datetime):
             return values
-        text = {moment: connection.ops.adapt_datetimefield_value(moment) for moment in times}
+        text = {moment: connection.ops.adapt_datetimefield_value(moment) for moment in set(values)}
         return list(map(text.get, values))
 
     def by_id(
@@ -95,8 +92,25 @@ class Dialect:
         """A query for rows by their keys. With `lock` it skips those that others have locked."""
         quoted = _listed(names, self.quote)
         condition, params = self.among(ids)
-        table = f"{model._meta.db_table}{self.by_key_hint}"
+        table = f"{model._meta.db_table}{self.index_hint.format('PRIMARY')}"
         return f"SELECT {quoted} FROM {table} WHERE {condition}{self.lock_clause if lock else ''}", params
+
+    def due_sql(self, model: type[Model], names: Sequence[str], condition: str, limit: int) -> str:
+        """A query that locks the first rows of one lane, in the order of its index, skipping what others have locked.
+
+        Its parameters are the lane, the latest time, and those of `condition`, in which `{at}` is the row's time.
+        """
+        table = model._meta.db_table
+        at, index = ("due_at", "chronis_due") if table == SCHEDULES else ("ready_at", "chronis_ready")
+        return (
+            f"SELECT {_listed(names, self.quote)} FROM {table}{self.index_hint.format(index)} "
+            f"WHERE lane = %s AND {at} <= %s{condition.format(at=at)} ORDER BY {at} LIMIT {limit:d}{self.lock_clause}"
+        )
+
+    def runs_in_ranges_sql(self, names: Sequence[str], count: int) -> str:
+        """A query for unfinished runs. Each range's parameters are a schedule and two sequence numbers."""
+        ranges = " OR ".join(["(schedule_id = %s AND sequence BETWEEN %s AND %s)"] * count)
+        return f"SELECT {_listed(names, self.quote)} FROM {RUNS} WHERE finished_at IS NULL AND ({ranges})"
 
     def among(self, ids: list[Any]) -> tuple[str, list[Any]]:
         return f"id IN ({', '.join(['%s'] * len(ids))})", ids
@@ -106,25 +120,11 @@ class Dialect:
         with connection.cursor() as cursor:
             cursor.executemany(self.insert_sql(model._meta.db_table, tuple(columns)), list(rows))
 
-    def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> int:
-        """Insert a schedule and the Change that refers to it. Returns the key that the database gave the schedule."""
-        adapt = connection.ops.adapt_datetimefield_value
-        with connection.cursor() as cursor:
-
-            def insert(table: str, row: Row) -> int:
-                values = [adapt(value) if isinstance(value, datetime) else value for value in row.values()]
-                cursor.execute(self.insert_sql(table, tuple(row)), values)
-                return int(cursor.lastrowid)
-
-            key = insert(SCHEDULES, schedule)
-            insert(CHANGES, {**change, "schedule_id": key})
-        return key
-
     def insert_sql(self, table: str, names: tuple[str, ...]) -> str:
         return f"INSERT INTO {table} ({_listed(names, self.quote)}) VALUES ({', '.join(['%s'] * len(names))})"
 
     def update(self, connection: Connection, model: type[Model], keys: list[Any], columns: Columns) -> None:
-        assignments = ", ".join(f"{connection.ops.quote_name(name)} = %s" for name in columns)
+        assignments = ", ".join(f"{self.quote}{name}{self.quote} = %s" for name in columns)
         rows = zip(*(self.adapted(connection, values) for values in columns.values()), keys, strict=True)
         with connection.cursor() as cursor:
             cursor.executemany(f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s", list(rows))

@@ -7,10 +7,12 @@ from django.db import DatabaseError
 from django.db.backends.base.base import BaseDatabaseWrapper as Connection
 from django.db.models import Model
 
-from django_chronis.db.dialects.portable import CHANGES, SCHEDULES, Columns, Dialect, Row, uniform
+from django_chronis.db.dialects.portable import Columns, Dialect, uniform
 
 _SERIALIZATION_FAILURE, _DEADLOCK = "40001", "40P01"
 _TYPES = {
+    "CharField": "text",
+    "TextField": "text",
     "BigAutoField": "bigint",
     "BigIntegerField": "bigint",
     "BooleanField": "boolean",
@@ -61,11 +63,8 @@ class PostgreSQL(Dialect):
         return f"id = ANY(ARRAY(SELECT json_array_elements_text(%s::json)::{kind}))", [_encode(ids)]
 
     def insert(self, connection: Connection, model: type[Model], columns: Columns) -> None:
-        if len(next(iter(columns.values()))) == 1:  # Plain VALUES is planned faster.
-            row = {name: value for name, (value,) in columns.items() if value is not None}
-            with connection.cursor() as cursor:
-                cursor.execute(self.insert_sql(model._meta.db_table, tuple(row)), list(row.values()))
-            return
+        if not _is_plain(model):
+            return super().insert(connection, model, columns)
         batch = _Batch(model, columns)
         names = ", ".join(f'"{name}"' for name in columns)
         with connection.cursor() as cursor:
@@ -74,15 +73,9 @@ class PostgreSQL(Dialect):
                 batch.params,
             )
 
-    def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> int:
-        # One statement, since a round trip is a fifth of what a new schedule costs.
-        new = f"WITH new AS ({self.insert_sql(SCHEDULES, tuple(schedule))} RETURNING id)"
-        noted = self.insert_sql(CHANGES, ("schedule_id", *change)).replace("%s", "(SELECT id FROM new)", 1)
-        with connection.cursor() as cursor:
-            cursor.execute(f"{new} {noted} RETURNING schedule_id", [*schedule.values(), *change.values()])
-            return int(cursor.fetchone()[0])
-
     def update(self, connection: Connection, model: type[Model], keys: list[Any], columns: Columns) -> None:
+        if not _is_plain(model):
+            return super().update(connection, model, keys, columns)
         batch = _Batch(model, {**columns, "id": keys})
         *values, key = batch.values
         assignments = ", ".join(f'"{name}" = {value}' for name, value in zip(columns, values, strict=True))
@@ -114,6 +107,11 @@ class _Batch:
 
 
 @cache
-def _column_types(model: type[Model]) -> dict[str, str]:
+def _column_types(model: type[Model]) -> dict[str, str | None]:
     fields = {field.attname: getattr(field, "target_field", field) for field in model._meta.concrete_fields}
-    return {name: _TYPES.get(field.get_internal_type(), "text") for name, field in fields.items()}
+    return {name: _TYPES.get(field.get_internal_type()) for name, field in fields.items()}
+
+
+def _is_plain(model: type[Model]) -> bool:
+    """Whether JSON can carry every column."""
+    return None not in _column_types(model).values()

@@ -1,8 +1,10 @@
 import gc
 import logging
+import os
 import sys
 from argparse import ArgumentParser
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
@@ -10,16 +12,16 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import Error
 
 from django_chronis.api.polling import scheduler
-from django_chronis.api.workers import stream_runner, worker_config
+from django_chronis.api.workers import event_stream
 from django_chronis.conf import unmet
 from django_chronis.errors import SchedulerError
 from django_chronis.events.stdout import reserved
 from django_chronis.logs import log_to_stderr
 from django_chronis.models import Schedule
-from django_chronis.models.capabilities import Route
-from django_chronis.operations import Caller
-from django_chronis.operations.spec import values
-from django_chronis.worker.process import Worker
+from django_chronis.models.routes import Route
+from django_chronis.operations import Caller, values
+from django_chronis.worker.process import WorkerProcess
+from django_chronis.worker.signals import stopping_on_signals
 
 logger = logging.getLogger("django_chronis")
 
@@ -41,6 +43,12 @@ class Command(BaseCommand):
             help="serve only this queue; may be repeated (default: all)",
         )
         parser.add_argument("--no-rules", action="store_true", help="run jobs only, and leave every rule alone")
+        parser.add_argument(
+            "--heartbeat-file",
+            type=Path,
+            metavar="PATH",
+            help="touch this file every few seconds while the worker is making progress, for a liveness probe",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         log_to_stderr(logging.INFO if options["verbosity"] else logging.WARNING)
@@ -62,10 +70,14 @@ class Command(BaseCommand):
         once, rules = options["once"], not options["no_rules"]
         own_process = self._called_from_command_line  # type: ignore[attr-defined]
         with reserved(options.get("stdout") or sys.stdout, for_good=own_process) as sink:
-            unrouted = stream_runner(caller, sink, Route(unowned_only=True)) if rules else None
-            plan = worker_config(scheduler, caller, queues=queues, adapters=rules, unrouted=unrouted, retires=not once)
-            worker = Worker(plan, once=once)
-            with worker.stopping_on_signals():
+            config = replace(
+                scheduler._worker_config(caller, adapters=rules, retires=not once),
+                queues=queues,
+                stream=event_stream(caller, sink, Route(unowned_only=True)) if rules else None,
+                heartbeat_file=_heartbeat_file(options.get("heartbeat_file")),
+            )
+            worker = WorkerProcess(config, once=once)
+            with stopping_on_signals(worker, own_process=own_process):
                 try:
                     _check_migrated(caller)
                     _introduce(worker, caller, queues, rules=rules)
@@ -80,16 +92,25 @@ class Command(BaseCommand):
         logger.info("Stopped.")
 
 
+def _heartbeat_file(given: str | Path | None) -> Path | None:
+    if given is None:
+        return None
+    path = Path(given).expanduser().absolute()  # A job may change the working directory.
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise CommandError(f"--heartbeat-file is {path}, which cannot be written. Name a file in a folder that can be.")
+    return path
+
+
 def _check_migrated(caller: Caller) -> None:
     if Schedule._meta.db_table not in caller.store.connection.introspection.table_names():
         which = "" if caller.store.alias == "default" else f" --database {caller.store.alias}"
         raise CommandError(f"The scheduler's tables are missing. Run: manage.py migrate{which}")
 
 
-def _introduce(worker: Worker, caller: Caller, queues: tuple[str, ...], *, rules: bool) -> None:
+def _introduce(worker: WorkerProcess, caller: Caller, queues: tuple[str, ...], *, rules: bool) -> None:
     connection, settings, registry = caller.store.connection, caller.settings, caller.registry
     database = f"{connection.display_name} {connection.settings_dict['NAME']}"
-    logger.info("Worker %s on %s (%s).", worker.dispatcher.lease.id, database, connection.alias)
+    logger.info("Worker %s on %s (%s).", worker.id, database, connection.alias)
     serving = f"the queues {', '.join(queues)}" if queues else "every queue"
     logger.info("Serving %s, %d at a time; polling every %g s.", serving, settings.concurrency, settings.poll_interval)
     logger.info("Functions: %s.", ", ".join(sorted(registry.functions.by_name)) or "none (is there a jobs.py?)")

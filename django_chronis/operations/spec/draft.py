@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from django_chronis.db.rows import new_row
 from django_chronis.models import Schedule
+from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
-from django_chronis.operations.spec import values
 from django_chronis.operations.spec.options import set_fields
 from django_chronis.operations.spec.timing import check_reachable, first_slot, read_timing, store_timing
 from django_chronis.options import TIMING, respelled
-from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.state import transitions
 from django_chronis.statuses import Kind
 
 TIMING_AND_BOUNDS = TIMING | {"timezone", "start_at", "end_at", "max_runs", "jitter"}
@@ -29,9 +28,7 @@ def draft_with_slot(caller: Caller, fields: Mapping[str, Any], now: datetime) ->
     """`build`, except that the first slot, which comes with it, may lie past `end_at`."""
     kind = Kind.JOB if "function" in fields else Kind.RULE
     job_id, key = fields.get("job_id"), fields.get("key")
-    schedule = new_row(
-        Schedule,
-        caller.store.alias,
+    schedule = Schedule(
         job_id=f"{kind[0]}_{secrets.token_hex(8)}" if job_id is None else values.identifier("job_id", job_id),
         kind=kind.value,
         owner=owner_of(caller, fields),
@@ -44,10 +41,10 @@ def draft_with_slot(caller: Caller, fields: Mapping[str, Any], now: datetime) ->
         updated_at=now,
     )
     set_fields(caller, schedule, {"name": None, **fields})
-    timing = read_timing(schedule, fields, now, whole=True)
+    timing = read_timing(caller, schedule, fields, now, whole=True)
     store_timing(schedule, timing, with_trigger=True)
     slot = first_slot(schedule, timing, now, from_start=True)
-    UnitOfWork(caller.store, now).set_next_slot(schedule, slot, timing.trigger)
+    transitions.set_next_slot(schedule, slot, timing.trigger)
     return schedule, slot
 
 

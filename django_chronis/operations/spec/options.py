@@ -11,10 +11,10 @@ from django_chronis.errors import FunctionNotRegisteredError, InvalidScheduleErr
 from django_chronis.executors.calls import is_async
 from django_chronis.executors.importable import address
 from django_chronis.models import Schedule
+from django_chronis.operations import values
 from django_chronis.operations.caller import PYTHON, Caller
-from django_chronis.operations.spec import values
 from django_chronis.registry.task_queues import is_task, task_signature
-from django_chronis.state.integrity import OVERLAP_POLICIES
+from django_chronis.state import overlap
 
 Check = Callable[[str, Any], Any]
 
@@ -34,7 +34,7 @@ _FIELDS: dict[str, tuple[str, Check, Any]] = {
     "isolate": ("isolate", values.flag, False),
     "if_missed": ("if_missed", partial(values.choice, choices=MISFIRE_POLICIES), None),
     "misfire_threshold_seconds": ("misfire_threshold_seconds", values.seconds, None),
-    "overlap": ("overlap", partial(values.choice, choices=OVERLAP_POLICIES), "skip"),
+    "overlap": ("overlap", partial(values.choice, choices=overlap.POLICIES), "skip"),
     "pause_after_failures": ("pause_after_failures", partial(values.whole, least=1), None),
     "max_runs": ("max_runs", partial(values.whole, least=1), None),
     "jitter": ("jitter", values.seconds, 0.0),

@@ -7,17 +7,19 @@ import json
 from collections import defaultdict
 from contextlib import suppress
 from datetime import date, datetime
+from functools import partial
 from typing import Any
 
 from django_chronis.conf import Settings
-from django_chronis.db.rows import new_row
 from django_chronis.db.storable import LABEL_LENGTH, TITLE_LENGTH, storable
 from django_chronis.errors import InvalidScheduleError, shown
-from django_chronis.models import Run, Schedule
+from django_chronis.models import Run, Schedule, Tally
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.spec.draft import build
 from django_chronis.operations.transfer.importing import store_all
 from django_chronis.registry.functions import Registry
+from django_chronis.state import transitions
+from django_chronis.state.totals import totals_of
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import UNFINISHED, JobStatus, RunStatus
 from django_chronis.store.store import Store
@@ -33,7 +35,11 @@ _DAMAGE = (ValueError, TypeError, LookupError, RecursionError)
 def adopt(store: Store) -> None:
     """Call it inside a transaction. A rule that cannot be read is kept as broken, and stops no other."""
     caller = Caller(store, Settings(), Registry(site=False), name="adoption", warn=lambda message: None)
-    unit = UnitOfWork(store, store.now())
+    caller.transact(partial(_adopt, caller), in_bulk=True)
+
+
+def _adopt(caller: Caller, unit: UnitOfWork) -> None:
+    store = caller.store
     logs: dict[str, list[Row]] = defaultdict(list)
     for run in _rows(store, "runs ORDER BY fired_at, rowid"):
         logs[run["rule_id"]].append(run)
@@ -44,7 +50,10 @@ def adopt(store: Store) -> None:
         schedules = [_schedule(caller, unit, rule, logs[rule["id"]]) for rule in batch]
         store_all(caller, unit, schedules, "adopt")
         for rule, schedule in zip(batch, schedules, strict=True):
-            store.insert([_run(unit, schedule, number, run) for number, run in enumerate(logs[rule["id"]], 1)])
+            runs = [_run(unit, schedule, number, run) for number, run in enumerate(logs[rule["id"]], 1)]
+            unit.rows.insert(runs)
+            for total in totals_of(runs):
+                unit.add(Tally, **total)
 
 
 def _rows(store: Store, source: str) -> list[Row]:
@@ -72,7 +81,7 @@ def _schedule(caller: Caller, unit: UnitOfWork, rule: Row, log: list[Row]) -> Sc
         if not (schedule.is_one_shot and log and log[-1]["scheduled_for"] == rule["next_fire_at"]):
             schedule.status, schedule.reason = JobStatus.CANCELLED.value, "Cancelled in the older agent-scheduler."
         schedule.next_slot, schedule.ended_at = None, schedule.updated_at
-    unit.derive_status(schedule)
+    transitions.derive_state(unit, schedule)
     return schedule
 
 
@@ -113,9 +122,7 @@ def _broken(caller: Caller, now: datetime, rule: Row, fields: Row, error: Except
 
 def _run(unit: UnitOfWork, schedule: Schedule, sequence: int, run: Row) -> Run:
     fired_at = _moment(run["fired_at"], unit.now)
-    return new_row(
-        Run,
-        unit.store.alias,
+    return Run(
         id=run["id"],
         schedule_id=schedule.id,
         sequence=sequence,

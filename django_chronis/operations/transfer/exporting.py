@@ -5,23 +5,33 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from django_chronis.db.rows import new_row
 from django_chronis.models import Schedule
-from django_chronis.models.schedule import decoded
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.queries import visible
+from django_chronis.operations.spec.timing import stored_trigger_if_readable
 from django_chronis.options import OPTIONS
 from django_chronis.statuses import RunStatus
-from django_chronis.timing import RandomDaytime
+from django_chronis.timing import export_state
 
-FORMAT = 1
+FORMAT = 2  # The newest. A record that release 0.1.0 can read is still written as format 1.
 
 LABELS = ("owner", "key", "namespace", "target", "function")
 JSON_FIELDS = ("payload", "args", "kwargs", "metadata")
-STATE_TIMES = ("created_at", "updated_at", "paused_at", "paused_until", "ended_at", "last_run_at", "undeclared_since")
+TIMING_STATE = {1: "random_plan", 2: "timing_state"}  # The key for it, by format.
+_SINCE_FORMAT_2 = frozenset({"snoozed_slot", "cause", "windows"})
+STATE_TIMES = (
+    "created_at",
+    "updated_at",
+    "paused_at",
+    "paused_until",
+    "ended_at",
+    "last_run_at",
+    "undeclared_since",
+    "snoozed_slot",
+)
 STATE_COUNTS = ("slots_run", "failures")
 STATE_FLAGS = ("paused_by_owner", "held")
-STATE_TEXTS = ("status", "reason", "last_run_status", "declaration", "declared_in")
+STATE_TEXTS = ("status", "reason", "last_run_status", "declaration", "declared_in", "cause")
 STATE = (*STATE_TIMES, *STATE_COUNTS, *STATE_FLAGS, *STATE_TEXTS)
 
 _SITE_DEFAULTS = ("if_missed", "misfire_threshold_seconds")  # The other store's settings may differ.
@@ -30,8 +40,8 @@ _BATCH = 1000
 
 def export_records(caller: Caller) -> Iterator[dict[str, Any]]:
     """Every job and rule, ended ones too, in order of creation. What has its default value is left out."""
-    blank, last = new_row(Schedule, caller.store.alias).__dict__, 0
-    while batch := caller.store.load(visible(caller).filter(id__gt=last).order_by("id")[:_BATCH]):
+    blank, last = vars(Schedule()), 0
+    while batch := list(visible(caller).filter(id__gt=last).order_by("id")[:_BATCH]):
         _take_back_last_slots(caller, batch)
         yield from (_record(schedule, blank) for schedule in batch)
         last = batch[-1].id
@@ -40,7 +50,7 @@ def export_records(caller: Caller) -> Iterator[dict[str, Any]]:
 def _take_back_last_slots(caller: Caller, batch: list[Schedule]) -> None:
     """A schedule whose last slot has become a run that is still to happen would otherwise arrive as completed."""
     spent = {each.id: each for each in batch if each.open_runs and not each.next_slot and not each.is_set_aside}
-    for run in caller.store.load(caller.store.runs.unfinished_of(list(spent))) if spent else ():
+    for run in list(caller.store.runs.unfinished_of(list(spent))) if spent else ():
         schedule = spent[run.schedule_id]
         # A job that has started must not start again. An event may come twice, but must come.
         if schedule.is_rule or (run.status == RunStatus.PENDING and not run.attempt):
@@ -50,7 +60,7 @@ def _take_back_last_slots(caller: Caller, batch: list[Schedule]) -> None:
 def _record(schedule: Schedule, blank: dict[str, Any]) -> dict[str, Any]:
     row = schedule.__dict__
     record: dict[str, Any] = {
-        "format": FORMAT,
+        "format": 1,
         "id": schedule.job_id,
         "title": schedule.name,
         "trigger_type": schedule.trigger_type,
@@ -58,12 +68,19 @@ def _record(schedule: Schedule, blank: dict[str, Any]) -> dict[str, Any]:
         "timezone": schedule.timezone,
         "next_fire_at": _plain(schedule.next_slot),
     }
-    if schedule.trigger_type == RandomDaytime.type and isinstance(spec := decoded(schedule.trigger_spec, None), dict):
-        record["random_plan"] = {name: spec[name] for name in ("seed", "pinned") if name in spec}
-    record |= {name: _json(text) for name in JSON_FIELDS if (text := row[f"{name}_json"]) != blank[f"{name}_json"]}
+    record |= {
+        name: _json(text)
+        for name in (*JSON_FIELDS, "windows")
+        if (text := row[f"{name}_json"]) != blank[f"{name}_json"]
+    }
     record |= {name: row[name] for name in _SITE_DEFAULTS if name != "if_missed" or not schedule.is_rule}
     columns = (name for name in (*LABELS, *OPTIONS, *STATE) if name not in _SITE_DEFAULTS)
-    return record | {name: _plain(row[name]) for name in columns if row[name] != blank[name]}
+    record |= {name: _plain(row[name]) for name in columns if row[name] != blank[name]}
+    if record.keys() & _SINCE_FORMAT_2:
+        record["format"] = 2
+    if (trigger := stored_trigger_if_readable(schedule)) and (state := export_state(trigger)):
+        record[TIMING_STATE[record["format"]]] = state
+    return record
 
 
 def _json(text: str) -> Any:

@@ -13,7 +13,7 @@ from django_chronis.operations.editing import record_change
 from django_chronis.operations.owners import pause_owner
 from django_chronis.operations.transfer.restoring import Restorer
 from django_chronis.operations.updating import add_tags
-from django_chronis.state.unit_of_work import UnitOfWork, transact
+from django_chronis.state.unit_of_work import UnitOfWork
 
 Records = Callable[[], Iterable[tuple[int, object]]]
 """Gives each record with its line number, from the start each time that it is called."""
@@ -42,7 +42,7 @@ def import_records(caller: Caller, records: Records, progress: Callable[[int], o
         return done
 
     try:
-        return transact(caller.store, work)[0]
+        return caller.transact(work, in_bulk=True)
     except IntegrityError:
         raise JobAlreadyExistsError("A schedule with one of these ids was created meanwhile. Try again.") from None
 
@@ -51,7 +51,7 @@ def store_all(caller: Caller, unit: UnitOfWork, schedules: Sequence[Schedule], a
     """Insert at most a batch of checked schedules, with their tags and a Change each. Sets their keys."""
     store = caller.store
     highest = store.schedules.order_by("-id").values_list("id", flat=True).first() or 0
-    store.insert(schedules)
+    unit.rows.insert(schedules)
     keys = dict(store.schedules.filter(id__gt=highest).values_list("job_id", "id"))
     for schedule in schedules:
         schedule.id = keys[schedule.job_id]

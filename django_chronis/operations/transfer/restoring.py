@@ -1,6 +1,5 @@
 """From one exported record to a checked schedule, in the state that it was left in."""
 
-import json
 import re
 import secrets
 from collections.abc import Mapping
@@ -14,25 +13,29 @@ from django_chronis.db.rows import copied
 from django_chronis.db.storable import OUTPUT_BYTES
 from django_chronis.errors import InvalidScheduleError, shown
 from django_chronis.models import Schedule
+from django_chronis.models.windows import SkipWindow, load_windows
+from django_chronis.operations import values
 from django_chronis.operations.caller import PYTHON, Caller
-from django_chronis.operations.spec import values
 from django_chronis.operations.spec.draft import build
 from django_chronis.operations.spec.options import set_fields
 from django_chronis.operations.spec.timing import Timing, store_timing
 from django_chronis.operations.transfer import exporting
 from django_chronis.options import OPTIONS
+from django_chronis.state import transitions
 from django_chronis.state.unit_of_work import UnitOfWork
-from django_chronis.statuses import JobStatus, RunStatus
-from django_chronis.timing import OneShot, RandomDaytime, parse_time, parse_zone
+from django_chronis.statuses import Cause, JobStatus, RunStatus
+from django_chronis.timing import export_state, make_trigger, parse_time, parse_zone
 
 _BOUNDS = ("start_at", "end_at")
 _CALLBACKS = ("on_success", "on_failure")
 _OWN = frozenset({*exporting.LABELS, *exporting.JSON_FIELDS, *_CALLBACKS})
 _SHARED = frozenset({"trigger_type", "trigger_args", "timezone", *OPTIONS}) - {*_CALLBACKS, *_BOUNDS}
 _STATE = frozenset({*exporting.STATE, *_BOUNDS})
-_KNOWN = _OWN | _SHARED | _STATE | {"format", "id", "title", "next_fire_at", "random_plan"}
+_KNOWN = (
+    _OWN | _SHARED | _STATE | {"format", "id", "title", "next_fire_at", "windows", *exporting.TIMING_STATE.values()}
+)
 _TIMES = frozenset({*exporting.STATE_TIMES, *_BOUNDS})
-_CHOICES = {"status": tuple(JobStatus), "last_run_status": tuple(RunStatus)}
+_CHOICES = {"status": tuple(JobStatus), "last_run_status": tuple(RunStatus), "cause": tuple(Cause)}
 _EXPORTED_TIME = re.compile(r"2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{6})?(Z|\+00:00)", re.ASCII)
 _MOST_PATTERNS = 10_000
 
@@ -43,7 +46,7 @@ class Restorer:
     def __init__(self, caller: Caller, unit: UnitOfWork) -> None:
         self._caller, self._unit = caller, unit
         self._trusting = replace(caller, name=PYTHON, warn=lambda message: None)
-        self._patterns: dict[str, Schedule] = {}
+        self._patterns: dict[str, tuple[Schedule, bool]] = {}  # With whether its timing has state.
         self._fitting_calls: set[str] = set()
 
     def restore(self, given: object) -> Schedule:
@@ -57,13 +60,13 @@ class Restorer:
         slot = schedule.next_slot
         if resumed:
             slot = None if record["next_fire_at"] is None else _moment(record["next_fire_at"], schedule.timezone)
-            if "random_plan" in record:
-                _restore_plan(schedule, record["random_plan"])
+        if "windows" in record:
+            schedule.windows = _windows(record["windows"])
         if schedule.status == JobStatus.BROKEN:  # It has passed every check, so it has been mended.
             schedule.status, schedule.reason = JobStatus.SCHEDULED.value, None
         schedule.next_slot = slot = None if schedule.status == JobStatus.CANCELLED else slot
-        self._unit.set_next_slot(schedule, slot, schedule.trigger() if schedule.jitter else None)
-        self._unit.derive_status(schedule)
+        transitions.set_next_slot(schedule, slot, schedule.trigger() if schedule.jitter else None)
+        transitions.derive_state(self._unit, schedule)
         return schedule
 
     def _timed(self, record: Mapping[str, Any], resumed: bool) -> Schedule:
@@ -81,15 +84,17 @@ class Restorer:
         if (pattern := self._patterns.get(key := repr(fields))) is None:
             if len(self._patterns) == _MOST_PATTERNS:
                 self._patterns.clear()
-            pattern = self._patterns[key] = build(self._trusting, fields, now)
-        elif pattern.trigger_type == RandomDaytime.type and not (resumed and "random_plan" in record):
-            return build(self._trusting, fields, now)  # For a seed of its own.
-        schedule = copied(pattern)
-        if once:
-            given = record["trigger_args"]
-            trigger = OneShot(_moment(given["when"], schedule.timezone))
-            store_timing(schedule, Timing(trigger, given, parse_zone(schedule.timezone), None), with_trigger=True)
-            schedule.next_slot = trigger.at
+            built = build(self._trusting, fields, now)
+            pattern = self._patterns[key] = built, bool(export_state(built.stored_trigger()))
+        state = record.get(exporting.TIMING_STATE[record["format"]]) if resumed else None
+        schedule, has_state = copied(pattern[0]), pattern[1]
+        if once or has_state or state is not None:  # With no state given, it draws its own.
+            given, zone = record["trigger_args"], parse_zone(schedule.timezone)
+            args = {"when": _exported_time(given["when"]) or given["when"]} if once else given
+            seed = secrets.randbits(52) if has_state else 0
+            trigger = make_trigger(schedule.trigger_type, args, zone, now=now, seed=seed, state=state)
+            store_timing(schedule, Timing(trigger, given, None), with_trigger=True)
+            schedule.next_slot = trigger.first_slot(now, None, from_start=True)
         return schedule
 
     def _fill(self, schedule: Schedule, record: Mapping[str, Any]) -> None:
@@ -117,10 +122,10 @@ class Restorer:
 def _checked(record: object) -> Mapping[str, Any]:
     if not isinstance(record, dict) or "format" not in record:
         raise InvalidScheduleError(f"{shown(record)} is not an exported schedule. Give the output of export.")
-    if (version := record["format"]) != exporting.FORMAT:
+    if (version := record["format"]) not in tuple(exporting.TIMING_STATE):
         if isinstance(version, int) and version > exporting.FORMAT:
             raise InvalidScheduleError(f"Its format, {shown(version)}, is a newer release's. Upgrade django-chronis.")
-        raise values.refused("format", version, f"the number {exporting.FORMAT}")
+        raise values.refused("format", version, f"a number from 1 to {exporting.FORMAT}")
     for name in record.keys() - _KNOWN:
         raise InvalidScheduleError(f"Unknown key {shown(name)}. {suggestion(name, _KNOWN)}")
     return record
@@ -139,15 +144,19 @@ def _state(name: str, value: object, zone: str) -> object:
 
 
 def _moment(value: object, zone: str) -> datetime:
+    return _exported_time(value) or parse_time(value, parse_zone(zone))
+
+
+def _exported_time(value: object) -> datetime | None:
+    """Many times faster than `parse_time`, for the form that nearly every record has."""
     if isinstance(value, str) and _EXPORTED_TIME.fullmatch(value):
         with suppress(ValueError):
-            return datetime.fromisoformat(value)  # Many times faster, for the form that nearly every record has.
-    return parse_time(value, parse_zone(zone))
+            return datetime.fromisoformat(value)
+    return None
 
 
-def _restore_plan(schedule: Schedule, plan: object) -> None:
-    if schedule.trigger_type != RandomDaytime.type or not isinstance(plan, dict) or plan.keys() - {"seed", "pinned"}:
-        raise values.refused("random_plan", plan, "what export wrote for a random-daytime schedule")
-    drawn = json.loads(schedule.trigger_spec)
-    schedule.trigger_spec = json.dumps({"window": drawn["window"], "count": drawn["count"], **plan})
-    schedule.trigger_spec = json.dumps(schedule.stored_trigger().spec())  # Reading it back checks it.
+def _windows(given: object) -> list[SkipWindow]:
+    try:
+        return load_windows(values.json_list("windows", given))
+    except ValueError:
+        raise values.refused("windows", given, "what export wrote, or leave it out") from None

@@ -4,11 +4,11 @@ import threading
 from collections.abc import Callable
 
 from django_chronis.db.clock import elapsed
-from django_chronis.engine.recover import lost
 from django_chronis.errors import JobTimeoutError
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import failure
 from django_chronis.logs import logger
+from django_chronis.runners.lost import LEASE_LAPSED
 from django_chronis.statuses import RunStatus
 
 _TICK_SECONDS = 0.05
@@ -32,12 +32,6 @@ class Watchdog:
                 self._thread = threading.Thread(target=self._serve, name="chronis-watchdog", daemon=True)
                 self._thread.start()
 
-    def lapse(self) -> None:
-        """Stop what can be stopped: another worker may be about to start it again."""
-        for execution in self._executions():
-            if execution.run.stoppable and execution.stopped_as is None:
-                execution.stop(lost("The worker could not renew its lease, and stopped the job."))
-
     def close(self) -> None:
         self._closed.set()
         self._alert.set()
@@ -57,7 +51,7 @@ class Watchdog:
 
     def _inspect(self, executions: list[Execution]) -> None:
         if not self._lease_is_held():
-            self.lapse()
+            stop_for_lapsed_lease(executions)
         now, stuck = elapsed(), []
         if insist := now - self._insisted >= _INSIST_SECONDS:
             self._insisted = now
@@ -74,3 +68,10 @@ class Watchdog:
         if problem and problem != self.problem:
             logger.error("This worker is unhealthy. %s", problem)
         self.problem = problem
+
+
+def stop_for_lapsed_lease(executions: list[Execution]) -> None:
+    """Stop what can be stopped: another worker may be about to start it again."""
+    for execution in executions:
+        if execution.run.stoppable and execution.stopped_as is None:
+            execution.stop(LEASE_LAPSED)

@@ -1,0 +1,28 @@
+"""The connections of a worker's own threads, which must never wait behind its jobs or on a dead link."""
+
+import os
+import socket
+from contextlib import suppress
+
+from django.db import connections
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+_CONNECT_SECONDS = 10
+
+
+def dedicate_connection(shared: BaseDatabaseWrapper) -> BaseDatabaseWrapper:
+    """Give this thread a connection to the same database that takes no place in Django's pool."""
+    options = {name: value for name, value in shared.settings_dict["OPTIONS"].items() if name != "pool"}
+    if shared.vendor != "sqlite":
+        options.setdefault("connect_timeout", _CONNECT_SECONDS)
+    own = connections[shared.alias] = type(shared)({**shared.settings_dict, "OPTIONS": options}, shared.alias)
+    return own
+
+
+def interrupt(connection: BaseDatabaseWrapper) -> bool:
+    """From another thread, make a query that waits for the server fail now. False if there is no socket."""
+    # Closing the connection would wait for the driver's lock, and a cancel request for the same dead link.
+    with suppress(Exception), socket.socket(fileno=os.dup(connection.connection.fileno())) as link:
+        link.shutdown(socket.SHUT_RDWR)
+        return True
+    return False

@@ -1,0 +1,32 @@
+"""The completer stores the runners' outcomes, a batch at a time."""
+
+from django_chronis.engine.finish import finish
+from django_chronis.engine.pacing import Pacing
+from django_chronis.logs import logger
+from django_chronis.runners.completions import Completions
+from django_chronis.state.unit_of_work import Transactions
+
+BATCH = 500
+
+
+class Completer:
+    def __init__(self, transactions: Transactions, worker: str, completions: Completions, pacing: Pacing) -> None:
+        self._transactions, self._worker, self._completions, self._pacing = transactions, worker, completions, pacing
+
+    def gather(self) -> None:
+        if 0 < len(self._completions) < BATCH // 2:
+            self._pacing.gather()
+
+    def store_batch(self) -> bool:
+        """Completions stay queued until they are stored. False if some must wait for their schedule's lock."""
+        if not (batch := self._completions.peek(BATCH)):
+            return True
+        finished = self._transactions.run(lambda unit: finish(unit, batch))
+        self._completions.remove(len(batch), put_back=finished.busy)
+        for completion in finished.disowned:
+            if completion.run.worker == self._worker:
+                logger.warning("The result of %s is ignored: this worker no longer owns the run.", completion.run.id)
+        if finished.readied:
+            self._pacing.poll_now.set()
+        self._pacing.room_freed()
+        return not finished.busy

@@ -1,0 +1,105 @@
+"""A worker's row: the proof that it is making progress, and the notice of what it serves."""
+
+import json
+import os
+import secrets
+import socket
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from typing import Any
+
+from django_chronis.conf import Settings
+from django_chronis.models.capabilities import Capabilities
+from django_chronis.state.misfire import Coverage, polling_workers
+from django_chronis.store.store import Store
+
+# Fractions of the lease.
+RENEW_AFTER = 0.25
+SHAKY_AFTER = 0.5
+_GIVE_UP_AFTER = 0.85  # Leaves time to stop what can be stopped before another worker may start it again.
+_KILL_AFTER = 0.93
+
+
+class Lease:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store, self._settings, self._elapsed = store, settings, store.clock.elapsed
+        self._host = socket.gethostname()
+        self.id = f"{self._host[:150]}:{os.getpid()}:{secrets.token_hex(3)}"
+        self.seconds = settings.lease
+        self._coverage: Coverage | None = None  # None while it is not polling.
+        self._polled_at: datetime | None = None
+        self._published: Capabilities | None = None
+        self._counts_from = float("-inf")
+        self._doubt_until = 0.0
+
+    def is_held(self) -> bool:
+        return self._elapsed() - self._counts_from < self.seconds * _GIVE_UP_AFTER
+
+    @property
+    def safe_until(self) -> float:
+        """A little after `is_held` ends, so that the worker, if it can, stops its jobs itself and says why."""
+        return self._counts_from + self.seconds * _KILL_AFTER
+
+    def may_judge_others(self) -> bool:
+        """After an outage the others need a lease's time to show that they are alive."""
+        now = self._elapsed()
+        return now - self._counts_from < self.seconds * SHAKY_AFTER and now >= self._doubt_until
+
+    def doubt(self) -> None:
+        self._doubt_until = self._elapsed() + self.seconds
+
+    def polled(self, now: datetime) -> Coverage:
+        """Note a poll. Returns since when this worker, and those that were up before it, have had no break."""
+        longest = timedelta(seconds=self._settings.poll_interval + self.seconds)
+        coverage = self._coverage
+        if coverage is None or self._polled_at is None or now - self._polled_at > longest:
+            coverage = self._coverage = Coverage(now, polling_workers(self._store, now, but=self.id))
+        self._polled_at = now
+        return coverage
+
+    @property
+    def is_polling(self) -> bool:
+        return self._coverage is not None
+
+    def stop_polling(self) -> None:
+        """A later poll, if there is one, comes after a break."""
+        self._coverage = None
+
+    def join(self, served: Capabilities) -> None:
+        store = self._store
+        self._doubt_until = self._elapsed() + self.seconds - store.dialect.uptime(store.connection)
+        self._counts_from = self._elapsed()
+        self.polled(store.now())
+        self.renew(served)
+
+    def renew(self, served: Capabilities, *, problem: str | None = None, stalled_for: float = 0) -> None:
+        """Let the lease count from the worker's latest progress, which was `stalled_for` seconds ago."""
+        asked = self._store.atomically(lambda: self._write(served, problem, stalled_for))
+        if self._elapsed() - self._counts_from > self.seconds * SHAKY_AFTER:
+            self.doubt()
+        self._counts_from, self._published = asked - stalled_for, served
+
+    def _write(self, served: Capabilities, problem: str | None, stalled_for: float) -> float:
+        asked, now, coverage = self._elapsed(), self._store.now(), self._coverage
+        values: dict[str, Any] = {
+            "lease_until": now + timedelta(seconds=self.seconds - stalled_for),
+            "polled_at": self._polled_at or now,
+            "polling_since": coverage and coverage.since,
+            "problem": problem,
+        }
+        if stalled_for < self.seconds:  # Brings back a row that was marked lost: the fence on each run keeps that safe.
+            values |= {"ended_at": None, "lost": False}
+        published = {"offer_json": json.dumps(asdict(served))}
+        row = self._store.workers.filter(id=self.id)
+        if self._published is None or not row.update(**values, **({} if served == self._published else published)):
+            self._store.delete(row)
+            sizes = {"concurrency": self._settings.concurrency, "poll_interval": self._settings.poll_interval}
+            place = {"id": self.id, "host": self._host, "pid": os.getpid()}
+            self._store.workers.create(started_at=now, lease=self.seconds, **place, **sizes, **values, **published)
+        return asked
+
+    def leave(self, *, keep_row: bool) -> None:
+        store, row = self._store, self._store.workers.filter(id=self.id)
+        store.atomically(
+            lambda: row.update(ended_at=store.now(), polling_since=None) if keep_row else store.delete(row)
+        )

@@ -1,0 +1,53 @@
+"""Which rules an adapter or a consumer takes."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from django.db.models import Q
+
+from django_chronis.models.lanes import OWNED, Lane
+from django_chronis.models.schedule import Schedule
+
+
+@dataclass(frozen=True)
+class Route:
+    """The rules that one adapter or consumer takes. An empty list of labels matches every rule."""
+
+    adapter: str | None = None
+    namespaces: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()
+    owner: str | None = None
+    unowned_only: bool = False
+    after: tuple["Route", ...] = ()  # Routes that choose first.
+
+    def matches(self, rule: Schedule) -> bool:
+        return (
+            (not self.namespaces or rule.namespace in self.namespaces)
+            and (not self.targets or rule.target in self.targets)
+            and (self.owner is None or rule.owner == self.owner)
+            and not (self.unowned_only and rule.owner)
+            and not any(route.matches(rule) for route in self.after)
+        )
+
+    def may_use(self, lane: Lane) -> bool:
+        if lane.queue or any(route.takes_all for route in self.after):
+            return False
+        return not self.unowned_only if lane.work == OWNED else self.owner is None
+
+    @property
+    def takes_all(self) -> bool:
+        return not (self.namespaces or self.targets or self.owner or self.unowned_only)
+
+    def condition(self, prefix: str = "") -> Q:
+        """`matches` as a filter, for the lanes that `may_use` lets through."""
+        wanted = {"namespace__in": self.namespaces, "target__in": self.targets, "owner": self.owner}
+        condition = Q(**{prefix + lookup: value for lookup, value in wanted.items() if value})
+        for route in self.after:
+            condition &= ~route.condition(prefix)
+        return condition
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Self:
+        after = tuple(cls.from_dict(each) for each in data["after"])
+        labels = tuple(data["namespaces"]), tuple(data["targets"])
+        return cls(data["adapter"], *labels, data["owner"], data["unowned_only"], after)

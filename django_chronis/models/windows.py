@@ -1,0 +1,41 @@
+"""Spans of time in which a schedule's slots do not run."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from django_chronis.statuses import Cause
+
+
+@dataclass(frozen=True)
+class SkipWindow:
+    """The slots from `start` through `end` are skipped. It stays on the schedule until they have been recorded."""
+
+    cause: Cause
+    start: datetime
+    end: datetime
+    reason: str
+
+    def covers(self, slot: datetime) -> bool:
+        return self.start <= slot <= self.end
+
+
+def load_windows(text: str | None) -> list[SkipWindow]:
+    """Earliest first. Raises ValueError if the text is damaged."""
+    try:
+        return [
+            SkipWindow(Cause(each["cause"]), _instant(each["start"]), _instant(each["end"]), str(each["reason"]))
+            for each in json.loads(text or "[]")
+        ]
+    except (TypeError, LookupError, ValueError, OverflowError) as error:
+        raise ValueError(f"Its list of skipped times is damaged: {error!r}.") from None
+
+
+def dump_windows(windows: Iterable[SkipWindow]) -> str | None:
+    listed = [vars(each) for each in sorted(windows, key=lambda window: window.start)]
+    return json.dumps(listed, default=datetime.isoformat) if listed else None
+
+
+def _instant(text: str) -> datetime:
+    return datetime.fromisoformat(text).astimezone(UTC)

@@ -1,0 +1,107 @@
+"""The unfinished runs that a unit of work has read.
+
+A schedule that is catching up can have a thousand runs that only wait their turn. Its row notes their sequence
+numbers as its backlog, and the engine reads just the first of them, so a run costs the same however many wait.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import dropwhile, takewhile
+from operator import attrgetter
+
+from django_chronis.models import Run, Schedule
+from django_chronis.statuses import Origin
+from django_chronis.store.rows import Rows, SequenceRange, Tracked
+
+_READ_AHEAD = 2  # Of a backlog: the run whose turn comes next, and the one that will then be first.
+_RANGES_A_QUERY = 400
+
+
+class OpenRuns:
+    def __init__(self, rows: Rows, tracked: Tracked) -> None:
+        self._rows, self._tracked = rows, tracked
+        self._runs: dict[int, dict[str, Run]] = defaultdict(dict)
+        self._read: dict[int, range] = {}  # By schedule, the sequence numbers that were left unread.
+
+    def add(self, run: Run) -> Run:
+        self._runs[run.schedule_id][run.id] = run
+        return run
+
+    def track(self, runs: list[Run]) -> None:
+        self._tracked.add([self.add(run) for run in runs if run.id not in self._runs[run.schedule_id]])
+
+    def load(self, schedules: Iterable[Schedule], *, backlogs: bool = False) -> None:
+        """Read together what `in_line`, or with `backlogs` what `all`, would read for each of the schedules."""
+        wanted = [each for each in schedules if each.open_runs and self._lacks(each, backlogs)]
+        ranges = []
+        for schedule in wanted:
+            unread = self._read[schedule.id] = range(0) if backlogs else _backlog(schedule)[_READ_AHEAD:]
+            first, last = schedule.open_from, schedule.last_sequence
+            parts = [(first, unread.start - 1), (unread.stop, last)] if unread else [(first, last)]
+            ranges += [SequenceRange(schedule.id, *part) for part in parts]
+        for start in range(0, len(ranges), _RANGES_A_QUERY):
+            self.track(self._rows.unfinished_runs(ranges[start : start + _RANGES_A_QUERY]))
+        # A note that is out of date, as when a worker of an earlier release has run part of the backlog.
+        if stale := [each for each in wanted if self._read[each.id] and not self._backlog_waits(each)]:
+            self.load(stale, backlogs=True)
+
+    def in_line(self, schedule: Schedule) -> list[Run]:
+        """The unfinished runs, oldest first, less those far back in a backlog."""
+        if not schedule.open_runs:
+            return []
+        runs = self._known(schedule)
+        if schedule.open_runs > len(runs):
+            self.load([schedule])
+            runs = self._known(schedule)
+        return runs if len(runs) == 1 else sorted(runs, key=attrgetter("sequence"))
+
+    def all(self, schedule: Schedule) -> list[Run]:
+        """Every unfinished run, oldest first."""
+        self.load([schedule], backlogs=True)
+        return self.in_line(schedule)
+
+    def any_ready(self) -> bool:
+        return any(run.ready_at for runs in self._runs.values() for run in runs.values())
+
+    def summarize(self, schedule: Schedule) -> None:
+        """Note on the schedule's row how many unfinished runs it has, where they begin, and its backlog."""
+        runs, unread = self.in_line(schedule), self._read.get(schedule.id)
+        if runs:
+            schedule.open_from = runs[0].sequence
+
+        def waits(run: Run) -> bool:
+            return _only_waits(schedule, run)
+
+        if unread:
+            before = takewhile(waits, reversed([run for run in runs if run.sequence < unread.start]))
+            after = takewhile(waits, (run for run in runs if run.sequence >= unread.stop))
+            numbers = [unread[0], unread[-1], *(run.sequence for run in (*before, *after))]
+            schedule.backlog_from, schedule.backlog_to = min(numbers), max(numbers)
+            return
+        schedule.open_runs, schedule.backlog_from, schedule.backlog_to = len(runs), None, None
+        if len(runs) > _READ_AHEAD and (waiting := list(takewhile(waits, dropwhile(lambda run: not waits(run), runs)))):
+            schedule.backlog_from, schedule.backlog_to = waiting[0].sequence, waiting[-1].sequence
+
+    def _known(self, schedule: Schedule) -> list[Run]:
+        return [run for run in self._runs[schedule.id].values() if run.finished_at is None]
+
+    def _lacks(self, schedule: Schedule, backlogs: bool) -> bool:
+        if schedule.id in self._read:
+            return backlogs and bool(self._read[schedule.id])
+        return schedule.open_runs > len(self._known(schedule))
+
+    def _backlog_waits(self, schedule: Schedule) -> bool:
+        first = _backlog(schedule)[:_READ_AHEAD]
+        return any(run.sequence in first and _only_waits(schedule, run) for run in self._known(schedule))
+
+
+def _backlog(schedule: Schedule) -> range:
+    if schedule.backlog_from is None or schedule.backlog_to is None:
+        return range(0)
+    return range(schedule.backlog_from, schedule.backlog_to + 1)
+
+
+def _only_waits(schedule: Schedule, run: Run) -> bool:
+    """Whether it can start only after every earlier run that waits."""
+    in_order = run.origin is Origin.CATCH_UP or (run.origin is Origin.SLOT and schedule.overlap != "allow")
+    return in_order and run.is_pending and not run.attempt and run.ready_at is None

@@ -1,0 +1,49 @@
+"""What the outcome of an attempt does to its run and its schedule."""
+
+from datetime import datetime, timedelta
+
+from django_chronis.executors.outcome import Outcome
+from django_chronis.models import Attempt, Run, Schedule
+from django_chronis.state import pausing, retry, transitions
+from django_chronis.state.earlier_releases import reports_a_miss
+from django_chronis.state.unit_of_work import News, UnitOfWork
+from django_chronis.statuses import FAILURES, SUCCESSES, Cause, RunStatus
+
+
+def apply_outcome(unit: UnitOfWork, schedule: Schedule, run: Run, outcome: Outcome, at: datetime) -> None:
+    schedule.active_runs -= 1
+    if outcome.reason or run.cause == Cause.LOCK_ADAPTER:
+        run.cause, run.reason = outcome.cause and outcome.cause.value, outcome.reason
+    if (status := outcome.status) is None:
+        _never_began(unit, schedule, run, outcome, at)
+        return
+    run.result_json, run.task_id = outcome.result_json, outcome.task_id
+    run.error, run.traceback, run.log = outcome.error, outcome.traceback, outcome.log
+    if status in FAILURES and (retry_at := retry.next_attempt_at(schedule, run, outcome, at)):
+        kept = {name: getattr(run, name) for name in ("worker", "started_at", "error", "traceback", "log")}
+        unit.add(Attempt, run_id=run.id, number=run.attempt, status=status.value, finished_at=at, **kept)
+        transitions.put_back(run, retry_at)
+        schedule.retry_count = run.attempt
+        unit.report(News.WILL_RETRY, schedule, run, outcome.exception)
+        return
+    if status in SUCCESSES:
+        schedule.failures = schedule.retry_count = 0
+    elif status in FAILURES:
+        schedule.failures += 1
+        pausing.pause_if_failing(unit, schedule)
+        if run.stop_requested:
+            run.cause, run.reason = Cause.STOP.value, "It was asked to stop, so it is not tried again."
+    if status == RunStatus.EMITTED and (run.cause == Cause.LATE or reports_a_miss(run)):
+        status = RunStatus.MISSED
+    transitions.end_run(unit, schedule, run, status, at=max(at, run.started_at or at), exception=outcome.exception)
+
+
+def _never_began(unit: UnitOfWork, schedule: Schedule, run: Run, outcome: Outcome, at: datetime) -> None:
+    run.attempt -= 1
+    run.started_at = None
+    if run.stop_requested:
+        run.cause, run.reason = Cause.STOP.value, "Stopped on request."
+    if retry.is_called_off(schedule, run):
+        transitions.end_run(unit, schedule, run, RunStatus.CANCELLED)
+    else:
+        transitions.put_back(run, at + timedelta(seconds=outcome.wait) if outcome.wait else min(run.due_at or at, at))

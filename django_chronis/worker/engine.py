@@ -1,0 +1,91 @@
+"""The parts of a worker, put together. Nothing here loops: a WorkerProcess or a caller's own thread turns it."""
+
+from datetime import datetime, timedelta
+from functools import reduce
+from operator import or_
+
+from django_chronis.db.clock import Clock, ManualClock
+from django_chronis.engine.completer import Completer
+from django_chronis.engine.dispatcher import Dispatcher, Poll
+from django_chronis.engine.lease import Lease
+from django_chronis.engine.pacing import Pacing
+from django_chronis.executors.execution import Execution
+from django_chronis.executors.outcome import NOT_BEGUN
+from django_chronis.models.capabilities import Capabilities
+from django_chronis.runners.adapter import AdapterRunner
+from django_chronis.runners.completions import Completion, Completions
+from django_chronis.runners.executor import Executor
+from django_chronis.runners.jobs import JobRunner
+from django_chronis.runners.runner import Runner, RunnerContext
+from django_chronis.runners.stream import StreamRunner
+from django_chronis.state.misfire import Coverage
+from django_chronis.state.notify import Notifier
+from django_chronis.state.unit_of_work import Report, Transactions
+from django_chronis.store.batches import BatchRows
+from django_chronis.worker.config import WorkerConfig
+
+
+class Engine:
+    def __init__(self, config: WorkerConfig, executor: Executor) -> None:
+        self.config, self.store, self._executor = config, config.store, executor
+        self.clock: Clock = ManualClock(config.pretend_now) if config.pretend_now else config.store.clock
+        self.lease = Lease(config.store, config.settings)
+        self.pacing, self.completions = Pacing(), Completions()
+        # Threads of their own, so that a slow callback delays neither outcomes nor other jobs.
+        self._callbacks = executor.pool("callback", config.settings.concurrency, self._tell)
+        self._notifier = Notifier(config.callbacks, self._callbacks.submit)
+        self.transactions = Transactions(BatchRows(config.store), self.clock, self._notifier.publish)
+        self.runners = self._make_runners()
+        self.completer = Completer(self.transactions, self.lease.id, self.completions, self.pacing)
+        self._dispatcher = Dispatcher(
+            self.transactions, self.clock, self.lease, self.runners, self.completions, self.pacing
+        )
+        self._functions = config.registry.functions.by_name.keys()
+
+    def _make_runners(self) -> list[Runner]:
+        config, settings = self.config, self.config.settings
+        context = RunnerContext(
+            self._executor, self.clock, self.completions, self.lease.is_held, self.pacing.room_freed
+        )
+        jobs = [JobRunner(context, config.registry, settings, config.queues, config.lock)] if config.runs_jobs else []
+        adapters = [AdapterRunner(context, adapter, settings.concurrency) for adapter in config.adapters]
+        return [*jobs, *adapters, *([StreamRunner(context, config.stream)] if config.stream else [])]
+
+    def _tell(self, report: Report) -> None:
+        self._executor.isolated(self._notifier.tell, report)
+
+    def capabilities(self) -> Capabilities:
+        declared = Capabilities(declarations=self.config.declarations())
+        return reduce(or_, (runner.capabilities for runner in self.runners), declared)
+
+    def executions(self) -> list[Execution]:
+        return [execution for runner in self.runners for execution in runner.executions()]
+
+    def has_news(self) -> bool:
+        """Whether an outcome is still to be stored, or told of."""
+        return bool(self.completions or self._callbacks.unfinished)
+
+    def is_idle(self) -> bool:
+        return not self.executions() and not self.has_news()  # In the order in which work passes through them.
+
+    def poll(self, due_by: datetime | None = None) -> Poll:
+        """Take at most one batch for each runner, of what is due by then or by now."""
+        if (functions := self.config.registry.functions.by_name.keys()) != self._functions:
+            self.lease.stop_polling()  # A function that is registered late was not being polled for.
+            self._functions = functions
+        coverage = self.lease.polled(self.store.now())
+        if self.config.pretend_now:
+            coverage = Coverage(self.config.pretend_now)
+        due_by = due_by or self.clock.now()
+        return self._dispatcher.poll(due_by, due_by + timedelta(seconds=self.config.settings.poll_interval), coverage)
+
+    def release_unacknowledged_claims(self) -> None:
+        """Give back runs that were claimed by a commit whose answer never arrived. Only the polling thread may."""
+        known = {execution.run.id for execution in self.executions()} | self.completions.run_ids()
+        claimed = self.store.runs.running().filter(worker=self.lease.id)
+        self.completions.put(*(Completion(run, NOT_BEGUN, self.clock.now()) for run in claimed if run.id not in known))
+
+    def close(self) -> None:
+        for runner in self.runners:
+            runner.close()
+        self._callbacks.close()

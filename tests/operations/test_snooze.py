@@ -1,0 +1,85 @@
+"""A snooze is recorded when its slots have passed."""
+
+from datetime import timedelta
+
+import pytest
+
+from django_chronis import scheduler
+from django_chronis.models import Run, Schedule
+from tests.history import at, fresh, history
+
+
+def as_the_first_release_snoozed(clock, job, until, slots):
+    """It wrote the skipped run at once."""
+    schedule = Schedule.objects.get(job_id=job.job_id)
+    times = {"created_at": clock.now, "finished_at": clock.now, "scheduled_for": job.next_run_time}
+    last = job.next_run_time + timedelta(hours=slots - 1)
+    Run.objects.create(id="old", schedule=schedule, sequence=1, status="skipped", slots=slots, last_slot=last, **times)
+    Schedule.objects.update(next_slot=until, due_at=until, last_sequence=1, last_run_status="skipped")
+
+
+@pytest.mark.parametrize(
+    ("timing", "later"),
+    [(scheduler.every(hours=1), ["11:20", "12:20"]), (scheduler.on(minute=0), ["11:00", "12:00", "13:00"])],
+)
+def test_snoozing_further_and_further_and_then_back_leaves_each_slot_one_run(clock, timing, later):
+    rule = timing.emit({})
+    for hours in range(2, 15):
+        scheduler.snooze_job(rule.job_id, duration=f"{hours}h")
+    scheduler.snooze_job(rule.job_id, duration="20m")
+    assert history(rule) == []
+    clock.advance(hours=3)
+    assert history(rule) == [f"{time} emitted" for time in ("10:20", *later)]
+
+
+def test_a_shortened_snooze_keeps_the_slots_that_passed_in_it(clock):
+    rule = scheduler.every(hours=1).emit({})
+    scheduler.snooze_job(rule.job_id, until=at("20:30"))
+    clock.advance(minutes=150)
+    scheduler.snooze_job(rule.job_id, until=at("13:15"))
+    clock.advance(hours=2)
+    assert history(rule) == ["11:00 skipped x2", "13:00 skipped", "13:15 emitted", "14:15 emitted"]
+
+
+def test_a_snooze_to_an_earlier_time_that_is_put_off_again_skips_the_timings_own_slots(clock):
+    rule = scheduler.every(hours=1).emit({})
+    scheduler.snooze_job(rule.job_id, until=at("10:20"))
+    scheduler.snooze_job(rule.job_id, until=at("11:30"))
+    clock.advance(minutes=90)
+    assert history(rule) == ["11:00 skipped", "11:30 emitted"]
+
+
+def test_a_second_snooze_while_no_worker_has_seen_the_first_one_end_loses_no_slot(clock):
+    job = scheduler.every(hours=1).config(if_missed="run_all").run("note")
+    scheduler.snooze_job(job.job_id, until=at("11:30"))
+    clock.jump(hours=2)
+    scheduler.snooze_job(job.job_id, until=at("12:45"))
+    clock.advance(hours=1)
+    assert history(job) == ["11:00 skipped", "11:30 succeeded", "12:30 skipped", "12:45 succeeded"]
+
+
+def test_explain_knows_a_snoozed_slot_before_it_is_recorded(clock):
+    job = scheduler.every(hours=1).run("note")
+    scheduler.snooze_job(job.job_id, until=at("13:30"))
+    clock.advance(minutes=90)
+    told = [scheduler.explain(job.job_id, at=at(time)) for time in ("11:00", "13:00", "13:30", "14:30", "14:00")]
+    assert [each.code for each in told] == ["skipped", "skipped", "scheduled", "scheduled", "not_a_slot"]
+    assert "was skipped. Snoozed until 2027-01-04T13:30:00Z" in told[0].message
+
+
+def test_a_snooze_that_the_first_release_recorded_ahead_is_taken_back_by_the_next(clock):
+    rule = scheduler.every(hours=1).emit({})
+    as_the_first_release_snoozed(clock, rule, at("15:30"), slots=5)
+    clock.advance(minutes=90)
+    scheduler.snooze_job(rule.job_id, until=at("12:10"))
+    clock.advance(hours=2)
+    assert history(rule) == ["11:00 skipped", "12:00 skipped", "12:10 emitted", "13:10 emitted"]
+
+
+def test_a_snooze_whose_fire_a_worker_of_the_first_release_took_does_not_fire_again(clock):
+    job = scheduler.every(hours=1).run("note")
+    scheduler.snooze_job(job.job_id, until=at("12:30"))
+    clock.jump(hours=3)
+    Schedule.objects.update(next_slot=at("13:30"), due_at=at("13:30"))
+    clock.advance(minutes=30)
+    assert (history(job), fresh(job).next_run_time) == (["11:00 skipped x2", "13:30 succeeded"], at("14:30"))
