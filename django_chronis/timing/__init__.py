@@ -5,19 +5,23 @@ Every datetime that goes in is aware, and every one that comes out is in UTC.
 
 from .arguments import TIMING_ARGS, TRIGGER_ARGS, Arguments, read_arguments
 from .blocks import TICK
+from .calendar import every_type
 from .counting import COUNT_CAP, SlotRange, slot_range, split_range
 from .cron import Cron
 from .durations import describe_duration, parse_duration
+from .excluding import why_excluded, without_exclusions
 from .instants import format_utc, parse_time
 from .interval import Interval
 from .one_shot import OneShot
 from .random_daytime import RandomDaytime, random_config
-from .registry import export_state, load_trigger, make_trigger
+from .registry import EXCLUSION_ARGS, export_state, load_trigger, make_trigger, public_type, type_repeats
 from .trigger import Note, Trigger
+from .zone_updates import corrected_slot, slot_offset
 from .zones import parse_zone
 
 __all__ = [
     "COUNT_CAP",
+    "EXCLUSION_ARGS",
     "TICK",
     "TIMING_ARGS",
     "TRIGGER_ARGS",
@@ -29,7 +33,9 @@ __all__ = [
     "RandomDaytime",
     "SlotRange",
     "Trigger",
+    "corrected_slot",
     "describe_duration",
+    "every_type",
     "export_state",
     "format_utc",
     "load_trigger",
@@ -37,8 +43,13 @@ __all__ = [
     "parse_duration",
     "parse_time",
     "parse_zone",
+    "public_type",
     "random_config",
     "read_arguments",
+    "slot_offset",
     "slot_range",
     "split_range",
+    "type_repeats",
+    "why_excluded",
+    "without_exclusions",
 ]

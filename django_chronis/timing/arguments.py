@@ -6,13 +6,16 @@ from typing import Any
 
 from django_chronis.errors import InvalidScheduleError, shown
 
+from .calendar import Calendar, every_type
 from .interval import Interval
 from .one_shot import OneShot
-from .registry import KINDS, find_kind
+from .registry import EXCLUSION_ARGS, KINDS, find_kind, public_type
 from .trigger import Args
 
 TRIGGER_ARGS = {name: kind.arguments for name, kind in KINDS.items()}
-TIMING_ARGS = frozenset().union(*TRIGGER_ARGS.values())
+TIMING_ARGS = frozenset(EXCLUSION_ARGS).union(*TRIGGER_ARGS.values())
+
+_EVERY = (Interval.type, Calendar.type)
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,9 @@ def read_arguments(fields: Args, stored_type: str | None = None, stored_args: Ar
         raise InvalidScheduleError(f"trigger_args is {shown(nested)}. Make it a dict.")
     changes = {name: value for name, value in fields.items() if name in TIMING_ARGS} | dict(nested)
     asked, first = fields.get("trigger_type"), fields.get("next_run_time")
+    stored_type, stored = stored_type and public_type(stored_type), dict(stored_args or {})
+    # Exclusions outlast a change of timing, and go only when they are named.
+    exclusions = {name: changes.pop(name, stored.pop(name, None)) for name in EXCLUSION_ARGS}
 
     times = [name for name in OneShot.arguments if changes.get(name) is not None]
     others = _present(changes).keys() - times
@@ -46,11 +52,14 @@ def read_arguments(fields: Args, stored_type: str | None = None, stored_args: Ar
     type = find_kind(asked).type if asked is not None else implied or stored_type
     if type is None:
         raise InvalidScheduleError(
-            "The schedule has no timing. Say when, with every(), on(), cron(), once() or random_daytime()."
+            "The schedule has no timing. Say when, with every(), on(), cron(), rrule(), once() or random_daytime()."
         )
-    if type == stored_type:
-        changes = dict(find_kind(type).merge(stored_args or {}, changes, complete=bool(nested)))
-    return Arguments(type, _present(changes), first)
+    if asked is None and type in _EVERY and stored_type in _EVERY and Calendar.type in (type, stored_type):
+        changes = dict(Calendar.merge(stored, changes, complete=bool(nested)))
+        type = every_type(changes)  # It follows the wall clock for as long as an argument says so.
+    elif type == stored_type:
+        changes = dict(find_kind(type).merge(stored, changes, complete=bool(nested)))
+    return Arguments(type, _present(changes | exclusions), first)
 
 
 def _implied_type(args: Args) -> str | None:

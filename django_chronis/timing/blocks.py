@@ -4,7 +4,7 @@ Here an instant is a whole number of microseconds, counted so that `instant // D
 """
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import TypeAlias
 
@@ -33,3 +33,37 @@ def clip(block: Block, after: int, until: int) -> list[Block]:
     origin, offsets = block
     kept = offsets[bisect_right(offsets, after - origin) : bisect_right(offsets, until - origin)]
     return [(origin, kept)] if kept else []
+
+
+def last_of(block: Block) -> int:
+    return block[0] + block[1][-1]
+
+
+def without(block: Block, slots: Collection[int]) -> list[Block]:
+    """The block cut where it has one of these slots, oldest part first."""
+    after, until = block[0] + block[1][0] - 1, last_of(block)
+    parts = []
+    for slot in sorted(slot for slot in slots if after < slot <= until):
+        parts += clip(block, after, slot - 1)
+        after = slot
+    return parts + clip(block, after, until)
+
+
+def merged(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Blocks in falling order of their last slots, with those that overlap made one, and no slot twice."""
+    overlapping: list[Block] = []
+    first = 0
+    for block in blocks:
+        if overlapping and last_of(block) < first:
+            yield _union(overlapping)
+            overlapping = []
+        first = min(first, block[0] + block[1][0]) if overlapping else block[0] + block[1][0]
+        overlapping.append(block)
+    if overlapping:
+        yield _union(overlapping)
+
+
+def _union(blocks: list[Block]) -> Block:
+    if len(blocks) == 1 or len(distinct := set(blocks)) == 1:
+        return blocks[0]
+    return 0, tuple(sorted({origin + offset for origin, offsets in distinct for offset in offsets}))

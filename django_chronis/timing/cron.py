@@ -1,6 +1,7 @@
 """Slots by the calendar, with Debian cron's rule for clock changes."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import MAXYEAR, datetime, timedelta
@@ -18,9 +19,11 @@ from .cron_wording import describe_pattern
 from .trigger import Args, Context, Kind, Note, Trigger
 from .wall_clock import occurrences, resolve, wall_time
 from .wall_slots import wall_blocks
+from .wording import WEEKDAYS_FROM_MONDAY, listed
 
 # The rarest date, 29 February on a given weekday, can be 40 years from the last.
 _SEARCH_YEARS = 41
+_WEEKDAY_STEP = re.compile(r"(?<![\w-])(?:[a-z]{3,9}|[0-7])/[2-8]", re.ASCII)
 _DAY = timedelta(days=1)
 
 
@@ -75,6 +78,10 @@ class Cron(Kind):
     def blocks(self, after: int, until: int) -> Iterator[Block]:
         return wall_blocks(self.pattern.days_between, self.zone, after, until, real_clock=self.pattern.real_clock)
 
+    def keeps_wall_time(self, slot: datetime) -> bool:
+        """One that is due in every hour would lose or repeat an hour of slots by following the wall clock."""
+        return len(self.pattern.hours) < 24
+
     def spec(self) -> dict[str, Any]:
         flags = {"either_day": self.pattern.either_day, "real_clock": self.pattern.real_clock}
         return {"cron": self.pattern.expression} | {name: True for name, on in flags.items() if on}
@@ -105,6 +112,20 @@ class Cron(Kind):
                 f"{self.describe()}. To change one field of a crontab line, pass the new line as cron=."
             )
             notes.append(Note(text, warning=True))
+        weekday_field = args["cron"].split()[-1] if "cron" in args else str(args.get("day_of_week"))
+        if step := _WEEKDAY_STEP.search(weekday_field.lower().replace(" ", "")):
+            names = [WEEKDAYS_FROM_MONDAY[day] for day in sorted((day - 1) % 7 for day in self.pattern.weekdays)]
+            text = (
+                f"The step in {step[0]!r} counts days within each week, not weeks, so this is due every "
+                f"{listed(names)}. For every other Friday, use every(weeks=2, on='fri', at='09:00')."
+            )
+            notes.append(Note(text, warning=True))
+        if self.pattern.either_day:
+            text = (
+                "Both day fields are set, so cron is due on days that match either of them, not only both. "
+                "For a certain weekday of the month, make the day field * and use a weekday such as fri#2."
+            )
+            notes.append(Note(text))
         return notes
 
     def _fits_any_zone(self) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from .cron_pattern import LAST, CronPattern, spans
+from .wording import listed
 
 WEEKDAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
 MONTHS = (
@@ -16,7 +17,7 @@ def describe_pattern(pattern: CronPattern) -> str:
     """`At 09:30 on Monday to Friday`."""
     dates = _dates(pattern)
     if len(pattern.times) <= 6 and len(pattern.hours) < 24:
-        return f"At {_listed([clock(time) for time in pattern.times])} {dates or 'every day'}"
+        return f"At {listed([clock(time) for time in pattern.times])} {dates or 'every day'}"
     return f"{_frequent_times(pattern)} {dates}".rstrip()
 
 
@@ -44,7 +45,7 @@ def _frequent_times(pattern: CronPattern) -> str:
 
 
 def _dates(pattern: CronPattern) -> str:
-    months = _listed(_ranges(pattern.months, lambda n: MONTHS[n - 1])) if len(pattern.months) < 12 else ""
+    months = listed(_ranges(pattern.months, lambda n: MONTHS[n - 1])) if len(pattern.months) < 12 else ""
     in_months = f" in {months}" if months else ""
     days, weekdays = _days(pattern), _weekdays(pattern)
     if days and weekdays:
@@ -69,7 +70,7 @@ def _days(pattern: CronPattern) -> str:
         parts.append("the last day")
     for day in pattern.workdays_near:
         parts.append("the last weekday" if day == LAST else f"the weekday nearest day {day}")
-    return _listed(parts)
+    return listed(parts)
 
 
 def _weekdays(pattern: CronPattern, conjunction: str = "and") -> str:
@@ -77,16 +78,12 @@ def _weekdays(pattern: CronPattern, conjunction: str = "and") -> str:
         return ""
     parts = _ranges(sorted(day or 7 for day in pattern.weekdays), lambda n: WEEKDAYS[n % 7])
     parts += [f"the {_NTH[nth]} {WEEKDAYS[day]}" for day, nth in pattern.nth_weekdays]
-    return _listed(parts, conjunction)
+    return listed(parts, conjunction)
 
 
 def _numbered(noun: str, values: Sequence[int]) -> str:
-    return f"{noun}{'s' * (len(values) > 1)} {_listed(_ranges(values, str))}"
+    return f"{noun}{'s' * (len(values) > 1)} {listed(_ranges(values, str))}"
 
 
 def _ranges(values: Iterable[int], name: Callable[[int], str]) -> list[str]:
     return [name(a) if a == b else f"{name(a)} to {name(b)}" for a, b in spans(values)]
-
-
-def _listed(parts: Sequence[str], conjunction: str = "and") -> str:
-    return f"{', '.join(parts[:-1])} {conjunction} {parts[-1]}" if len(parts) > 1 else "".join(parts)

@@ -54,6 +54,12 @@ def parse_time(value: object, zone: ZoneInfo, *, zone_given: bool = False) -> da
     return moment
 
 
+def given_wall_time(value: object) -> datetime | None:
+    """For a value that `parse_time` took: the wall time that it names, or None if it names an instant."""
+    match = _match(value) if isinstance(value, str) else None
+    return None if match is None or match["utc"] or match["sign"] or match["zone"] else _wall(match)
+
+
 def format_utc(moment: datetime) -> str:
     """`2027-05-29T20:42:00Z`. Fractions of a second are dropped."""
     return moment.astimezone(UTC).isoformat()[:19] + "Z"
@@ -74,10 +80,13 @@ def _from_datetime(value: datetime, zone: ZoneInfo, zone_given: bool) -> datetim
     return moment
 
 
-def _from_text(value: str, zone: ZoneInfo) -> datetime:
+def _match(value: str) -> re.Match[str] | None:
     text = " ".join(value.split())
-    text = _COMPACT.sub(lambda match: "{}-{}-{}T{}:{}:{}".format(*match.groups("00")), text)
-    match = _TIME.fullmatch(text)
+    return _TIME.fullmatch(_COMPACT.sub(lambda match: "{}-{}-{}T{}:{}:{}".format(*match.groups("00")), text))
+
+
+def _from_text(value: str, zone: ZoneInfo) -> datetime:
+    match, text = _match(value), value.strip()
     if match is None:
         if _NUMBER.fullmatch(text):
             raise _bare_number(value)

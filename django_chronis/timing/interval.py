@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any, ClassVar
@@ -12,20 +12,29 @@ from django_chronis.errors import InvalidScheduleError, shown
 
 from .blocks import TICK, Block, clip, to_micros
 from .durations import LONGEST, UNIT_SECONDS, describe_duration
-from .trigger import Args, Context, Kind, Trigger
+from .instants import parse_time
+from .trigger import Args, Context, Kind, Note, Trigger
 from .zones import UTC_ZONE
 
 
 @dataclass(frozen=True)
 class Interval(Kind):
-    """Due at `anchor + k * seconds` for every k from 0, whatever the clocks do."""
+    """Due at `anchor + k * seconds` for every k from 0, whatever the clocks do.
+
+    A plain one stores no anchor, and counts on from its next slot. With exclusions the next slot may be off the
+    grid, so the anchor is `fixed`, and stored.
+    """
 
     type: ClassVar[str] = "interval"
     arguments = tuple(reversed(UNIT_SECONDS))
+    state_keys = ("anchor", "start_at")
 
     seconds: float
     anchor: datetime
     zone: ZoneInfo = UTC_ZONE
+    fixed: bool = False
+    start_at: datetime | None = None  # Of a fixed one, to tell when it is given another.
+    anchor_given: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         # Arithmetic on a datetime in any other zone would follow the wall clock.
@@ -33,12 +42,20 @@ class Interval(Kind):
 
     @classmethod
     def parse(cls, args: Args, context: Context) -> Trigger:
-        step = parse_step(args)
-        return cls(step.total_seconds(), context.now.astimezone(UTC) + step, context.zone)
+        step, start_at, previous = parse_step(args), context.start_at, context.previous
+        anchor = context.now.astimezone(UTC) + step
+        if not context.exclusions:
+            return cls(step.total_seconds(), anchor, context.zone)
+        anchor = start_at or anchor
+        if isinstance(previous, Interval) and previous.step == step:
+            same_start = previous.start_at == start_at if previous.fixed else not start_at or start_at <= context.now
+            anchor = previous.anchor if same_start else anchor
+        return cls(step.total_seconds(), context.first or anchor, context.zone, True, start_at, bool(context.first))
 
     @classmethod
     def load(cls, spec: str, zone: ZoneInfo, anchor: datetime) -> Trigger:
-        return cls(_load_seconds(spec), anchor, zone)
+        seconds, fixed_anchor, start_at = _load(spec)
+        return cls(seconds, fixed_anchor or anchor, zone, fixed_anchor is not None, start_at)
 
     @property
     def step(self) -> timedelta:
@@ -63,10 +80,17 @@ class Interval(Kind):
         return start_at if from_start else self.continued_from(start_at).next_after(now)
 
     def continued_from(self, slot: datetime) -> Trigger:
-        return self if slot == self.anchor else replace(self, anchor=slot)
+        return self if self.fixed or slot == self.anchor else replace(self, anchor=slot)
+
+    def keeps_wall_time(self, slot: datetime) -> bool:
+        return False
 
     def spec(self) -> dict[str, Any]:
-        return {"seconds": int(self.seconds) if self.seconds % 1 == 0 else self.seconds}
+        spec: dict[str, Any] = {"seconds": int(self.seconds) if self.seconds % 1 == 0 else self.seconds}
+        if self.fixed:
+            moments = {"anchor": self.anchor, "start_at": self.start_at}
+            spec |= {key: moment.astimezone(UTC).isoformat() for key, moment in moments.items() if moment}
+        return spec
 
     def describe(self) -> str:
         length = describe_duration(self.seconds)
@@ -76,7 +100,20 @@ class Interval(Kind):
         return self.seconds
 
     def same_timing(self, other: object) -> bool:
-        return isinstance(other, Interval) and other.step == self.step
+        return (
+            isinstance(other, Interval)
+            and (other.step, other.fixed, other.start_at) == (self.step, self.fixed, self.start_at)
+            and (other.anchor == self.anchor or not (self.anchor_given or other.anchor_given))
+        )
+
+    def notes(self, args: Args, replaced: Args) -> list[Note]:
+        if self.seconds % UNIT_SECONDS["days"]:
+            return []
+        text = (
+            f"An interval of {describe_duration(self.seconds)} is elapsed time, so its time of day shifts when the "
+            "clocks change. To keep the same local time, use a timing that names the time of day."
+        )
+        return [Note(text)]
 
 
 def parse_step(amounts: Mapping[str, object]) -> timedelta:
@@ -99,5 +136,10 @@ def parse_step(amounts: Mapping[str, object]) -> timedelta:
 
 
 @lru_cache(maxsize=4096)
-def _load_seconds(spec: str) -> float:
-    return parse_step({"seconds": json.loads(spec)["seconds"]}).total_seconds()
+def _load(spec: str) -> tuple[float, datetime | None, datetime | None]:
+    stored = json.loads(spec)
+    seconds = parse_step({"seconds": stored["seconds"]}).total_seconds()
+    if "exclude" not in stored:
+        return seconds, None, None
+    start_at = parse_time(stored["start_at"], UTC_ZONE) if "start_at" in stored else None
+    return seconds, parse_time(stored["anchor"], UTC_ZONE), start_at

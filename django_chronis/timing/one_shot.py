@@ -9,21 +9,23 @@ from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
 from .blocks import Block, clip, to_micros
-from .instants import parse_time
+from .instants import given_wall_time, parse_time
 from .trigger import Args, Context, Kind, Trigger
-from .wall_clock import occurrences, wall_time
-from .zones import UTC_ZONE
+from .wall_clock import occurrences, resolve, wall_time
+from .zones import UTC_ZONE, parse_zone
 
 
 @dataclass(frozen=True)
 class OneShot(Kind):
-    """Due once, at `at`. The zone only words the description."""
+    """Due once, at `at`. If that was given as `wall` time, it is worked out again at each load."""
 
     type: ClassVar[str] = "date"
+    repeats = False
     arguments = ("when", "run_date")
 
     at: datetime
     zone: ZoneInfo = UTC_ZONE
+    wall: datetime | None = None  # Aware, in the zone that it was given for.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "at", self.at.astimezone(UTC))
@@ -31,15 +33,13 @@ class OneShot(Kind):
     @classmethod
     def parse(cls, args: Args, context: Context) -> Trigger:
         when = args.get("when", args.get("run_date"))
-        return cls(parse_time(when, context.zone, zone_given=context.zone_given), context.zone)
+        at = parse_time(when, context.zone, zone_given=context.zone_given)
+        wall = None if context.zone.key == "UTC" else given_wall_time(when)
+        return cls(at, context.zone, wall and wall.replace(tzinfo=context.zone))
 
     @classmethod
     def load(cls, spec: str, zone: ZoneInfo, anchor: datetime) -> Trigger:
         return _load(spec, zone)
-
-    @property
-    def repeats(self) -> bool:
-        return False
 
     def first_slot(self, now: datetime, start_at: datetime | None, *, from_start: bool) -> datetime | None:
         return self.at
@@ -53,8 +53,14 @@ class OneShot(Kind):
     def blocks(self, after: int, until: int) -> Iterable[Block]:
         return clip((to_micros(self.at), (0,)), after, until)
 
+    def keeps_wall_time(self, slot: datetime) -> bool:
+        return self.wall is not None
+
     def spec(self) -> dict[str, Any]:
-        return {"at": self.at.isoformat().replace("+00:00", "Z")}
+        spec = {"at": self.at.isoformat().replace("+00:00", "Z")}
+        if self.wall:
+            spec |= {"wall": self.wall.replace(tzinfo=None).isoformat(), "zone": str(self.wall.tzinfo)}
+        return spec
 
     def describe(self) -> str:
         zone = self.zone
@@ -72,7 +78,11 @@ class OneShot(Kind):
 
 @lru_cache(maxsize=256)
 def _load(spec: str, zone: ZoneInfo) -> OneShot:
-    at = datetime.fromisoformat(json.loads(spec)["at"])
+    stored = json.loads(spec)
+    at = datetime.fromisoformat(stored["at"])
     if at.tzinfo is None:
         raise ValueError(spec)
-    return OneShot(at, zone)
+    if "wall" not in stored:
+        return OneShot(at, zone)
+    wall, given_zone = datetime.fromisoformat(stored["wall"]), parse_zone(stored["zone"])
+    return OneShot(resolve(wall, given_zone), zone, wall.replace(tzinfo=given_zone))

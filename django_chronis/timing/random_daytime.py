@@ -12,13 +12,13 @@ from zoneinfo import ZoneInfo
 
 from django_chronis.errors import InvalidScheduleError
 
-from .blocks import DAY, Block, clip, to_micros
+from .blocks import Block, clip, to_micros
 from .cron_wording import clock
 from .instants import format_utc, parse_time
 from .random_syntax import parse_window_and_count
 from .trigger import Args, Context, Kind, Trigger
 from .wall_clock import resolve, wall_time
-from .wall_slots import LAST_DAY
+from .wall_slots import LAST_DAY, local_day
 
 _DAY = timedelta(days=1)
 _SECOND = timedelta(seconds=1)
@@ -78,12 +78,15 @@ class RandomDaytime(Kind):
         return self._draw(day, *self._window(day))
 
     def blocks(self, after: int, until: int) -> Iterator[Block]:
-        # A window can reach into the next date, and a local date differs from UTC's by up to a day.
-        for day in range(min(until // DAY + 1, LAST_DAY), after // DAY - 3, -1):
+        # The window of the day before may still be open.
+        for day in range(min(local_day(until, self.zone), LAST_DAY), local_day(after, self.zone) - 2, -1):
             slots = [to_micros(slot) for slot in self.slots_on(date.fromordinal(day))]
             for origin, offsets in clip((0, tuple(slots)), after, until):
                 yield origin, offsets
                 until = offsets[0] - 1
+
+    def keeps_wall_time(self, slot: datetime) -> bool:
+        return self.pinned is None or slot not in self.pinned.fire_times
 
     def starting(self, now: datetime) -> "RandomDaytime":
         """This trigger as made at `now`: in mid-window, that day's plan is drawn from what is left."""

@@ -2,21 +2,27 @@
 
 import json
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from django_chronis.errors import InvalidScheduleError, shown
 
+from .calendar import Calendar
 from .cron import Cron
+from .excluding import TYPE_SUFFIX, Excluding, parse_if_excluded, without_exclusions
+from .exclusion_syntax import parse_exclusions
 from .interval import Interval
 from .one_shot import OneShot
 from .random_daytime import RandomDaytime
+from .rrule import RRule
 from .trigger import Args, Context, Kind, Trigger
 from .zones import parse_zone
 
-_CLASSES: tuple[type[Kind], ...] = (OneShot, Interval, Cron, RandomDaytime)
+_CLASSES: tuple[type[Kind], ...] = (OneShot, Interval, Cron, RandomDaytime, Calendar, RRule)
 KINDS = {kind.type: kind for kind in _CLASSES}
+EXCLUSION_ARGS = ("exclude", "if_excluded")  # Every kind takes them.
 
 
 def make_trigger(
@@ -29,15 +35,29 @@ def make_trigger(
     zone_given: bool = False,
     start_at: datetime | None = None,
     previous: Trigger | None = None,
+    first: datetime | None = None,
     state: object = None,
 ) -> Trigger:
     """A trigger from unchecked input, in which None means absent. Raises `InvalidScheduleError`.
 
-    `previous` is the stored trigger that an update replaces, and `state` what `export_state` gave.
+    `previous` is the stored trigger that a repeated or changed definition replaces, `first` a next slot that was
+    asked for by name, and `state` what `export_state` gave. The result's `zone` is the schedule's.
     """
     kind = find_kind(type)
-    trigger = kind.parse(_given(kind, args), Context(zone, now, seed, zone_given, start_at, previous))
-    return trigger if state is None else _with_state(trigger, state, now)
+    given, exported = _given(kind, args), _checked_state(kind, state)
+    exclusions = parse_exclusions(given.pop("exclude", None))
+    if_excluded = parse_if_excluded(given.pop("if_excluded", None))
+    inner = previous and without_exclusions(previous)
+    trigger = kind.parse(given, Context(zone, now, seed, zone_given, start_at, inner, first, exclusions, exported))
+    if exclusions:
+        trigger = Excluding(trigger, exclusions, if_excluded, trigger.zone)
+        # What was accepted once may have run out of slots since, and can still be repeated or imported.
+        if state is None and not trigger.same_timing(previous):
+            trigger.check(now, start_at)
+    if exported:
+        spec = {key: value for key, value in trigger.spec().items() if key not in kind.state_keys} | exported
+        return load_trigger(trigger.stored_type, json.dumps(spec, default=str), trigger.zone.key, now)
+    return trigger
 
 
 def load_trigger(type: str, spec: str, zone: str, anchor: datetime) -> Trigger:
@@ -45,14 +65,27 @@ def load_trigger(type: str, spec: str, zone: str, anchor: datetime) -> Trigger:
 
     Raises `InvalidScheduleError` for an unknown type or zone, or a damaged spec.
     """
-    kind, found_zone = find_kind(type), parse_zone(zone)
+    kind, found_zone = KINDS.get(type) or find_kind(public_type(type)), parse_zone(zone)
     try:
-        return kind.load(spec, found_zone, anchor)
+        return (
+            kind.load(spec, found_zone, anchor) if type == kind.type else _load_excluding(kind.type, spec, found_zone)
+        )
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
         cause = f" {error}" if isinstance(error, InvalidScheduleError) else ""
         raise InvalidScheduleError(
             f"The stored {type} timing {shown(spec)} is damaged. Set the schedule's timing again.{cause}"
         ) from error
+
+
+def public_type(stored_type: str) -> str:
+    """The `trigger_type` to show for a stored one, even if its spec is damaged."""
+    return stored_type.removesuffix(TYPE_SUFFIX)
+
+
+def type_repeats(stored_type: str) -> bool:
+    """`Trigger.repeats` without loading the spec. True for an unknown type."""
+    kind = KINDS.get(public_type(stored_type))
+    return kind is None or kind.repeats
 
 
 def export_state(trigger: Trigger) -> dict[str, Any]:
@@ -69,7 +102,7 @@ def find_kind(name: object) -> type[Kind]:
 
 def _given(kind: type[Kind], args: object) -> dict[str, Any]:
     if isinstance(args, Mapping):
-        unknown = [name for name in args if name not in kind.arguments]
+        unknown = [name for name in args if name not in kind.arguments and name not in EXCLUSION_ARGS]
         if not unknown:
             return {name: value for name, value in args.items() if value is not None}
         problem = f"Unknown timing argument {shown(unknown[0])}."
@@ -78,13 +111,19 @@ def _given(kind: type[Kind], args: object) -> dict[str, Any]:
     raise InvalidScheduleError(f"{problem} A schedule of type {kind.type!r} takes {', '.join(kind.arguments)}.")
 
 
-def _with_state(trigger: Trigger, state: object, now: datetime) -> Trigger:
-    keys = KINDS[trigger.type].state_keys
-    if not isinstance(state, dict) or state.keys() - keys:
+def _checked_state(kind: type[Kind], state: object) -> dict[str, Any]:
+    if state is None:
+        return {}
+    if not isinstance(state, dict) or state.keys() - kind.state_keys:
         raise InvalidScheduleError(
-            f"{shown(state)} is not the state of a {trigger.type} timing. Give what export wrote, or leave it out."
+            f"{shown(state)} is not the state of a {kind.type} timing. Give what export wrote, or leave it out."
         )
-    if not state:
-        return trigger
-    spec = {key: value for key, value in trigger.spec().items() if key not in keys} | state
-    return load_trigger(trigger.stored_type, json.dumps(spec, default=str), trigger.zone.key, now)
+    return state
+
+
+@lru_cache(maxsize=1024)
+def _load_excluding(type: str, spec: str, zone: ZoneInfo) -> Excluding:
+    stored = json.loads(spec)
+    exclusions = parse_exclusions(stored["exclude"])
+    inner = KINDS[type].load(spec, zone, datetime.min.replace(tzinfo=UTC))  # An interval's anchor is in the spec.
+    return Excluding(inner, exclusions, parse_if_excluded(stored["if_excluded"]), zone)

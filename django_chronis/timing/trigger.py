@@ -1,12 +1,13 @@
 """What every timing can do, and what a new kind must provide before it is added to `registry.KINDS`."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, ClassVar, Protocol, TypeAlias
 from zoneinfo import ZoneInfo
 
 from .blocks import TICK, Block
+from .exclusions import NO_EXCLUSIONS, Exclusions
 
 Args: TypeAlias = Mapping[str, Any]
 
@@ -35,7 +36,7 @@ class Trigger(Protocol):
 
     @property
     def repeats(self) -> bool:
-        return True
+        """Whether it can have more than one slot."""
 
     def next_after(self, moment: datetime) -> datetime | None:
         """The first slot strictly after the moment."""
@@ -50,6 +51,10 @@ class Trigger(Protocol):
     def continued_from(self, slot: datetime) -> "Trigger":
         """The trigger that gives the slots after this one, which a snooze may have moved."""
         return self
+
+    def keeps_wall_time(self, slot: datetime) -> bool:
+        """Whether this slot follows the wall clock if the zone's rules change, or stays at its instant."""
+        return True
 
     def shortest_gap(self, now: datetime) -> float | None:
         """The least seconds between two slots, clock changes aside. None if there are not two."""
@@ -78,12 +83,16 @@ class Context:
     zone_given: bool = False
     start_at: datetime | None = None
     previous: Trigger | None = None  # What an update replaces. What was drawn or anchored may carry over from it.
+    first: datetime | None = None  # A next slot that was asked for by name.
+    exclusions: Exclusions = NO_EXCLUSIONS
+    state: Args = field(default_factory=dict)  # From an export. It replaces the `state_keys` of the result.
 
 
 class Kind(Trigger, Protocol):
     """The class of a trigger that can be asked for by name."""
 
     type: ClassVar[str]
+    repeats: ClassVar[bool] = True
     arguments: ClassVar[tuple[str, ...]]
     state_keys: ClassVar[tuple[str, ...]] = ()  # The keys of `spec()` that the arguments alone do not bring back.
 

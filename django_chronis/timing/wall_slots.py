@@ -6,7 +6,7 @@ A time by the real clock is due whenever the clocks show it, which may be never 
 A day is a date's ordinal, and a time is microseconds after midnight.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime, time
 from functools import lru_cache
@@ -41,6 +41,14 @@ def wall_blocks(days: Days, zone: ZoneInfo, after: int, until: int, *, real_cloc
                     until = origin + offsets[0] - 1  # Where a gap ends, two times can be one instant.
 
 
+def next_wall_slot(days: Days, zone: ZoneInfo, after: int, last_day: int, *, real_clock: bool = False) -> int | None:
+    for day, times in days(after // DAY - 1, min(last_day, LAST_DAY)):
+        for origin, offsets in place((0, times), day, zone, real_clock=real_clock):
+            if origin + offsets[-1] > after:
+                return origin + offsets[bisect_right(offsets, after - origin)]
+    return None
+
+
 def place(times: Block, day: int, zone: ZoneInfo, *, real_clock: bool = False) -> list[Block]:
     """These times of this day as instants, oldest block first. The slot at a gap's end may be in two blocks."""
     before, after, change = utc_offsets(zone, day)
@@ -54,6 +62,31 @@ def place(times: Block, day: int, zone: ZoneInfo, *, real_clock: bool = False) -
         blocks.append((change, (0,)))
     blocks.append((wall - after, offsets[new_start if real_clock else max(old_end, new_start) :]))
     return [block for block in blocks if block[1]]
+
+
+def local_parts(blocks: Iterable[Block], zone: ZoneInfo) -> Iterator[tuple[int, int, Block]]:
+    """The blocks cut at each midnight and clock change, newest first.
+
+    Each part comes with its day, and with the instant to subtract from a slot to get its time of day.
+    """
+    for origin, offsets in blocks:
+        while offsets:
+            last = origin + offsets[-1]
+            offset = offset_at(last, zone)
+            day = (last + offset) // DAY
+            midnight, change = day * DAY - offset, utc_offsets(zone, day)[2]
+            start = midnight if change is None or last < change else max(midnight, change)
+            cut = bisect_left(offsets, start - origin)
+            yield day, midnight, (origin, offsets[cut:])
+            offsets = offsets[:cut]
+
+
+def local_day(instant: int, zone: ZoneInfo) -> int:
+    return (instant + offset_at(instant, zone)) // DAY
+
+
+def start_of_day(day: int, zone: ZoneInfo) -> int:
+    return place((0, (0,)), day, zone)[0][0]
 
 
 @lru_cache(maxsize=8192)

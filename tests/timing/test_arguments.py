@@ -1,13 +1,15 @@
 import pytest
 
 from django_chronis.errors import InvalidScheduleError
-from django_chronis.timing import Arguments, read_arguments
+from django_chronis.timing import Arguments, every_type, read_arguments
 
 from .notation import make
 
 HOURLY = ("interval", {"hours": 1})
 MORNINGS = ("cron", {"hour": 9, "minute": 30})
 CRONTAB = ("cron", {"cron": "30 9 * * *"})
+FRIDAYS = ("calendar", {"weeks": 2, "on": "fri", "at": "09:00"})
+QUIET = ("cron+exclude", {"hour": 9, "exclude": ["sat"], "if_excluded": "after"})
 RANDOM = ("random_daytime", {"window": "09:00-17:00", "count": 2})
 
 
@@ -27,6 +29,21 @@ RANDOM = ("random_daytime", {"window": "09:00-17:00", "count": 2})
         (MORNINGS, {"when": "2027-03-01"}, "date", {"when": "2027-03-01"}),
         (CRONTAB, {"hour": 10}, "cron", {"hour": 10}),
         (RANDOM, {"count": 3}, "random_daytime", {"window": "09:00-17:00", "count": 3}),
+        ((), {"days": 3, "at": "08:00"}, "calendar", {"days": 3, "at": "08:00"}),
+        ((), {"months": 1}, "calendar", {"months": 1}),
+        ((), {"rrule": "FREQ=DAILY", "exclude": "sat"}, "rrule", {"rrule": "FREQ=DAILY", "exclude": "sat"}),
+        (("interval", {"days": 1}), {"at": "09:00"}, "calendar", {"days": 1, "at": "09:00"}),
+        (FRIDAYS, {"at": "10:00"}, "calendar", {"weeks": 2, "on": "fri", "at": "10:00"}),
+        (FRIDAYS, {"weeks": 3}, "calendar", {"weeks": 3, "on": "fri", "at": "09:00"}),
+        (FRIDAYS, {"months": 1}, "calendar", {"months": 1, "at": "09:00"}),
+        (FRIDAYS, {"on": None, "at": None}, "interval", {"weeks": 2}),
+        (FRIDAYS, {"hours": 1}, *HOURLY),
+        (FRIDAYS, {"trigger_type": "interval", "trigger_args": {"days": 1}}, "interval", {"days": 1}),
+        (FRIDAYS, {"timezone": "UTC"}, *FRIDAYS),
+        (("calendar", {"months": 1, "on": 3}), {"business_day": 3}, "calendar", {"months": 1, "business_day": 3}),
+        (HOURLY, {"exclude": ["sat"]}, "interval", {"hours": 1, "exclude": ["sat"]}),
+        (QUIET, {"hours": 1}, "interval", {"hours": 1, "exclude": ["sat"], "if_excluded": "after"}),
+        (QUIET, {"exclude": None, "if_excluded": None}, "cron", {"hour": 9}),
     ],
 )
 def test_fields_choose_a_kind_and_merge_with_what_is_stored(stored, fields, type, args):
@@ -56,3 +73,38 @@ def test_a_field_that_replaces_a_crontab_line_is_warned_of():
     [note] = make("cron", hour=10).notes({"hour": 10}, CRONTAB[1])
     assert note.warning
     assert note.text.startswith("hour replaces the whole of '30 9 * * *', so the schedule is now: At 10:00 every day")
+
+
+def test_every_follows_the_wall_clock_only_if_an_argument_says_so():
+    assert every_type({"weeks": 2, "at": None}) == "interval"
+    assert {every_type({name: 1}) for name in ("at", "on", "business_day", "months", "years")} == {"calendar"}
+
+
+@pytest.mark.parametrize(
+    ("type", "args", "warning", "words"),
+    [
+        ("cron", {"day_of_week": "fri/2"}, True, "every Friday and Sunday. For every other Friday, use every(weeks=2"),
+        ("cron", {"cron": "0 9 * * FRI/2"}, True, "every Friday and Sunday"),
+        ("cron", {"cron": "0 9 1-7 * mon"}, False, "match either of them"),
+        ("interval", {"weeks": 2}, False, "shifts when the clocks change"),
+        ("cron", {"hour": 9, "exclude": "22:00-07:00", "if_excluded": "before"}, True, "excluded hours are skipped"),
+    ],
+)
+def test_a_timing_that_is_likely_not_what_was_meant_says_so(type, args, warning, words):
+    [note] = make(type, **args).notes(args, {})
+    assert note.warning == warning
+    assert words in note.text
+
+
+@pytest.mark.parametrize(
+    ("type", "args"),
+    [
+        ("cron", {"day_of_week": "mon-fri/2"}),
+        ("cron", {"cron": "5/2 9 * * */2"}),
+        ("cron", {"cron": "@daily"}),
+        ("cron", {"day": "1-7", "day_of_week": "mon"}),
+        ("interval", {"hours": 25}),
+    ],
+)
+def test_a_clear_timing_has_no_notes(type, args):
+    assert make(type, **args).notes(args, {}) == []

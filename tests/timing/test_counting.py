@@ -6,7 +6,7 @@ import pytest
 from django_chronis.timing import COUNT_CAP, Interval, SlotRange, slot_range, split_range
 from django_chronis.timing.misfire import Verdict, judge
 
-from .notation import NOW, assert_counts_agree, cron, make, utc
+from .notation import CLOCK_CHANGES, NOW, assert_counts_agree, cron, make, utc
 
 
 def test_a_lone_slot_is_a_range_of_one():
@@ -53,19 +53,7 @@ def test_a_policy_splits_late_slots_into_missed_and_to_run(policy, grace, last_m
     )
 
 
-# Nuuk's gap ends at midnight, Havana's starts at it, and Lord Howe's is half an hour.
-@pytest.mark.parametrize(
-    ("zone", "change"),
-    [
-        ("Europe/Berlin", "03-28 01:00"),
-        ("Europe/Berlin", "10-31 01:00"),
-        ("America/Nuuk", "03-28 01:00"),
-        ("America/Nuuk", "10-31 01:00"),
-        ("America/Havana", "03-14 05:00"),
-        ("America/Havana", "11-07 05:00"),
-        ("Australia/Lord_Howe", "10-02 15:30"),
-    ],
-)
+@pytest.mark.parametrize(("zone", "change"), CLOCK_CHANGES)
 def test_counting_agrees_with_stepping_through_the_slots(zone, change):
     rng = random.Random(zone + change)
     triggers = [

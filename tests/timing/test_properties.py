@@ -26,6 +26,17 @@ GOOD_ARGUMENTS = [
     ("cron", {"cron": "*/5 1-3 L,15W jan-mar 5#2,L1"}),
     ("cron", {"minute": "0-30/5", "hour": "22-2", "day": "1,last", "month": "dec", "day_of_week": "mon-fri"}),
     ("random_daytime", {"window": "09:00-22:30", "count": "2-3"}),
+    ("calendar", {"weeks": 2, "on": "mon,fri", "at": "09:00"}),
+    ("calendar", {"months": 1, "business_day": -1, "exclude": "2027-01-29..2027-02-02", "if_excluded": "before"}),
+    ("interval", {"hours": 5, "exclude": "sat-sun, 22:00-07:00, holidays:DE-BY", "if_excluded": "after"}),
+    ("rrule", {"rrule": "FREQ=MONTHLY;INTERVAL=2;BYDAY=2WE,-1FR;BYHOUR=19;BYSETPOS=1;COUNT=9"}),
+    (
+        "rrule",
+        {
+            "rrule": "DTSTART;TZID=Europe/Berlin:20270308T081500\nRRULE:FREQ=HOURLY;UNTIL=20280101T000000Z\n"
+            "EXDATE:20270309\nRDATE:20270301T090000Z"
+        },
+    ),
 ]
 
 
@@ -85,7 +96,7 @@ def test_odd_values_are_taken_or_refused_but_never_crash():
 
 def test_mistyped_text_is_taken_or_refused_but_never_crashes():
     rng = random.Random(2)
-    for _ in range(ROUNDS * 3):
+    for _ in range(ROUNDS * 6):
         type, args = rng.choice(GOOD_ARGUMENTS)
         name = rng.choice(list(args))
         with suppress(InvalidScheduleError):
@@ -102,4 +113,4 @@ def test_a_damaged_spec_is_loaded_or_refused_but_never_crashes():
     for trigger in triggers * ROUNDS:
         with suppress(InvalidScheduleError):
             spec = mangled(rng, json.dumps(trigger.spec()))
-            load_trigger(trigger.type, spec, "Europe/Berlin", NOW).next_after(NOW)
+            load_trigger(trigger.stored_type, spec, "Europe/Berlin", NOW).next_after(NOW)

@@ -13,7 +13,7 @@ from .notation import NOW, cron, make, reloaded, slots, utc
 def test_a_one_shot_has_one_slot():
     trigger = reloaded(make("date", "Asia/Seoul", when="2027-03-01 09:00"), "Asia/Seoul")
     assert slots(trigger, NOW, 2) == [utc("03-01 00:00"), None]
-    assert trigger.spec() == {"at": "2027-03-01T00:00:00Z"}
+    assert trigger.spec() == {"at": "2027-03-01T00:00:00Z", "wall": "2027-03-01T09:00:00", "zone": "Asia/Seoul"}
     assert trigger.describe() == "Once, at 2027-03-01 09:00 (Asia/Seoul)"
     assert trigger.shortest_gap(NOW) is None
     assert trigger.same_timing(make("date", when="2027-03-01T00:00Z"))

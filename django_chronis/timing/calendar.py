@@ -1,0 +1,166 @@
+"""Slots every so many days, weeks or months, at fixed times on the wall clock."""
+
+import json
+from calendar import monthrange
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from functools import lru_cache
+from typing import Any, ClassVar
+from zoneinfo import ZoneInfo
+
+from django_chronis.errors import InvalidScheduleError
+
+from .blocks import Block, from_micros, to_micros
+from .calendar_syntax import CLOCK_UNITS, DAY_UNITS, MONTH_UNITS, CalendarPattern, parse_calendar_pattern
+from .calendar_wording import describe_calendar
+from .day_syntax import micros_of, weekday_of
+from .exclusion_syntax import parse_exclusions
+from .exclusions import Exclusions
+from .gaps import scan_shortest_gap
+from .interval import Interval
+from .trigger import Args, Context, Kind, Trigger
+from .wall_clock import resolve, wall_time
+from .wall_slots import LAST_DAY, next_wall_slot, wall_blocks
+from .wording import time_of_day
+
+_WALL_CLOCK_ARGUMENTS = (*MONTH_UNITS, "at", "on", "business_day")
+_UNITS = (*CLOCK_UNITS, *DAY_UNITS, *MONTH_UNITS)
+_SEARCH_DAYS = 201 * 366
+
+
+@dataclass(frozen=True)
+class Calendar(Kind):
+    """Counts periods from the one that holds `anchor`, the first fitting day. Weeks start on Monday."""
+
+    type: ClassVar[str] = "calendar"
+    arguments = (*Interval.arguments, *_WALL_CLOCK_ARGUMENTS)
+    state_keys = ("anchor", "start")
+
+    pattern: CalendarPattern
+    anchor: date
+    start: datetime | None  # `start_at` as wall time.
+    zone: ZoneInfo
+    exclusions: Exclusions  # Only to count business days by.
+
+    @classmethod
+    def parse(cls, args: Args, context: Context) -> Trigger:
+        pattern, zone, previous = parse_calendar_pattern(args), context.zone, context.previous
+        start = context.start_at and wall_time(context.start_at, zone).replace(microsecond=0)
+        if isinstance(previous, Calendar) and previous._starts_at(context.start_at):
+            start = previous.start  # A new zone keeps the day and the time of day.
+        trigger = cls(pattern, (start or wall_time(context.now, zone)).date(), start, zone, context.exclusions)
+        if isinstance(previous, Calendar) and previous._days_asked_for() == trigger._days_asked_for():
+            return replace(trigger, anchor=previous.anchor)  # A new time of day must not turn odd weeks into even.
+        each_period = replace(trigger, pattern=replace(pattern, step=1))
+        since = trigger.anchor.toordinal()
+        for day, _ in each_period._days_between(since, min(since + _SEARCH_DAYS, LAST_DAY)):
+            return replace(trigger, anchor=date.fromordinal(day))
+        raise InvalidScheduleError("exclude leaves no business day, so the schedule would never fire. Exclude less.")
+
+    @classmethod
+    def load(cls, spec: str, zone: ZoneInfo, anchor: datetime) -> Trigger:
+        return _load(spec, zone)
+
+    @classmethod
+    def merge(cls, stored: Args, changes: Args, *, complete: bool) -> Args:
+        """A new time keeps the days, and a new length keeps the time, and the days if they still fit."""
+        given = {name for name, value in changes.items() if value is not None}
+        if complete or given & {*CLOCK_UNITS}:
+            return changes
+        dropped = {"on", "business_day"} if given & {"on", "business_day"} else set()
+        if units := given.intersection(_UNITS):
+            dropped.update(_UNITS)
+            if not units & stored.keys() and not (units <= MONTH_UNITS.keys() and stored.keys() & MONTH_UNITS):
+                dropped |= {"on", "business_day"}
+        return {name: value for name, value in stored.items() if name not in dropped} | dict(changes)
+
+    def next_after(self, moment: datetime) -> datetime | None:
+        last_day = max(moment.toordinal(), self.anchor.toordinal()) + _SEARCH_DAYS
+        slot = next_wall_slot(self._days_between, self.zone, to_micros(moment), last_day)
+        return None if slot is None else from_micros(slot)
+
+    def blocks(self, after: int, until: int) -> Iterator[Block]:
+        return wall_blocks(self._days_between, self.zone, after, until)
+
+    def shortest_gap(self, now: datetime) -> float | None:
+        return scan_shortest_gap(self, now, years=28 if self.pattern.unit == "months" else 0)
+
+    def same_timing(self, other: object) -> bool:
+        """The anchor does not count: it differs whenever the same definition is given on another day."""
+        return (
+            isinstance(other, Calendar)
+            and (other._days_asked_for(), other._times) == (self._days_asked_for(), self._times)
+            and other.zone.key == self.zone.key
+        )
+
+    def spec(self) -> dict[str, Any]:
+        pattern = self.pattern
+        spec = {
+            pattern.unit: pattern.step,
+            "on": list(pattern.on),
+            "business_day": list(pattern.business_days),
+            "at": [time_of_day(time) for time in pattern.times],
+            "anchor": self.anchor.isoformat(),
+            "start": self.start and self.start.isoformat(),
+        }
+        return {key: value for key, value in spec.items() if value}
+
+    def describe(self) -> str:
+        return f"{describe_calendar(replace(self.pattern, times=self._times), self.anchor)} ({self.zone.key})"
+
+    @property
+    def _times(self) -> tuple[int, ...]:
+        return self.pattern.times or (micros_of(self.start.time()) if self.start else 0,)
+
+    def _starts_at(self, moment: datetime | None) -> bool:
+        return self.start is not None and resolve(self.start, self.zone) == moment
+
+    def _days_asked_for(self) -> tuple[object, ...]:
+        return replace(self.pattern, times=()), self.start and self.start.date()
+
+    def _days_between(self, first: int, last: int) -> Iterator[tuple[int, tuple[int, ...]]]:
+        pattern, anchor, times = self.pattern, self.anchor.toordinal(), self._times
+        # A later change to the exclusions can bring the first business day forward, within its month.
+        first = max(first, anchor - self.anchor.day + 1 if pattern.business_days else anchor)
+        if pattern.unit == "months":
+            days = self._days_by_month(first, last)
+        else:
+            stride = pattern.step * DAY_UNITS[pattern.unit]
+            origin = anchor - weekday_of(anchor) if pattern.on else anchor
+            periods = range(first - (first - origin) % stride, last + 1, stride)
+            days = (period + weekday for period in periods for weekday in pattern.on or (0,))
+        return ((day, times) for day in days if first <= day <= last)
+
+    def _days_by_month(self, first: int, last: int) -> Iterator[int]:
+        if first > last:
+            return
+        pattern = self.pattern
+        start, end = _month_number(date.fromordinal(first)), _month_number(date.fromordinal(last))
+        for number in range(start + (_month_number(self.anchor) - start) % pattern.step, end + 1, pattern.step):
+            year, month = number // 12, number % 12 + 1
+            opens = date(year, month, 1).toordinal()
+            days = list(range(opens, opens + monthrange(year, month)[1]))
+            if pattern.business_days:
+                days = [day for day in days if weekday_of(day) < 5 and not self.exclusions.excludes_day(day)]
+            if days:
+                # A month that has too few days gives the nearest that it has.
+                wanted = pattern.business_days or pattern.on or (self.anchor.day,)
+                yield from sorted({days[min(n, len(days)) - 1 if n > 0 else max(n, -len(days))] for n in wanted})
+
+
+def every_type(args: Args) -> str:
+    """The `trigger_type` of `every(**args)`: `calendar` if it follows the wall clock, else `interval`."""
+    return Calendar.type if any(args.get(name) is not None for name in _WALL_CLOCK_ARGUMENTS) else Interval.type
+
+
+def _month_number(day: date) -> int:
+    return day.year * 12 + day.month - 1
+
+
+@lru_cache(maxsize=4096)
+def _load(spec: str, zone: ZoneInfo) -> Calendar:
+    stored = json.loads(spec)
+    pattern = parse_calendar_pattern({name: stored[name] for name in Calendar.arguments if name in stored})
+    start = datetime.fromisoformat(stored["start"]) if "start" in stored else None
+    return Calendar(pattern, date.fromisoformat(stored["anchor"]), start, zone, parse_exclusions(stored.get("exclude")))
