@@ -10,3 +10,8 @@ scheduler.register_job_function("job", job)
 async def wait(number: int) -> None:
     await asyncio.sleep(1)
     job(number)
+
+
+@scheduler.function("nothing")
+def nothing() -> None:
+    """For measurements that read only the run log."""

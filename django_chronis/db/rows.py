@@ -76,6 +76,15 @@ def copied(row: M) -> M:
     return twin
 
 
+def filled(connection: BaseDatabaseWrapper, row: Model) -> dict[str, Any]:
+    """The values of the columns that are not NULL."""
+    shape, values = _shape(type(row)), row.__dict__
+    found = {name: values[name] for name in shape.defaults if values[name] is not None}
+    return found | {
+        name: shape.others[name].get_db_prep_save(found[name], connection) for name in shape.others.keys() & found
+    }
+
+
 @cache
 def _blank(names: tuple[str, ...]) -> dict[str, Any]:
     """Filling a copy of this spares a dict its growing."""

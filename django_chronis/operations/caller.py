@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from django_chronis.conf import Settings
+from django_chronis.db.storable import LABEL_LENGTH, storable
 from django_chronis.errors import SchedulerWarning
 from django_chronis.operations.values import label
 from django_chronis.registry.functions import Registry
@@ -58,10 +59,15 @@ class Caller:
         if self.owner is not None:
             label("owner", self.owner)
 
-    def transact(self, work: Callable[[UnitOfWork], T], *, savepoint: bool = True, in_bulk: bool = False) -> T:
-        """Do `work` as one unit of work. `in_bulk` is for thousands of new rows, which the ORM would write slowly."""
-        rows = BatchRows(self.store) if in_bulk else Rows(self.store)
+    def transact(self, work: Callable[[UnitOfWork], T], *, savepoint: bool = True, inserts: bool = False) -> T:
+        """Do `work` as one unit of work. One that `inserts` schedules writes with batch SQL, and any other with the ORM."""
+        rows = BatchRows(self.store) if inserts else Rows(self.store)
         return Transactions(rows, self.store.clock, publish_here).run(work, savepoint=savepoint)
+
+    @property
+    def audited_actor(self) -> str | None:
+        actor = self.actor or self.owner
+        return actor and storable(actor)[:LABEL_LENGTH]
 
     @property
     def who(self) -> str:

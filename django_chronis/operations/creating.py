@@ -10,13 +10,13 @@ from django_chronis.errors import JobAlreadyExistsError
 from django_chronis.models import Schedule
 from django_chronis.operations import quotas, values
 from django_chronis.operations.caller import PYTHON, Caller
-from django_chronis.operations.editing import record_change
 from django_chronis.operations.queries import visible
 from django_chronis.operations.spec.draft import build, owner_of
 from django_chronis.operations.updating import add_tags, replace_definition, warn_if_missed
 from django_chronis.options import respelled
 from django_chronis.state import transitions
 from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.store.batches import BatchRows
 
 
 def create(caller: Caller, given: Mapping[str, Any]) -> Schedule:
@@ -36,7 +36,7 @@ def create(caller: Caller, given: Mapping[str, Any]) -> Schedule:
     # A savepoint costs two round trips, and is needed only where a refusal can follow a write.
     may_refuse = fields.get("job_id") is not None or draft.owner is not None
     try:
-        schedule = caller.transact(lambda unit: insert(unit, caller, draft), savepoint=may_refuse)
+        schedule = caller.transact(lambda unit: insert(unit, caller, draft), savepoint=may_refuse, inserts=True)
     except IntegrityError:
         if replacing:
             return replace_definition(caller, fields)
@@ -52,9 +52,9 @@ def insert(unit: UnitOfWork, caller: Caller, draft: Schedule) -> Schedule:
     if same := quotas.admit_new(unit, caller, schedule):
         return same
     transitions.reconcile(unit, schedule)
-    schedule.updated_at = unit.now
-    schedule.save(using=caller.store.alias, force_insert=True)
-    record_change(unit, caller, schedule, "create")
+    BatchRows(caller.store).insert_schedule(
+        schedule, unit.make_change(schedule, "create", caller.name, caller.audited_actor)
+    )
     add_tags(unit, schedule)
     return schedule
 

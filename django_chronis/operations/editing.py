@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
 
 from django_chronis.db.rows import copied
-from django_chronis.db.storable import LABEL_LENGTH, storable
 from django_chronis.errors import InvalidJobStateError, InvalidScheduleError
 from django_chronis.models import Schedule
 from django_chronis.operations import quotas, values
@@ -56,8 +55,7 @@ def edit(caller: Caller, job_id: str, change: Callable[[UnitOfWork, Schedule], T
 
 
 def record_change(unit: UnitOfWork, caller: Caller, schedule: Schedule, action: str, /, **detail: Any) -> None:
-    actor = caller.actor or caller.owner
-    unit.record_change(schedule, action, caller.name, actor and storable(actor)[:LABEL_LENGTH], **detail)
+    unit.record_change(schedule, action, caller.name, caller.audited_actor, **detail)
     schedule.updated_at = unit.now
 
 

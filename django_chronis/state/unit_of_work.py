@@ -79,9 +79,14 @@ class UnitOfWork:
     def record_change(
         self, schedule: Schedule, action: str, door: str, actor: str | None = None, **detail: Any
     ) -> None:
+        self._new[Change].append(self.make_change(schedule, action, door, actor, **detail))
+
+    def make_change(self, schedule: Schedule, action: str, door: str, actor: str | None, **detail: Any) -> Change:
         given = {key: value for key, value in detail.items() if value is not None}
         text = json.dumps(given, default=datetime.isoformat) if given else "{}"
-        self.add(Change, schedule_id=schedule.id, at=self.now, action=action, door=door, actor=actor, detail_json=text)
+        return self.rows.new(
+            Change, schedule_id=schedule.id, at=self.now, action=action, door=door, actor=actor, detail_json=text
+        )
 
     def report(
         self, news: News, schedule: Schedule, run: Run | None = None, exception: BaseException | None = None

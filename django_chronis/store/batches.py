@@ -1,6 +1,7 @@
-"""The same rows, read and written in SQL of our own, for fire, claim, finish and import.
+"""The same rows, read and written in SQL of our own: for fire, claim and finish, and to insert new schedules.
 
-There the ORM's work on each value would cost more than all the rest of a run.
+There the ORM's work on each value would cost more than all the rest. A schedule has sixty columns, and saving one
+with the ORM makes a create two and a half times as slow.
 """
 
 from collections.abc import Sequence
@@ -9,8 +10,8 @@ from typing import Any
 
 from django.db.models import Model, QuerySet
 
-from django_chronis.db.rows import M, batches, column_names, fetch, new_row
-from django_chronis.models import Run
+from django_chronis.db.rows import M, batches, column_names, fetch, filled, new_row
+from django_chronis.models import Change, Run
 from django_chronis.models.lanes import Lane
 from django_chronis.models.schedule import Schedule
 from django_chronis.store.rows import Changed, Rows, SequenceRange
@@ -29,6 +30,13 @@ class BatchRows(Rows):
             model, connection = type(rows[0]), self.store.connection
             for columns in batches(connection, rows, column_names(model, without=() if rows[0].pk else ("id",))):
                 self.store.dialect.insert(connection, model, columns)
+
+    def insert_schedule(self, schedule: Schedule, created: Change) -> None:
+        """Insert a schedule with the Change that tells of its creation, and set its key."""
+        connection = self.store.connection
+        schedule.id = self.store.dialect.insert_schedule(
+            connection, filled(connection, schedule), filled(connection, created)
+        )
 
     def update(self, changed: Changed) -> None:
         """One statement writes, in every row, the columns that changed in any of them."""

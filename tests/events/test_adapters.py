@@ -13,7 +13,6 @@ from django_chronis.models.routes import Route
 from django_chronis.runners.adapter import AdapterRunner
 from django_chronis.worker.inline import store_outcomes
 from tests.events.receivers import SECRET
-from tests.history import statuses
 
 FUNCTION = {"BACKEND": "function", "FUNCTION": "tests.site.jobs.deliver"}
 

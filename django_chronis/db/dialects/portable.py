@@ -9,9 +9,11 @@ from django.db.models import Model
 
 Columns = dict[str, list[Any]]
 """The values of a batch of rows, by column."""
+Row = dict[str, Any]
 
 SCHEDULES = "django_chronis_schedule"
 RUNS = "django_chronis_run"
+CHANGES = "django_chronis_change"
 
 # A skip scan: one index probe finds the next lane, and another its head.
 _LANES = """{name}(lane) AS (
@@ -119,6 +121,20 @@ class Dialect:
         rows = zip(*(self.adapted(connection, values) for values in columns.values()), strict=True)
         with connection.cursor() as cursor:
             cursor.executemany(self.insert_sql(model._meta.db_table, tuple(columns)), list(rows))
+
+    def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> int:
+        """Insert a schedule and the Change that refers to it. Returns the key that the database gave the schedule."""
+        adapt = connection.ops.adapt_datetimefield_value
+        with connection.cursor() as cursor:
+
+            def insert(table: str, row: Row) -> int:
+                values = [adapt(value) if isinstance(value, datetime) else value for value in row.values()]
+                cursor.execute(self.insert_sql(table, tuple(row)), values)
+                return int(cursor.lastrowid)
+
+            key = insert(SCHEDULES, schedule)
+            insert(CHANGES, {**change, "schedule_id": key})
+        return key
 
     def insert_sql(self, table: str, names: tuple[str, ...]) -> str:
         return f"INSERT INTO {table} ({_listed(names, self.quote)}) VALUES ({', '.join(['%s'] * len(names))})"

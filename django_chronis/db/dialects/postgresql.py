@@ -7,7 +7,7 @@ from django.db import DatabaseError
 from django.db.backends.base.base import BaseDatabaseWrapper as Connection
 from django.db.models import Model
 
-from django_chronis.db.dialects.portable import Columns, Dialect, uniform
+from django_chronis.db.dialects.portable import CHANGES, SCHEDULES, Columns, Dialect, Row, uniform
 
 _SERIALIZATION_FAILURE, _DEADLOCK = "40001", "40P01"
 _TYPES = {
@@ -72,6 +72,14 @@ class PostgreSQL(Dialect):
                 f"INSERT INTO {model._meta.db_table} ({names}) SELECT {', '.join(batch.values)} FROM {batch.rows}",
                 batch.params,
             )
+
+    def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> int:
+        # One statement, since a round trip is a fifth of what a new schedule costs.
+        new = f"WITH new AS ({self.insert_sql(SCHEDULES, tuple(schedule))} RETURNING id)"
+        noted = self.insert_sql(CHANGES, ("schedule_id", *change)).replace("%s", "(SELECT id FROM new)", 1)
+        with connection.cursor() as cursor:
+            cursor.execute(f"{new} {noted} RETURNING schedule_id", [*schedule.values(), *change.values()])
+            return int(cursor.fetchone()[0])
 
     def update(self, connection: Connection, model: type[Model], keys: list[Any], columns: Columns) -> None:
         if not _is_plain(model):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from django_chronis.db.rows import new_row
 from django_chronis.models import Schedule
 from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
@@ -28,7 +29,9 @@ def draft_with_slot(caller: Caller, fields: Mapping[str, Any], now: datetime) ->
     """`build`, except that the first slot, which comes with it, may lie past `end_at`."""
     kind = Kind.JOB if "function" in fields else Kind.RULE
     job_id, key = fields.get("job_id"), fields.get("key")
-    schedule = Schedule(
+    schedule = new_row(
+        Schedule,
+        caller.store.alias,
         job_id=f"{kind[0]}_{secrets.token_hex(8)}" if job_id is None else values.identifier("job_id", job_id),
         kind=kind.value,
         owner=owner_of(caller, fields),

@@ -42,7 +42,7 @@ def import_records(caller: Caller, records: Records, progress: Callable[[int], o
         return done
 
     try:
-        return caller.transact(work, in_bulk=True)
+        return caller.transact(work, inserts=True)
     except IntegrityError:
         raise JobAlreadyExistsError("A schedule with one of these ids was created meanwhile. Try again.") from None
 
