@@ -15,7 +15,7 @@ from django_chronis.errors import (
     SchedulerWarning,
 )
 from django_chronis.executors.context import current_run
-from django_chronis.infos import CurrentRun, Explanation, JobInfo, RunInfo
+from django_chronis.infos import CurrentRun, Explanation, JobInfo, RunInfo, Skip
 from django_chronis.locks import InMemoryLock, RedisLock
 from django_chronis.statuses import JobStatus, RunStatus
 
@@ -41,6 +41,7 @@ __all__ = [
     "RunStatus",
     "SchedulerError",
     "SchedulerWarning",
+    "Skip",
     "current_run",
     "scheduler",
 ]

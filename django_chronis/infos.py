@@ -5,6 +5,15 @@ from datetime import datetime
 from typing import Any
 
 from django_chronis.statuses import JobStatus, RunStatus
+from dataclasses import field
+
+
+@dataclass(frozen=True)
+class Skip:
+    """The slots from `at` through `until` will not run. For one slot, both are its time."""
+
+    at: datetime
+    until: datetime
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +61,9 @@ class JobInfo:
     jitter: float
     queue: str
     isolate: bool
+    exclude: list[str] = field(default_factory=list)
+    if_excluded: str = "skip"
+    skips: list[Skip] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

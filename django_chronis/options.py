@@ -6,6 +6,7 @@ from typing import Any
 from django_chronis.conf import suggestion
 from django_chronis.errors import InvalidScheduleError, shown
 from django_chronis.timing import TIMING_ARGS
+from django_chronis.timing import EXCLUSION_ARGS
 
 SPELLINGS = {
     "retry": "max_retries",
@@ -33,7 +34,7 @@ OPTIONS = (
     "queue",
     "isolate",
 )
-CONFIG = frozenset({*OPTIONS, "job_id", "name", "timezone", "metadata", "owner", "replace"})
+CONFIG = frozenset({*OPTIONS, *EXCLUSION_ARGS, "job_id", "name", "timezone", "metadata", "owner", "replace"})
 
 TIMING = TIMING_ARGS | {"trigger_type", "trigger_args", "next_run_time"}
 FIELDS = CONFIG | TIMING | {"function", "args", "kwargs", "payload", "namespace", "target", "key"}

@@ -48,6 +48,7 @@ class Cause(StrEnum):
     OVERLAP = "overlap"
     PAUSE = "pause"
     SNOOZE = "snooze"
+    SKIP = "skip"
     GATE = "gate"
     STOP = "stop"
     LOCK_ADAPTER = "lock_adapter"

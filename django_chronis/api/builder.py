@@ -11,6 +11,8 @@ from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo
 from django_chronis.options import CONFIG, respelled
 from django_chronis.registry.functions import Declaration, Registry
+from datetime import time
+from django_chronis.timing import every_type
 
 F = TypeVar("F")
 Field = int | str | Sequence[int | str] | None
@@ -43,9 +45,21 @@ class Fluent(ABC):
         hours: float | None = None,
         days: float | None = None,
         weeks: float | None = None,
+        *,
+        months: int | None = None,
+        years: int | None = None,
+        on: Field = None,
+        at: str | time | Sequence[str | time] | None = None,
+        business_day: int | Sequence[int] | None = None,
     ) -> "Builder":
-        """At a fixed interval of elapsed time, first one interval from now."""
-        return self._timed("interval", seconds=seconds, minutes=minutes, hours=hours, days=days, weeks=weeks)
+        """At a fixed interval of elapsed time, first one interval from now.
+
+        With `at`, `on`, `business_day`, `months` or `years` it follows the calendar and the wall clock instead,
+        counting from the first fitting day on or after `start_at`.
+        """
+        lengths = {"seconds": seconds, "minutes": minutes, "hours": hours, "days": days, "weeks": weeks}
+        args = {**lengths, "months": months, "years": years, "on": on, "at": at, "business_day": business_day}
+        return self._timed(every_type(args), **args)
 
     def on(
         self,
@@ -61,6 +75,10 @@ class Fluent(ABC):
     def cron(self, expression: str) -> "Builder":
         """By a five-field crontab expression, read as Unix does."""
         return self._timed("cron", cron=expression)
+
+    def rrule(self, text: str) -> "Builder":
+        """By an RFC 5545 recurrence rule: a bare one, or the lines that a calendar app exports."""
+        return self._timed("rrule", rrule=text)
 
     def once(self, when: datetime | str) -> "Builder":
         """One time. A string with no offset is in the schedule's zone; a naive datetime is local time."""

@@ -16,6 +16,8 @@ from django_chronis.infos import Explanation, JobInfo, RunInfo
 from django_chronis.options import CONFIG, respelled
 from django_chronis.registry.functions import Registry
 from django_chronis.timing import TRIGGER_ARGS, parse_time, parse_zone
+from django_chronis.timing import every_type
+from datetime import date
 
 if TYPE_CHECKING:
     from django.db.backends.base.base import BaseDatabaseWrapper
@@ -80,7 +82,7 @@ class Jobs(Fluent):
 
     def create_interval_job(self, /, func: Any, **options: Any) -> JobInfo:
         """`every(...)` in one call: its arguments, `args`, `kwargs` and any option of `config`."""
-        return self._create_directly("interval", func, options)
+        return self._create_directly(every_type(options), func, options)
 
     def create_cron_job(self, /, func: Any, **options: Any) -> JobInfo:
         """`on(...)` in one call: its arguments, `args`, `kwargs` and any option of `config`."""
@@ -138,6 +140,14 @@ class Jobs(Fluent):
             lambda caller: operations.snooze(caller, job_id, until=until, duration=duration).schedule.info()
         )
 
+    def skip_job(self, job_id: str, at: Moment | date | None = None, until: Moment | date | None = None) -> JobInfo:
+        """Skip the next slot, the one `at` a time, all of a day's, or those from `at` through `until`."""
+        return self._change(lambda caller: operations.skip(caller, job_id, at=at, until=until).schedule.info())
+
+    def unskip_job(self, job_id: str, at: Moment | date | None = None) -> JobInfo:
+        """Take back the skip that covers a time or reaches into a day; with none given, all of them."""
+        return self._change(lambda caller: operations.unskip(caller, job_id, at=at).schedule.info())
+
     def run_now(self, job_id: str, keep: bool = False) -> RunInfo:
         """An extra run, returned pending. On an armed one-shot it is that one run, unless `keep`."""
         return _run_info(*self._change(lambda caller: operations.run_now(caller, job_id, keep=keep)))
@@ -173,6 +183,8 @@ class Jobs(Fluent):
     apause_job = twin(pause_job)
     aresume_job = twin(resume_job)
     asnooze_job = twin(snooze_job)
+    askip_job = twin(skip_job)
+    aunskip_job = twin(unskip_job)
     arun_now = twin(run_now)
     aretry_run = twin(retry_run)
     acancel_job = twin(cancel_job)

@@ -8,6 +8,7 @@ from django_chronis.state.integrity import trigger_or_broken
 from django_chronis.state.misfire import Coverage
 from django_chronis.state.slots import fire_slots
 from django_chronis.state.unit_of_work import ENGINE, UnitOfWork
+from django_chronis.state.zone_rules import correct_slot
 
 
 def fire(unit: UnitOfWork, schedules: list[Schedule], due_by: datetime, coverage: Coverage) -> list[Schedule]:
@@ -28,7 +29,7 @@ def fire(unit: UnitOfWork, schedules: list[Schedule], due_by: datetime, coverage
             unit.record_change(schedule, "resume", ENGINE, note="The pause came to its end.")
         elif schedule.lane != (lane := schedule.own_lane()):
             schedule.lane = lane  # Edited behind our back. The worker that serves it now will find it.
-        elif schedule.next_slot and not schedule.is_paused and not schedule.is_set_aside:
+        elif schedule.next_slot and not (schedule.is_paused or schedule.is_set_aside or correct_slot(unit, schedule)):
             fire_slots(unit, schedule, trigger, due_by, coverage)
     return due
 

@@ -9,9 +9,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from django_chronis.db.storable import LABEL_LENGTH
+import re
 
 LANE_LENGTH = 2 * LABEL_LENGTH + 4
 OWNED = "owned"
+_TEXT = re.compile(r"([+-]?)(\d+)/([^/]*)/(.*)", re.DOTALL)
 
 
 class Lane(NamedTuple):
@@ -20,11 +22,13 @@ class Lane(NamedTuple):
     priority: int
     queue: str
     work: str
+    # Its schedules use something that release 0.1.0 lacks. The sign in its text hides it from that release's workers.
+    signed: bool = False
 
     @property
     def text(self) -> str:
         """As the `lane` columns hold it."""
-        return f"{self.priority}/{self.queue}/{self.work}"
+        return f"{self.priority:{'+' if self.signed else ''}d}/{self.queue}/{self.work}"
 
 
 class LaneHead(NamedTuple):
@@ -38,5 +42,5 @@ class LaneHead(NamedTuple):
 @lru_cache(maxsize=4096)
 def parse_lane(text: str) -> Lane | None:
     """None for a text that this release did not write."""
-    parts = text.split("/", 2)
-    return Lane(int(parts[0]), parts[1], parts[2]) if len(parts) == 3 and parts[0].isdecimal() else None
+    found = _TEXT.fullmatch(text)
+    return Lane(int(found[2]) * (-1 if found[1] == "-" else 1), found[3], found[4], bool(found[1])) if found else None

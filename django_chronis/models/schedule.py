@@ -17,7 +17,10 @@ from django_chronis.models.windows import SkipWindow, dump_windows, load_windows
 from django_chronis.options import OPTIONS
 from django_chronis.statuses import Cause, JobStatus, Kind, RunStatus
 from django_chronis.timing import OneShot, Trigger, load_trigger, parse_zone
+from django_chronis.timing import public_type, type_repeats
+from django_chronis.infos import Skip
 
+FIRST_RELEASE_TYPES = ("date", "interval", "cron", "random_daytime")
 _SET_ASIDE = (JobStatus.CANCELLED.value, JobStatus.BROKEN.value)
 _SET_BY_HAND = ("next_slot", "due_at", "start_at", "end_at", "paused_until")
 _READABLE_TIMES = (datetime(1900, 1, 1, tzinfo=UTC), datetime(9900, 1, 1, tzinfo=UTC))
@@ -79,6 +82,7 @@ class Schedule(models.Model):
     cause = models.CharField(max_length=16, null=True)  # A Cause, where the code must tell one reason from another.
     lane = ExactField(max_length=LANE_LENGTH)
     next_slot = models.DateTimeField(null=True)
+    local_slot = models.CharField(max_length=48, null=True)  # It again, with the offset that its zone's rules gave it.
     due_at = models.DateTimeField(null=True)  # When a worker must look: the slot plus jitter, or a pause's end.
     armed_at = models.DateTimeField()  # When a person last set or released `next_slot`.
     ended_at = models.DateTimeField(null=True)
@@ -150,7 +154,7 @@ class Schedule(models.Model):
 
     @property
     def is_one_shot(self) -> bool:
-        return self.trigger_type == OneShot.type
+        return not type_repeats(self.trigger_type)
 
     @property
     def is_paused(self) -> bool:
@@ -177,10 +181,21 @@ class Schedule(models.Model):
     def windows(self, windows: list[SkipWindow]) -> None:
         self.windows_json = dump_windows(windows)
 
+    @property
+    def skips(self) -> list[SkipWindow]:
+        """The windows that were asked for by `skip_job`. None, if the row is damaged."""
+        with suppress(ValueError):
+            return [each for each in self.windows if each.cause is Cause.SKIP]
+        return []
+
+    @property
+    def is_beyond_first_release(self) -> bool:
+        """Whether a worker of release 0.1.0 would run it wrongly, or not at all."""
+        return self.trigger_type not in FIRST_RELEASE_TYPES or bool(self.windows_json and self.skips)
+
     def own_lane(self) -> str:
-        if self.is_rule:
-            return Lane(self.priority, "", OWNED if self.owner else "").text
-        return Lane(self.priority, self.queue, self.function or "").text
+        queue, work = ("", OWNED if self.owner else "") if self.is_rule else (self.queue, self.function or "")
+        return Lane(self.priority, queue, work, self.is_beyond_first_release).text
 
     def stored_trigger(self) -> Trigger:
         """The trigger as it was given. Raises InvalidScheduleError if the row is damaged."""
@@ -198,16 +213,21 @@ class Schedule(models.Model):
         return None if slot and self.end_at and slot > self.end_at else slot
 
     def upcoming(self, count: int) -> list[datetime]:
-        """The next slots, as if nothing paused the schedule."""
+        """The next slots that are not skipped, as if nothing paused the schedule."""
         if self.max_runs is not None:
             count = min(count, self.max_runs - self.slots_run)
         slots: list[datetime] = []
         with suppress(InvalidScheduleError):
-            trigger, slot = self.trigger(), self.next_slot
+            trigger, slot, skips = self.trigger(), self.next_slot, self.skips
             while slot and len(slots) < count:
-                slots.append(slot)
-                slot = self.within_bounds(trigger.next_after(slot))
+                if (skip := next((each for each in skips if each.covers(slot)), None)) is None:
+                    slots.append(slot)
+                slot = self.within_bounds(trigger.next_after(skip.end if skip else slot))
         return slots
+
+    def next_fire(self) -> datetime | None:
+        """`next_slot`, or the first one after it that is not skipped."""
+        return next(iter(self.upcoming(1)), None) if self.skips else self.next_slot
 
     def description(self) -> str:
         try:
@@ -223,17 +243,19 @@ class Schedule(models.Model):
     def info(self) -> JobInfo:
         """Works for a damaged row too, so that it can be listed and mended."""
         options: Mapping[str, Any] = {name: getattr(self, name) for name in OPTIONS}
+        args, next_fire = decoded(self.trigger_args_json, {}), self.next_fire()
+        exclude = args.get("exclude") or []
         return JobInfo(
             job_id=self.job_id,
             kind=self.kind,
             name=self.name,
             status=JobStatus(self.status) if self.status in _STATUSES else JobStatus.BROKEN,
-            trigger_type=self.trigger_type,
-            trigger_args=decoded(self.trigger_args_json, {}),
+            trigger_type=public_type(self.trigger_type),
+            trigger_args=args,
             description=self.description(),
             timezone=self.timezone,
-            next_run_time=self.next_slot,
-            next_run_time_local=self.local(self.next_slot),
+            next_run_time=next_fire,
+            next_run_time_local=self.local(next_fire),
             last_run_time=self.last_run_at,
             last_run_status=RunStatus(self.last_run_status) if self.last_run_status else None,
             retry_count=self.retry_count,
@@ -249,6 +271,9 @@ class Schedule(models.Model):
             reason=self.reason,
             created_at=self.created_at,
             updated_at=self.updated_at,
+            exclude=exclude if isinstance(exclude, list) else [exclude],
+            if_excluded=args.get("if_excluded", "skip"),
+            skips=[Skip(each.start, each.end) for each in self.skips],
             **options,
         )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from django_chronis.statuses import Cause
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class SkipWindow:
     start: datetime
     end: datetime
     reason: str
+    by_owner: bool = False  # An owner may take back only such a skip.
 
     def covers(self, slot: datetime) -> bool:
         return self.start <= slot <= self.end
@@ -25,7 +27,7 @@ def load_windows(text: str | None) -> list[SkipWindow]:
     """Earliest first. Raises ValueError if the text is damaged."""
     try:
         return [
-            SkipWindow(Cause(each["cause"]), _instant(each["start"]), _instant(each["end"]), str(each["reason"]))
+            _window(each)
             for each in json.loads(text or "[]")
         ]
     except (TypeError, LookupError, ValueError, OverflowError) as error:
@@ -35,6 +37,11 @@ def load_windows(text: str | None) -> list[SkipWindow]:
 def dump_windows(windows: Iterable[SkipWindow]) -> str | None:
     listed = [vars(each) for each in sorted(windows, key=lambda window: window.start)]
     return json.dumps(listed, default=datetime.isoformat) if listed else None
+
+
+def _window(stored: dict[str, Any]) -> SkipWindow:
+    times = _instant(stored["start"]), _instant(stored["end"])
+    return SkipWindow(Cause(stored["cause"]), *times, str(stored["reason"]), stored.get("by_owner") is True)
 
 
 def _instant(text: str) -> datetime:

@@ -14,6 +14,7 @@ from django_chronis.operations.runs import retry_run, run_now, stop_run
 from django_chronis.operations.snoozing import snooze
 from django_chronis.operations.spec.draft import preview
 from django_chronis.operations.updating import update
+from django_chronis.operations.skipping import skip, unskip
 
 __all__ = [
     "Caller",
@@ -21,6 +22,8 @@ __all__ = [
     "Quota",
     "Result",
     "cancel",
+    "skip",
+    "unskip",
     "create",
     "delete",
     "explain",

@@ -14,6 +14,7 @@ from django_chronis.state.misfire import polling_workers
 from django_chronis.state.spans import due_spans, first_unrecorded
 from django_chronis.statuses import FAILURES, SUCCESSES, UNFINISHED, JobStatus, RunStatus
 from django_chronis.timing import TICK, parse_time, parse_zone
+from django_chronis.timing import why_excluded
 
 
 def explain(caller: Caller, job_id: str, at: object = None) -> Explanation:
@@ -41,7 +42,7 @@ class _Explainer:
         if schedule.ended_at:
             now = Explanation(schedule.status, f"It has ended, as {schedule.status}.")
         else:
-            now = self._of_slot(schedule.next_slot or self._now)
+            now = self._of_next_slot()
             if now.code != "paused" and (paused := self._paused()):
                 now = Explanation("paused", f"{paused} {now.message}")
         return Explanation(now.code, f"{now.message} Its latest run: {told.message}", told.run) if told else now
@@ -74,6 +75,14 @@ class _Explainer:
         earlier = due_spans(schedule, schedule.trigger(), moment - TICK)
         return sum(span.slots.count for span in earlier if not span.window) >= schedule.max_runs - schedule.slots_run
 
+    def _of_next_slot(self) -> Explanation:
+        slot, fire = self._schedule.next_slot or self._now, self._schedule.next_fire()
+        if slot == fire or not (skip := next((each for each in self._schedule.skips if each.covers(slot)), None)):
+            return self._of_slot(slot)
+        skipped = self._of_skipped(slot, skip)
+        following = self._of_slot(fire) if fire else Explanation(skipped.code, "No slot comes after that.")
+        return Explanation(following.code, f"{skipped.message} {following.message}")
+
     def _of_skipped(self, slot: datetime, window: SkipWindow) -> Explanation:
         verb = "was" if slot <= self._now else "will be"
         return Explanation(RunStatus.SKIPPED.value, f"{self._time(slot)} {verb} skipped. {window.reason}")
@@ -102,6 +111,8 @@ class _Explainer:
         if moment < kept_from and schedule.last_sequence and (oldest is None or oldest.sequence > 1):
             return Explanation("pruned", f"The history no longer goes back to {when}: it has been pruned.")
         coming = f" Its next slot is {self._time(schedule.next_slot)}." if schedule.next_slot else ""
+        if cause := why_excluded(schedule.trigger(), moment):
+            return Explanation("not_a_slot", f"Not a slot: {cause}. The schedule excludes {when}.{coming}")
         return Explanation("not_a_slot", f"{when} is not a slot of this schedule ({schedule.description()}).{coming}")
 
     def _of_slot(self, slot: datetime) -> Explanation:

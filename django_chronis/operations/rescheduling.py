@@ -23,13 +23,14 @@ from django_chronis.state.transitions import set_next_slot
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import JobStatus
 from django_chronis.timing import Trigger, export_state
+from django_chronis.timing import EXCLUSION_ARGS
 
 
 def reschedule(
     unit: UnitOfWork, caller: Caller, schedule: Schedule, before: Schedule, fields: Mapping[str, Any], *, whole: bool
 ) -> None:
     timing, old = read_timing(caller, schedule, fields, unit.now, whole=whole), stored_trigger_if_readable(before)
-    named = any(fields.get(name) is not None for name in TIMING)
+    named = any(fields.get(name) is not None for name in TIMING.difference(EXCLUSION_ARGS))
     same = old and (timing.trigger.same_timing(old) or (not named and _keeps_its_instant(before, old, timing)))
     new_start, cancelled = schedule.start_at != before.start_at, schedule.is_cancelled
     # Naming a one-shot's own time undoes a snooze, but a definition that is merely repeated does not.

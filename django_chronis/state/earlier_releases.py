@@ -11,6 +11,10 @@ from django_chronis.state import transitions
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import Cause, RunStatus
 from django_chronis.timing import TICK, Trigger, slot_range
+from django_chronis.state.unit_of_work import ENGINE, Transactions
+from django_chronis.statuses import JobStatus
+from django_chronis.models.schedule import FIRST_RELEASE_TYPES
+from django_chronis.timing import STORED_TYPES
 
 _RECENT = 1000
 
@@ -53,3 +57,21 @@ def close_overtaken_snooze(unit: UnitOfWork, schedule: Schedule, trigger: Trigge
     if snoozes and first <= (last := min(snoozes[-1].end, unit.now, (schedule.next_slot or unit.now) - TICK)):
         slots = slot_range(trigger.continued_from(first), first, last)
         transitions.pass_over(unit, schedule, slots, RunStatus.SKIPPED, Cause.SNOOZE, snoozes[-1].reason)
+
+
+def mend_unknown_types(transactions: Transactions) -> bool:
+    """Its workers mark as broken a kind of timing that they do not know. True if any such schedule was set going."""
+    broken = transactions.store.schedules.filter(status=JobStatus.BROKEN.value, reason__contains="Unknown type of")
+    known = broken.filter(trigger_type__in=STORED_TYPES).exclude(trigger_type__in=FIRST_RELEASE_TYPES)
+
+    def mend(unit: UnitOfWork) -> bool:
+        schedules = unit.lock(known.filter(id__in=ids), skip_locked=True)
+        for schedule in schedules:
+            schedule.status, schedule.lane = JobStatus.SCHEDULED.value, schedule.own_lane()
+            schedule.reason = "Paused." if schedule.paused_at else None
+            unit.record_change(schedule, "resume", ENGINE, note="A worker of an earlier release could not read it.")
+            transitions.reconcile(unit, schedule)
+        return bool(schedules)
+
+    ids = list(known.values_list("id", flat=True)[:_RECENT])
+    return bool(ids) and transactions.run(mend)

@@ -51,6 +51,7 @@ def _move_on(schedule: Schedule, slot: datetime | None, trigger: Trigger, now: d
         transitions.set_next_slot(schedule, slot, trigger)
     if schedule.windows_json:
         schedule.windows = [each for each in schedule.windows if each.end >= min(slot or now, now)]
+        schedule.lane = schedule.own_lane()
 
 
 class _Firing:

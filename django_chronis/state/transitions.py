@@ -8,6 +8,8 @@ from django_chronis.state.overlap import mark_ready
 from django_chronis.state.unit_of_work import News, UnitOfWork
 from django_chronis.statuses import ENDED, FAILURES, Cause, JobStatus, Origin, RunStatus
 from django_chronis.timing import SlotRange, Trigger
+from datetime import timezone
+from django_chronis.timing import slot_offset
 
 
 def open_run(unit: UnitOfWork, schedule: Schedule, slot: datetime, origin: Origin = Origin.SLOT) -> Run:
@@ -77,12 +79,17 @@ def _stands_as_last_outcome(schedule: Schedule, unstarted: Run) -> bool:
 
 
 def set_next_slot(schedule: Schedule, slot: datetime | None, trigger: Trigger | None = None) -> None:
-    """With the trigger, draw the slot's jitter too, which never reaches the slot after."""
+    """Give the trigger if it chose the slot. That draws the slot's jitter, which never reaches the slot after."""
     schedule.next_slot = schedule.due_at = slot = schedule.within_bounds(slot)
+    schedule.local_slot = local_slot(trigger, slot) if slot and trigger and schedule.timezone != "UTC" else None
     if slot and trigger and schedule.jitter:
         following = trigger.next_after(slot) if trigger.repeats else None
         most = min(schedule.jitter, (following - slot).total_seconds()) if following else schedule.jitter
         schedule.due_at = slot + timedelta(seconds=random.random() * most)
+
+
+def local_slot(trigger: Trigger, slot: datetime) -> str:
+    return slot.astimezone(timezone(timedelta(seconds=slot_offset(trigger, slot)))).isoformat()
 
 
 def reconcile(unit: UnitOfWork, schedule: Schedule) -> None:

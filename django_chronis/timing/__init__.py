@@ -10,11 +10,11 @@ from .counting import COUNT_CAP, SlotRange, slot_range, split_range
 from .cron import Cron
 from .durations import describe_duration, parse_duration
 from .excluding import why_excluded, without_exclusions
-from .instants import format_utc, parse_time
+from .instants import format_utc, parse_day, parse_time
 from .interval import Interval
 from .one_shot import OneShot
 from .random_daytime import RandomDaytime, random_config
-from .registry import EXCLUSION_ARGS, export_state, load_trigger, make_trigger, public_type, type_repeats
+from .registry import EXCLUSION_ARGS, STORED_TYPES, export_state, load_trigger, make_trigger, public_type, type_repeats
 from .trigger import Note, Trigger
 from .zone_updates import corrected_slot, slot_offset
 from .zones import parse_zone
@@ -22,6 +22,7 @@ from .zones import parse_zone
 __all__ = [
     "COUNT_CAP",
     "EXCLUSION_ARGS",
+    "STORED_TYPES",
     "TICK",
     "TIMING_ARGS",
     "TRIGGER_ARGS",
@@ -41,6 +42,7 @@ __all__ = [
     "load_trigger",
     "make_trigger",
     "parse_duration",
+    "parse_day",
     "parse_time",
     "parse_zone",
     "public_type",

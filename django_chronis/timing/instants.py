@@ -8,6 +8,7 @@ from django_chronis.errors import InvalidScheduleError, shown
 
 from .wall_clock import resolve
 from .zones import parse_zone
+from datetime import date
 
 # The upper limit leaves room to add the longest duration without passing `datetime.max`.
 YEARS = range(1970, 9001)
@@ -52,6 +53,14 @@ def parse_time(value: object, zone: ZoneInfo, *, zone_given: bool = False) -> da
         raise InvalidScheduleError(f"{shown(value)} is not a time. {_FORM}")
     _check_year(moment.year, value)
     return moment
+
+
+def parse_day(value: object) -> date | None:
+    """The day, if the value is a date with no time of day. Raises `InvalidScheduleError` for one that does not exist."""
+    if isinstance(value, date) and not isinstance(value, datetime):
+        value = value.isoformat()
+    match = _match(value) if isinstance(value, str) and len(value) <= 200 else None
+    return parse_time(value, parse_zone("UTC")).date() if match and match["hour"] is None else None
 
 
 def given_wall_time(value: object) -> datetime | None:

@@ -22,6 +22,7 @@ from .zones import parse_zone
 
 _CLASSES: tuple[type[Kind], ...] = (OneShot, Interval, Cron, RandomDaytime, Calendar, RRule)
 KINDS = {kind.type: kind for kind in _CLASSES}
+STORED_TYPES = (*KINDS, *(name + TYPE_SUFFIX for name in KINDS))
 EXCLUSION_ARGS = ("exclude", "if_excluded")  # Every kind takes them.
 
 

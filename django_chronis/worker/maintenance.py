@@ -12,6 +12,7 @@ from django_chronis.state.totals import merge_totals
 from django_chronis.statuses import Cause, RunStatus
 from django_chronis.store.store import Store
 from django_chronis.worker.engine import Engine
+from django_chronis.state.earlier_releases import mend_unknown_types
 
 _PRUNE_SECONDS = 3600
 _PRUNE_REST_SECONDS = 0.05
@@ -23,7 +24,7 @@ class Maintenance:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._store, self._lease = engine, engine.store, engine.lease
         self._often = min(engine.lease.seconds / 3, 5)
-        tasks = self.recover, self.sync_declarations, self.pass_on_stops, self.flag_slow_runs, self.merge_totals
+        tasks = self.recover, self.sync_declarations, self.pass_on_stops, self.flag_slow_runs, self.merge_totals, self.mend_schedules
         self._due = dict.fromkeys(tasks, 0.0)
         self._merged_at: datetime | None = None
 
@@ -50,6 +51,11 @@ class Maintenance:
         if self._lease.is_polling and self._engine.config.sync_declarations():
             self._engine.pacing.poll_now.set()
         return self._often
+
+    def mend_schedules(self) -> float:
+        if mend_unknown_types(self._engine.transactions):
+            self._engine.pacing.poll_now.set()
+        return 2 * self._often
 
     def pass_on_stops(self) -> float:
         if executions := {each.run.id: each for each in self._engine.executions() if each.run.stoppable}:

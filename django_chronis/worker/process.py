@@ -21,10 +21,11 @@ from django_chronis.worker.inline import store_outcomes
 from django_chronis.worker.loop import Loop
 from django_chronis.worker.maintenance import Maintenance, Pruner
 from django_chronis.worker.poller import Poller
+from django_chronis.state.zone_rules import correct_stored_slots
 
 GIVE_UP_SECONDS = 5  # From giving the runs up until `wait` returns, at most.
 _LAST_WRITE_SECONDS = 2  # For storing what was given up, and again for leaving: the database may well be down.
-_PRUNE_STEP_SECONDS = 600
+_LONG_STEP_SECONDS = 600  # For the steps that may read a whole table.
 _TICK_SECONDS = 0.01
 
 
@@ -64,6 +65,8 @@ class WorkerProcess:
             engine.lease.join(engine.capabilities())
             engine.config.sync_declarations()
             if self._once:
+                correct_stored_slots(engine.transactions)
+                maintenance.mend_schedules()
                 maintenance.recover()
                 store_outcomes(engine)
             poller = Poller(engine, engine.clock.now() if self._once else None, lambda: self._move_to(Stage.DONE))
@@ -107,7 +110,8 @@ class WorkerProcess:
         # Lock adapters are user code, so they get a thread in which they can hold up nothing else.
         others = [Loop("maintenance", store, lease, maintenance.step), Loop("runners", store, lease, self._maintain)]
         if not self._once:  # That one prunes as it leaves.
-            others.append(Loop("prune", store, lease, self._pruner.step, step_limit=_PRUNE_STEP_SECONDS))
+            others.append(Loop("prune", store, lease, self._pruner.step, step_limit=_LONG_STEP_SECONDS))
+            others.append(Loop("zones", store, lease, self._correct_zones, step_limit=_LONG_STEP_SECONDS))
         return [*vital, Loop("lease", store, lease, Heartbeat(engine, vital, others).step), *others]
 
     def _complete(self) -> float | None:
@@ -117,6 +121,12 @@ class WorkerProcess:
         if not completer.store_batch():
             return _TICK_SECONDS
         return 0 if self._engine.completions else None
+
+    def _correct_zones(self) -> None:
+        """Once, since a process keeps the rules that it started with."""
+        correct_stored_slots(self._engine.transactions)
+        self._store.disconnect()
+        self.poll_now()
 
     def _maintain(self) -> float:
         for runner in self._engine.runners:

@@ -20,6 +20,9 @@ from django_chronis.timing import (
     parse_zone,
     read_arguments,
 )
+from zoneinfo import ZoneInfo
+from django_chronis.timing import why_excluded
+from django_chronis.models.lanes import LANE_LENGTH
 
 
 @dataclass(frozen=True)
@@ -40,27 +43,29 @@ def read_timing(caller: Caller, schedule: Schedule, fields: Mapping[str, Any], n
     else:
         zone = parse_zone(schedule.timezone if named is None else named)
 
-    def moment(value: object) -> datetime | None:
-        return None if value is None else parse_time(value, zone, zone_given=named is not None)
-
-    for bound in fields.keys() & {"start_at", "end_at"}:
-        setattr(schedule, bound, moment(fields[bound]))
     stored = {} if whole else decoded(schedule.trigger_args_json, {})
     asked = read_arguments(fields, None if whole else schedule.trigger_type, stored)
-    trigger = make_trigger(
-        asked.type,
-        asked.args,
-        zone,
-        now=now,
-        seed=secrets.randbits(52),
-        zone_given=named is not None,
-        start_at=schedule.start_at,
-        previous=stored_trigger_if_readable(schedule),
-    )
-    for note in trigger.notes(asked.args, {} if fields.get("trigger_type") else stored):
+    seed, previous = secrets.randbits(52), stored_trigger_if_readable(schedule)
+
+    def read_in(zone: ZoneInfo) -> Timing:
+        def moment(value: object) -> datetime | None:
+            return None if value is None else parse_time(value, zone, zone_given=named is not None)
+
+        for bound in fields.keys() & {"start_at", "end_at"}:
+            setattr(schedule, bound, moment(fields[bound]))
+        first = moment(asked.first)
+        trigger = make_trigger(asked.type, asked.args, zone, now=now, seed=seed, zone_given=named is not None, start_at=schedule.start_at, previous=previous, first=first)
+        return Timing(trigger, asked.args, first)
+
+    timing = read_in(zone)
+    if (own := timing.trigger.zone).key != zone.key:  # The timing names a zone itself, as an rrule's DTSTART can.
+        if named is not None:
+            caller.warn(f"The timing names the zone {own.key}, so timezone={zone.key!r} is not used.")
+        timing = read_in(own)
+    for note in timing.trigger.notes(asked.args, {} if fields.get("trigger_type") else stored):
         if note.warning:
             caller.warn(note.text)
-    return Timing(trigger, asked.args, moment(asked.first))
+    return timing
 
 
 def stored_trigger_if_readable(schedule: Schedule) -> Trigger | None:
@@ -75,6 +80,9 @@ def store_timing(schedule: Schedule, timing: Timing, *, with_trigger: bool) -> N
     schedule.trigger_args_json = _encode_args(timing.args)
     if with_trigger:
         schedule.trigger_type, schedule.trigger_spec = timing.trigger.stored_type, json.dumps(timing.trigger.spec())
+    schedule.lane = schedule.own_lane()
+    if len(schedule.lane) > LANE_LENGTH:
+        raise InvalidScheduleError("The names of its queue and its function are too long together. Shorten one of them.")
 
 
 def _plain(value: Any) -> object:
@@ -86,7 +94,9 @@ def _plain(value: Any) -> object:
 def first_slot(schedule: Schedule, timing: Timing, now: datetime, *, from_start: bool) -> datetime:
     """An interval that is given its `start_at` just now begins `from_start`, even if that is past."""
     trigger, start = timing.trigger, schedule.start_at
-    slot = timing.first or trigger.first_slot(now, start, from_start=from_start)
+    slot = timing.first
+    if slot is None or why_excluded(trigger, slot):
+        slot = trigger.first_slot(now, start, from_start=from_start)
     if slot is None:
         raise InvalidScheduleError(f"{trigger.describe()} has no slot to come. Choose a timing that has.")
     if start and slot < start:

@@ -12,6 +12,7 @@ from django_chronis.operations.spec.timing import stored_trigger_if_readable
 from django_chronis.options import OPTIONS
 from django_chronis.statuses import RunStatus
 from django_chronis.timing import export_state
+from django_chronis.timing import public_type
 
 FORMAT = 2  # The newest. A record that release 0.1.0 can read is still written as format 1.
 
@@ -63,7 +64,7 @@ def _record(schedule: Schedule, blank: dict[str, Any]) -> dict[str, Any]:
         "format": 1,
         "id": schedule.job_id,
         "title": schedule.name,
-        "trigger_type": schedule.trigger_type,
+        "trigger_type": public_type(schedule.trigger_type),
         "trigger_args": _json(schedule.trigger_args_json),
         "timezone": schedule.timezone,
         "next_fire_at": _plain(schedule.next_slot),
@@ -76,7 +77,7 @@ def _record(schedule: Schedule, blank: dict[str, Any]) -> dict[str, Any]:
     record |= {name: row[name] for name in _SITE_DEFAULTS if name != "if_missed" or not schedule.is_rule}
     columns = (name for name in (*LABELS, *OPTIONS, *STATE) if name not in _SITE_DEFAULTS)
     record |= {name: _plain(row[name]) for name in columns if row[name] != blank[name]}
-    if record.keys() & _SINCE_FORMAT_2:
+    if record.keys() & _SINCE_FORMAT_2 or schedule.is_beyond_first_release:
         record["format"] = 2
     if (trigger := stored_trigger_if_readable(schedule)) and (state := export_state(trigger)):
         record[TIMING_STATE[record["format"]]] = state

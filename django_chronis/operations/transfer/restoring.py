@@ -25,6 +25,7 @@ from django_chronis.state import transitions
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import Cause, JobStatus, RunStatus
 from django_chronis.timing import export_state, make_trigger, parse_time, parse_zone
+from django_chronis.timing import read_arguments
 
 _BOUNDS = ("start_at", "end_at")
 _CALLBACKS = ("on_success", "on_failure")
@@ -38,15 +39,16 @@ _TIMES = frozenset({*exporting.STATE_TIMES, *_BOUNDS})
 _CHOICES = {"status": tuple(JobStatus), "last_run_status": tuple(RunStatus), "cause": tuple(Cause)}
 _EXPORTED_TIME = re.compile(r"2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{6})?(Z|\+00:00)", re.ASCII)
 _MOST_PATTERNS = 10_000
+_ANY_TIMING = {"hours": 1}
 
 
 class Restorer:
-    """Checks a timing and its options once, however many records share them: that is most of a record's cost."""
+    """Checks a set of options once, however many records share them: that is most of a record's cost."""
 
     def __init__(self, caller: Caller, unit: UnitOfWork) -> None:
         self._caller, self._unit = caller, unit
         self._trusting = replace(caller, name=PYTHON, warn=lambda message: None)
-        self._patterns: dict[str, tuple[Schedule, bool]] = {}  # With whether its timing has state.
+        self._patterns: dict[str, Schedule] = {}
         self._fitting_calls: set[str] = set()
 
     def restore(self, given: object) -> Schedule:
@@ -65,37 +67,36 @@ class Restorer:
         if schedule.status == JobStatus.BROKEN:  # It has passed every check, so it has been mended.
             schedule.status, schedule.reason = JobStatus.SCHEDULED.value, None
         schedule.next_slot = slot = None if schedule.status == JobStatus.CANCELLED else slot
-        transitions.set_next_slot(schedule, slot, schedule.trigger() if schedule.jitter else None)
+        transitions.set_next_slot(schedule, slot, schedule.trigger() if schedule.jitter or schedule.timezone != "UTC" else None)
+        schedule.lane = schedule.own_lane()
         transitions.derive_state(self._unit, schedule)
         return schedule
 
     def _timed(self, record: Mapping[str, Any], resumed: bool) -> Schedule:
-        now = self._unit.now
         fields = {name: value for name, value in record.items() if name in _SHARED}
         if "function" in record:
             fields["function"] = record["function"]
         # One that is resumed gets its bounds later: they may have passed, which is refused in a new schedule.
-        if not resumed and (bounds := {name: record[name] for name in _BOUNDS if name in record}):
-            return build(self._trusting, fields | bounds, now)
-        args = fields.get("trigger_args")
-        once = isinstance(args, dict) and len(args) == 1 and "when" in args
-        if once:  # One-shots differ only in their time.
-            fields["trigger_args"] = {"when": "2000-01-01T00:00Z"}
+        if not resumed:
+            return self._built(fields | {name: record[name] for name in _BOUNDS if name in record})
+        # Its timing may have no slot left either, so it is read apart from the options.
+        timing = {name: fields.pop(name, None) for name in ("trigger_type", "trigger_args")}
+        schedule = self._built(fields | _ANY_TIMING)
+        asked, state = read_arguments(timing), record.get(exporting.TIMING_STATE[record["format"]], {})
+        args = {"when": at} if len(asked.args) == 1 and (at := _exported_time(asked.args.get("when"))) else asked.args
+        zone = parse_zone(schedule.timezone)
+        trigger = make_trigger(asked.type, args, zone, now=self._unit.now, seed=secrets.randbits(52), state=state)
+        store_timing(schedule, Timing(trigger, asked.args, None), with_trigger=True)
+        return schedule
+
+    def _built(self, fields: Mapping[str, Any]) -> Schedule:
         if (pattern := self._patterns.get(key := repr(fields))) is None:
             if len(self._patterns) == _MOST_PATTERNS:
                 self._patterns.clear()
-            built = build(self._trusting, fields, now)
-            pattern = self._patterns[key] = built, bool(export_state(built.stored_trigger()))
-        state = record.get(exporting.TIMING_STATE[record["format"]]) if resumed else None
-        schedule, has_state = copied(pattern[0]), pattern[1]
-        if once or has_state or state is not None:  # With no state given, it draws its own.
-            given, zone = record["trigger_args"], parse_zone(schedule.timezone)
-            args = {"when": _exported_time(given["when"]) or given["when"]} if once else given
-            seed = secrets.randbits(52) if has_state else 0
-            trigger = make_trigger(schedule.trigger_type, args, zone, now=now, seed=seed, state=state)
-            store_timing(schedule, Timing(trigger, given, None), with_trigger=True)
-            schedule.next_slot = trigger.first_slot(now, None, from_start=True)
-        return schedule
+            pattern = build(self._trusting, fields, self._unit.now)
+            if not export_state(pattern.stored_trigger()):  # Else each must draw its own, such as a random plan.
+                self._patterns[key] = pattern
+        return copied(pattern)
 
     def _fill(self, schedule: Schedule, record: Mapping[str, Any]) -> None:
         job_id = record["id"] if "id" in record else f"{schedule.kind[0]}_{secrets.token_hex(8)}"
