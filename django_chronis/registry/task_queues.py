@@ -3,10 +3,14 @@
 Celery's decorators return a proxy, and any look at it (an attribute, `==`, even `isinstance`) finalizes the app and
 reads its settings. Tasks are registered while Django starts, which is too early: `on_after_finalize` handlers that
 are connected later would never be called. So registration reads only what the proxy was made from.
+
+Celery has no public way to do that, nor to ask for the current app without making a default one. `_promised_name` and
+`_current_app` are the only readers of its internals, and each falls back on the public way if they have changed.
 """
 
 import inspect
 import sys
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -51,11 +55,20 @@ def share_celery_app(task: object) -> None:
     A `shared_task` belongs to the calling thread's app. In a plain script a worker's threads have none, and Celery
     would give them an unconfigured one that publishes to another broker.
     """
-    if _is_proxy(task):
-        state = sys.modules["celery._state"]
-        current, default = state._tls.current_app, state.default_app
-        if current is not None and (default is None or (default.main == "default" and not default.configured)):
+    if _is_proxy(task) and (current := _current_app()) is not None:
+        default = sys.modules["celery.app"].default_app  # A proxy, which is false while there is none.
+        if not default or (default.main == "default" and not default.configured):
             current.set_default()
+
+
+def _current_app() -> Any:
+    """None if there is no app yet."""
+    apps = sys.modules["celery.app"]
+    if not apps.default_app:
+        # Asked in public, Celery would make an empty default app, which a Django site's own app does not replace.
+        with suppress(AttributeError, KeyError):
+            return sys.modules["celery._state"]._tls.current_app
+    return apps.app_or_default()
 
 
 def _is_proxy(function: object) -> bool:
@@ -71,8 +84,8 @@ def _promised_name(proxy: object) -> str | None:
             (function,) = object.__getattribute__(proxy, "_Proxy__args")
             name = object.__getattribute__(proxy, "_Proxy__kwargs").get("name")
         else:  # @shared_task
-            state, made_from = sys.modules["celery._state"], inspect.getclosurevars(maker).nonlocals
-            app, function, name = state._tls.current_app or state.default_app, made_from["fun"], made_from["name"]
+            made_from = inspect.getclosurevars(maker).nonlocals
+            app, function, name = _current_app(), made_from["fun"], made_from["name"]
     except (AttributeError, KeyError, TypeError, ValueError):
         return None
     module, short = function.__module__, function.__name__

@@ -80,3 +80,22 @@ def test_a_shared_task_in_a_plain_script_goes_to_the_scripts_app():
         with app.connection() as connection:
             assert connection.SimpleQueue("celery").get(timeout=30).headers["id"] == ended[0].run_id
     """)
+
+
+def test_a_task_is_still_registered_and_shared_if_celerys_internals_have_changed():
+    run_script("""
+        import sys, types
+        from celery import Celery, app as apps
+        from celery.local import Proxy
+        from django_chronis import scheduler
+
+        app = Celery("script", broker="memory://")
+
+        @app.task(name="ship", lazy=False)
+        def ship(): ...
+
+        sys.modules["celery._state"] = types.ModuleType("celery._state")
+        scheduler.function(Proxy(lambda: ship))
+        assert list(scheduler._registry.functions.by_name) == ["ship"]
+        assert apps.default_app.main == "script"
+    """)
