@@ -1,24 +1,24 @@
 """Calling user code, and turning whatever it does into an outcome."""
 
 import inspect
-import threading
 from collections.abc import Awaitable, Callable
+from contextvars import Context
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from asgiref.sync import async_to_sync, iscoroutinefunction
-from django.db import Error, connections
 
 from django_chronis.db.storable import result_text
 from django_chronis.executors.capture import captured
+from django_chronis.executors.connections import prepare_connections, reset_connections
 from django_chronis.executors.context import RunContext, run_context
+from django_chronis.executors.forks import current_pid, end_if_fork, ending_forks
 from django_chronis.executors.outcome import SUCCEEDED, Outcome, failure
+from django_chronis.executors.transactions import left_open, with_rollback
 from django_chronis.infos import CurrentRun
 from django_chronis.statuses import RunStatus
 
 T = TypeVar("T")
-
-_thread = threading.local()
 
 
 @dataclass(slots=True)
@@ -39,26 +39,33 @@ def resolved(value: Any) -> Any:
 
 
 async def _wait(value: Awaitable[Any]) -> Any:
-    return await value
+    pid = current_pid()  # This runs in a thread of its own, so a fork made here has no caller to return to.
+    try:
+        return end_if_fork(pid, await value)
+    except BaseException as exception:
+        end_if_fork(pid, exception)
+        raise
 
 
 def perform(call: Call) -> Outcome:
-    context = RunContext(call.run)
+    pid, context = current_pid(), RunContext(call.run)
     token = run_context.set(context)
     try:
-        return _with_log(_success(resolved(call.function(*call.args, **call.kwargs))), context)
+        return _with_log(_success(resolved(end_if_fork(pid, call.function(*call.args, **call.kwargs)))), context)
     except BaseException as exception:  # sys.exit() too: it ends the job, not the worker.
+        end_if_fork(pid, exception)
         return _with_log(failure(exception), context)
     finally:
         run_context.reset(token)
 
 
 async def aperform(call: Call) -> Outcome:
-    context = RunContext(call.run)
+    pid, context = current_pid(), RunContext(call.run)
     token = run_context.set(context)
     try:
-        return _with_log(_success(await call.function(*call.args, **call.kwargs)), context)
+        return _with_log(_success(end_if_fork(pid, await call.function(*call.args, **call.kwargs))), context)
     except BaseException as exception:
+        end_if_fork(pid, exception)
         return _with_log(failure(exception), context)
     finally:
         run_context.reset(token)
@@ -73,20 +80,14 @@ def _success(result: Any) -> Outcome:
 
 
 def as_request(work: Callable[..., T], *args: Any) -> T:
-    """Call with this thread's database connections recycled before and after, as Django does for a request."""
-    if getattr(_thread, "has_connections", False):
-        _recycle_connections()
+    """Call as if in a new thread: with no context variables, and with nothing left on the database connections.
+
+    A transaction that `work` leaves open is rolled back. If `work` returns an outcome, that makes it a failure.
+    """
+    prepare_connections()
     try:
-        return work(*args)
-    finally:
-        _recycle_connections()
-
-
-def _recycle_connections() -> None:
-    for connection in connections.all(initialized_only=True):
-        _thread.has_connections = True
-        connection.queries_log.clear()
-        try:
-            connection.close_if_unusable_or_obsolete()
-        except Error:
-            connection.connection = None
+        # Django keeps the active language and time zone in context variables.
+        return with_rollback(Context().run(ending_forks, work, *args), left_open(reset_connections()))
+    except BaseException:
+        with_rollback(None, left_open(reset_connections()))
+        raise

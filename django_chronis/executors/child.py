@@ -18,30 +18,39 @@ from django.conf import settings
 
 from django_chronis.executors import capture
 from django_chronis.executors.calls import Call, as_request, perform
+from django_chronis.executors.connections import close_expired_connections
 from django_chronis.executors.context import in_child_process
+from django_chronis.executors.forks import flush_output
 from django_chronis.executors.outcome import SUCCEEDED, Outcome
-from django_chronis.executors.pipe import Pipe
+from django_chronis.executors.pipe import Pipe, SharedCounter, attempt_label
 from django_chronis.infos import CurrentRun
 
 
-def serve(descriptor: int) -> None:
+def serve(descriptor: int, counter_descriptor: int) -> None:
     in_child_process.set()
     os.set_inheritable(descriptor, False)
     # A service manager may signal every process at once. When to stop a job is for the worker to decide.
     signal.signal(signal.SIGTERM, lambda *_: None)
     os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
     pipe = Pipe(socket.socket(fileno=descriptor))
+    os.register_at_fork(after_in_child=pipe.close)  # A fork must neither answer nor hide that the child has died.
+    begun = SharedCounter(counter_descriptor)
+    os.close(counter_descriptor)
     with suppress(EOFError, ConnectionError):
         _set_up(pickle.loads(pipe.receive()))
         pipe.send(b"")
         while True:
-            address, args, kwargs, (run_id, job_id, slot, *rest) = pickle.loads(pipe.receive())
+            number, address, args, kwargs, (run_id, job_id, slot, *rest) = pickle.loads(pipe.receive(_while_idle))
             run = CurrentRun(run_id, job_id, datetime.fromisoformat(slot), *rest)
-            outcome = as_request(perform, Call(partial(_import_and_call, address), args, kwargs, run))
-            for stream in sys.stdout, sys.stderr:
-                with suppress(OSError, ValueError, AttributeError):
-                    stream.flush()
-            pipe.send(_reply(outcome))
+            begun.write(number)
+            reply = _reply(as_request(perform, Call(partial(_import_and_call, address), args, kwargs, run)))
+            flush_output()
+            pipe.send(attempt_label(run) + reply)
+
+
+def _while_idle() -> bool:
+    close_expired_connections()
+    return True
 
 
 def _set_up(site: dict[str, Any]) -> None:
@@ -69,6 +78,6 @@ def _reply(outcome: Outcome) -> bytes:
         return b""
     try:
         exception = pickle.dumps(outcome.exception)
-    except Exception:
+    except BaseException:  # Pickling runs the exception's own code.
         exception = b""
     return pickle.dumps((replace(outcome, exception=None), exception))

@@ -2,17 +2,19 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
+from contextvars import Context
 from typing import Any
-
-from asgiref.sync import SyncToAsync, ThreadSensitiveContext, sync_to_async
-from django.db import connections
 
 from django_chronis.executors.calls import Call, aperform
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome, failure
+from django_chronis.executors.sync_calls import SharedThreads, own_thread, reset_own_thread
+from django_chronis.executors.transactions import left_open, with_rollback
 from django_chronis.logs import logger
+
+__all__ = ["EventLoop", "own_thread", "perform_cancellably"]
 
 
 class EventLoop:
@@ -27,6 +29,7 @@ class EventLoop:
     def submit(self, executions: Sequence[Execution]) -> None:
         if self._loop is None:
             self._loop = asyncio.new_event_loop()
+            self._loop.set_default_executor(SharedThreads(thread_name_prefix="asyncio"))
             threading.Thread(target=self._serve, args=[self._loop], name="chronis-async", daemon=True).start()
         self._loop.call_soon_threadsafe(self._start, executions)
 
@@ -38,7 +41,7 @@ class EventLoop:
 
     def _start(self, executions: Sequence[Execution]) -> None:
         for execution in executions:
-            task = asyncio.create_task(self._work(execution))
+            task = asyncio.create_task(self._work(execution), context=Context())
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
 
@@ -52,19 +55,11 @@ class EventLoop:
         loop.close()
 
 
-@asynccontextmanager
-async def own_thread() -> AsyncIterator[None]:
-    """Give a run a thread of its own for its sync calls, made only if it makes one."""
-    async with ThreadSensitiveContext() as context:
-        try:
-            yield
-        finally:
-            # This queues behind a sync call that outlived a timeout, so the run stays unfinished till then.
-            if context in SyncToAsync.context_to_thread_executor:
-                await sync_to_async(connections.close_all)()
-
-
 async def perform_cancellably(execution: Execution, call: Call) -> Outcome:
+    return with_rollback(await _perform_in_task(execution, call), left_open(await reset_own_thread()))
+
+
+async def _perform_in_task(execution: Execution, call: Call) -> Outcome:
     loop = asyncio.get_running_loop()
     # A task of its own, so that a late cancel can hit nothing but the job.
     task = asyncio.create_task(aperform(call))

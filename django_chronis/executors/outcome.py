@@ -1,5 +1,6 @@
+from collections.abc import Callable
 from dataclasses import dataclass
-from traceback import format_exception, format_exception_only
+from traceback import format_exception, format_exception_only, format_tb
 from typing import Literal
 
 from django_chronis.db.storable import storable
@@ -29,12 +30,30 @@ NOT_BEGUN = Outcome(None)
 
 
 def failure(exception: BaseException, status: RunStatus = RunStatus.FAILED) -> Outcome:
-    """Keep it in no variable of a frame above the job: the cycle would hold the job's memory for a long time."""
-    # The traceback starts below our own frame.
-    frames = exception.__traceback__ and exception.__traceback__.tb_next
-    return Outcome(
-        status,
-        exception=exception,
-        error=storable("".join(format_exception_only(exception)).strip()),
-        traceback=storable("".join(format_exception(type(exception), exception, frames))) if frames else None,
+    """Never raises, however odd the exception is.
+
+    Keep it in no variable of a frame above the job: the cycle would hold the job's memory for a long time.
+    """
+    error = (
+        _text(lambda: "".join(format_exception_only(exception)).strip())
+        or _text(lambda: f"{type(exception).__name__}: {exception}")
+        or _text(lambda: type(exception).__name__)
+        or "An exception that cannot be shown."
     )
+    return Outcome(status, exception=exception, error=error, traceback=_text(lambda: _traceback(exception, error)))
+
+
+def _traceback(exception: BaseException, error: str) -> str | None:
+    frames = exception.__traceback__ and exception.__traceback__.tb_next  # It starts below our own frame.
+    if frames is None:
+        return None
+    whole = _text(lambda: "".join(format_exception(type(exception), exception, frames)))
+    return whole or f"Traceback (most recent call last):\n{''.join(format_tb(frames))}{error}\n"
+
+
+def _text(describe: Callable[[], str | None]) -> str | None:
+    try:
+        text = describe()
+        return storable(text) if text else None
+    except BaseException:  # Describing an exception runs its own code, which may even exit.
+        return None

@@ -4,9 +4,15 @@ A message costs one system call at each end. After every call a thread must win 
 so the five that `multiprocessing.connection` makes, with its wait, held quick jobs to two thirds of the rate.
 """
 
+import mmap
+import os
 import socket
 import struct
+import tempfile
 from collections.abc import Callable
+from typing import IO
+
+from django_chronis.infos import CurrentRun
 
 _HEADER = struct.Struct("!Q")
 _QUARTER_SECOND = struct.pack("ll", 0, 250_000)
@@ -38,3 +44,29 @@ class Pipe:
 
     def close(self) -> None:
         self._end.close()
+
+
+class SharedCounter:
+    """A number that the worker can read after the child that wrote it has died. Unlike a message, it costs no call."""
+
+    def __init__(self, descriptor: int) -> None:
+        os.ftruncate(descriptor, _HEADER.size)
+        self._memory = mmap.mmap(descriptor, _HEADER.size)
+
+    def write(self, number: int) -> None:
+        _HEADER.pack_into(self._memory, 0, number)
+
+    def read(self) -> int:
+        return int(_HEADER.unpack_from(self._memory)[0])
+
+
+def shared_file() -> IO[bytes]:
+    """For a SharedCounter. In memory where that can be, since a container may have no folder to write to."""
+    if hasattr(os, "memfd_create"):
+        return open(os.memfd_create("chronis-child"), "r+b")
+    return tempfile.TemporaryFile()
+
+
+def attempt_label(run: CurrentRun) -> bytes:
+    """What a child's reply starts with, so that it cannot be taken for the outcome of another attempt."""
+    return f"{run.run_id} {run.attempt}\n".encode()

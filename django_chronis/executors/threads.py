@@ -6,9 +6,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
-from django.db import connections
-
 from django_chronis.executors.calls import Call, perform
+from django_chronis.executors.connections import close_expired_connections, discard_connections
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome, failure
 from django_chronis.logs import logger
@@ -19,7 +18,7 @@ T = TypeVar("T")
 class ThreadPool(Generic[T]):
     """Starts threads as they are needed. They are daemons, since a stuck job must not hold up an exit.
 
-    One thread is roused at a time, and it rouses the next before it starts on an item. So every item starts at once,
+    One thread is woken at a time, and it wakes the next before it starts on an item. So every item starts at once,
     yet quick ones are cleared by a few threads: waking a hundred to queue for the GIL would cost more than they do.
     """
 
@@ -30,20 +29,20 @@ class ThreadPool(Generic[T]):
         self._lock = threading.Lock()
         self._idle: list[threading.Lock] = []
         self._threads = 0
-        self._rousing = self._closed = False
+        self._waking = self._closed = False
         self.unfinished = 0
 
     def submit(self, items: Sequence[T]) -> None:
         with self._lock:
             self.unfinished += len(items)
             self._items.extend(items)
-            self._rouse()
+            self._wake_one()
 
     def resize(self, size: int) -> None:
         """Set how many threads may work at once."""
         with self._lock:
             self.size = size
-            self._rouse()
+            self._wake_one()
 
     def close(self) -> None:
         with self._lock:
@@ -51,8 +50,8 @@ class ThreadPool(Generic[T]):
             while self._idle:
                 self._idle.pop().release()
 
-    def _rouse(self) -> None:
-        if self._rousing or not self._items or self._threads - len(self._idle) >= self.size:
+    def _wake_one(self) -> None:
+        if self._waking or not self._items or self._threads - len(self._idle) >= self.size:
             return
         if self._idle:
             self._idle.pop().release()
@@ -63,27 +62,29 @@ class ThreadPool(Generic[T]):
                 logger.error("Another %s thread could not be started: %s", self._name, error)
                 return
             self._threads += 1
-        self._rousing = True
+        self._waking = True
 
     def _serve(self) -> None:
-        bell = threading.Lock()
-        bell.acquire()
-        while self._drain(bell):
-            bell.acquire()
-        connections.close_all()
+        wakeup = threading.Lock()
+        wakeup.acquire()
+        while self._drain(wakeup):
+            # Only the thread that opened a connection may close it, so an idle one wakes when that is due.
+            while not wakeup.acquire(timeout=close_expired_connections() or -1):
+                pass
+        discard_connections()
 
-    def _drain(self, bell: threading.Lock) -> bool:
+    def _drain(self, wakeup: threading.Lock) -> bool:
         """Work until nothing is left. False if the pool is closed."""
         done = 0
         while True:
             with self._lock:
                 self.unfinished -= done
-                self._rousing &= bool(done)
+                self._waking &= bool(done)
                 if not self._items:
-                    self._idle.append(bell)
+                    self._idle.append(wakeup)
                     return not self._closed
                 item = self._items.popleft()
-                self._rouse()
+                self._wake_one()
             try:
                 self._work(item)
             except BaseException:
