@@ -115,3 +115,17 @@ def test_an_exit_in_a_task_that_a_job_started_does_not_end_the_event_loop(own):
     wait_until(lambda: outcome(own, first) == [("failed", 1)])
     second = now(own).run(asyncio.sleep, 0)
     wait_until(lambda: outcome(own, second) == [("succeeded", 1)])
+
+
+@pytest.mark.once
+def test_an_async_job_that_makes_no_sync_call_starts_no_thread(own, monkeypatch):
+    started, start = [], threading.Thread.start
+
+    def note_and_start(thread):
+        started.append(threading.current_thread().name)
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", note_and_start)
+    job = now(own).run(asyncio.sleep, 0)
+    wait_until(lambda: outcome(own, job) == [("succeeded", 1)])
+    assert "chronis-async" not in started

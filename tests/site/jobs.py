@@ -127,3 +127,4 @@ if fault := os.environ.get("TEST_SABOTAGE"):
     getattr(import_module("tests.site.sabotage"), fault)()
 if os.environ.get("TEST_CHAOS"):
     import_module("tests.chaos.jobs")
+import_module("tests.site.leaking")
