@@ -1,11 +1,10 @@
 """The read-only values that the Python API returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from django_chronis.statuses import JobStatus, RunStatus
-from dataclasses import field
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,11 @@
-"""The names under which a schedule's fields are given, in every door."""
+"""The names under which a schedule's fields are given, by every caller."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from django_chronis.conf import suggestion
 from django_chronis.errors import InvalidScheduleError, shown
-from django_chronis.timing import TIMING_ARGS
-from django_chronis.timing import EXCLUSION_ARGS
+from django_chronis.timing import EXCLUSION_ARGS, TIMING_ARGS
 
 SPELLINGS = {
     "retry": "max_retries",

@@ -64,10 +64,10 @@ def axis(start: datetime) -> list[tuple[str, str]]:
 def last_day(store: Store, now: datetime) -> tuple[Chart, Chart, list[tuple[str, str]]]:
     """Outcomes and lateness by the hour, this one included, and their axis."""
     start = now.astimezone(UTC).replace(minute=0, second=0, microsecond=0) - (HOURS - 1) * _HOUR
-    tallies = store.all(Tally).filter(hour__range=(start, now)).values_list("hour", "status")
+    totals_by_hour = store.all(Tally).filter(hour__range=(start, now)).values_list("hour", "status")
     counts: dict[int, Counter[str]] = defaultdict(Counter)
     lateness: dict[int, tuple[int, float, float]] = {}
-    for hour, status, runs, timed, late, latest in tallies.annotate(
+    for hour, status, runs, timed, late, latest in totals_by_hour.annotate(
         Sum("runs"), Sum("timed"), Sum("late_seconds"), Max("latest_seconds")
     ):
         column = (hour - start) // _HOUR

@@ -1,4 +1,4 @@
-"""Form fields that read times, durations and JSON as the other doors do."""
+"""Form fields that read times, durations and JSON as the rest of the scheduler does."""
 
 import json
 from collections.abc import Iterator

@@ -130,7 +130,7 @@ def _refusal(code: str, message: str) -> dict[str, Any]:
 
 
 def _label(name: str, value: object) -> str:
-    # An owner of None must never get through: a door with no owner reaches everything.
+    # An owner of None must never get through: a caller with no owner reaches everything.
     if not isinstance(value, str) or not value.strip() or not _LABEL.fullmatch(value):
         raise InvalidScheduleError(f"{name} is {shown(value)}. Make it one line of 1 to {LABEL_LENGTH} characters.")
     return value

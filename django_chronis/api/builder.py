@@ -3,7 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, time
 from typing import Any, Protocol, TypeVar
 
 from django_chronis.api.sync import twin
@@ -11,7 +11,6 @@ from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo
 from django_chronis.options import CONFIG, respelled
 from django_chronis.registry.functions import Declaration, Registry
-from datetime import time
 from django_chronis.timing import every_type
 
 F = TypeVar("F")

@@ -1,7 +1,7 @@
 """The part of a scheduler that creates, reads and changes schedules."""
 
 from collections.abc import Callable, Mapping
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -15,9 +15,7 @@ from django_chronis.errors import JobNotFoundError
 from django_chronis.infos import Explanation, JobInfo, RunInfo
 from django_chronis.options import CONFIG, respelled
 from django_chronis.registry.functions import Registry
-from django_chronis.timing import TRIGGER_ARGS, parse_time, parse_zone
-from django_chronis.timing import every_type
-from datetime import date
+from django_chronis.timing import TRIGGER_ARGS, every_type, parse_time, parse_zone
 
 if TYPE_CHECKING:
     from django.db.backends.base.base import BaseDatabaseWrapper

@@ -9,7 +9,7 @@ from django.utils.functional import cached_property
 _TENANTS_CACHE = "search_path_set_schemas"  # django-tenants fills it from the schema at each query.
 
 # These change in ordinary use. A name that is missing here costs a reconnection, and never lets state through.
-_BOOKKEEPING = frozenset(
+_DJANGOS_OWN = frozenset(
     {
         *("connection", "close_at", "errors_occurred", "health_check_done", "health_check_enabled"),
         *("isolation_level", "transaction_mode", "init_commands"),
@@ -43,7 +43,7 @@ class Snapshot:
         now, kind = vars(self.connection), type(self.connection)
         return [
             name
-            for name in (now.keys() | self._saved.keys()) - _BOOKKEEPING
+            for name in (now.keys() | self._saved.keys()) - _DJANGOS_OWN
             if not _equal(now.get(name, _ABSENT), self._saved.get(name, _ABSENT))
             and not isinstance(getattr(kind, name, None), cached_property | functools.cached_property)
         ]

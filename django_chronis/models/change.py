@@ -6,7 +6,7 @@ from django_chronis.models.schema import UnicodeCharField, UnicodeTextField
 
 
 class Change(models.Model):
-    """Something that was done to a schedule: what, when, by whom and through which door."""
+    """Something that was done to a schedule: what, when, by whom, and by which way in (`door`), such as the admin."""
 
     id = models.BigAutoField(primary_key=True)
     schedule = models.ForeignKey(Schedule, models.CASCADE, related_name="changes")

@@ -4,12 +4,12 @@ A worker reads only the head of each lane, so work that it does not serve costs 
 much of it is waiting.
 """
 
+import re
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
 from django_chronis.db.storable import LABEL_LENGTH
-import re
 
 LANE_LENGTH = 2 * LABEL_LENGTH + 4
 OWNED = "owned"

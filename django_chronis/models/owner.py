@@ -10,7 +10,7 @@ class Owner(models.Model):
     name = ExactField(primary_key=True, max_length=LABEL_LENGTH)
     locked_at = models.DateTimeField()
     paused_at = models.DateTimeField(null=True)
-    # The quota of the last door that had one. It binds this owner in the doors that have none of their own.
+    # The quota of the last caller that had one. It also binds this owner's callers that have none.
     max_active = models.IntegerField(null=True)
 
     class Meta:

@@ -9,16 +9,14 @@ from django.utils.translation import gettext_lazy as _
 
 from django_chronis.db.storable import LABEL_LENGTH, TITLE_LENGTH
 from django_chronis.errors import InvalidScheduleError
-from django_chronis.infos import JobInfo
+from django_chronis.infos import JobInfo, Skip
 from django_chronis.models.lanes import LANE_LENGTH, OWNED, Lane
 from django_chronis.models.schema import ExactField, SparseIndex, UnicodeCharField, UnicodeTextField
 from django_chronis.models.tag import Tag, digest
 from django_chronis.models.windows import SkipWindow, dump_windows, load_windows
 from django_chronis.options import OPTIONS
 from django_chronis.statuses import Cause, JobStatus, Kind, RunStatus
-from django_chronis.timing import OneShot, Trigger, load_trigger, parse_zone
-from django_chronis.timing import public_type, type_repeats
-from django_chronis.infos import Skip
+from django_chronis.timing import Trigger, load_trigger, parse_zone, public_type, type_repeats
 
 FIRST_RELEASE_TYPES = ("date", "interval", "cron", "random_daytime")
 _SET_ASIDE = (JobStatus.CANCELLED.value, JobStatus.BROKEN.value)

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 from django_chronis.statuses import Cause
-from typing import Any
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,7 @@ class SkipWindow:
 def load_windows(text: str | None) -> list[SkipWindow]:
     """Earliest first. Raises ValueError if the text is damaged."""
     try:
-        return [
-            _window(each)
-            for each in json.loads(text or "[]")
-        ]
+        return [_window(each) for each in json.loads(text or "[]")]
     except (TypeError, LookupError, ValueError, OverflowError) as error:
         raise ValueError(f"Its list of skipped times is damaged: {error!r}.") from None
 

@@ -11,10 +11,10 @@ from django_chronis.operations.pausing import pause, resume
 from django_chronis.operations.queries import find, first, query, runs_of, visible
 from django_chronis.operations.redaction import job_info, reason_for, run_info
 from django_chronis.operations.runs import retry_run, run_now, stop_run
+from django_chronis.operations.skipping import skip, unskip
 from django_chronis.operations.snoozing import snooze
 from django_chronis.operations.spec.draft import preview
 from django_chronis.operations.updating import update
-from django_chronis.operations.skipping import skip, unskip
 
 __all__ = [
     "Caller",
@@ -22,8 +22,6 @@ __all__ = [
     "Quota",
     "Result",
     "cancel",
-    "skip",
-    "unskip",
     "create",
     "delete",
     "explain",
@@ -42,8 +40,10 @@ __all__ = [
     "run_info",
     "run_now",
     "runs_of",
+    "skip",
     "snooze",
     "stop_run",
+    "unskip",
     "update",
     "visible",
 ]

@@ -53,14 +53,14 @@ class Caller:
     functions: tuple[str, ...] = ()
     quota: Quota | None = None
     warn: Callable[[str], object] = _warn
-    accepts_unregistered: bool = False  # With a warning, as the Python door always does.
+    accepts_unregistered: bool = False  # With a warning, as the Python API always does.
 
     def __post_init__(self) -> None:
         if self.owner is not None:
             label("owner", self.owner)
 
     def transact(self, work: Callable[[UnitOfWork], T], *, savepoint: bool = True, inserts: bool = False) -> T:
-        """Do `work` as one unit of work. One that `inserts` schedules writes with batch SQL, and any other with the ORM."""
+        """Do `work` as one unit. One that `inserts` schedules writes with batch SQL, and any other with the ORM."""
         rows = BatchRows(self.store) if inserts else Rows(self.store)
         return Transactions(rows, self.store.clock, publish_here).run(work, savepoint=savepoint)
 

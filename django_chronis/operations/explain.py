@@ -13,8 +13,7 @@ from django_chronis.operations.queries import find, runs_of
 from django_chronis.state.misfire import polling_workers
 from django_chronis.state.spans import due_spans, first_unrecorded
 from django_chronis.statuses import FAILURES, SUCCESSES, UNFINISHED, JobStatus, RunStatus
-from django_chronis.timing import TICK, parse_time, parse_zone
-from django_chronis.timing import why_excluded
+from django_chronis.timing import TICK, parse_time, parse_zone, why_excluded
 
 
 def explain(caller: Caller, job_id: str, at: object = None) -> Explanation:

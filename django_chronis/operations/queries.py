@@ -1,4 +1,4 @@
-"""Finding schedules and runs, as far as a door may see."""
+"""Finding schedules and runs, as far as a caller may see."""
 
 from collections.abc import Mapping
 from typing import Any

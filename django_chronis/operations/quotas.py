@@ -52,7 +52,7 @@ def admit_new(unit: UnitOfWork, caller: Caller, schedule: Schedule) -> Schedule 
 
 
 def admit_again(unit: UnitOfWork, caller: Caller, schedule: Schedule) -> None:
-    """For a schedule that had ended. The pause that it ended with lapses, if this door could lift it."""
+    """For a schedule that had ended. The pause that it ended with lapses, if this caller could lift it."""
     if schedule.declaration is None and (caller.owner is None or schedule.paused_by_owner):
         clear_pause(schedule)
     if schedule.owner is None:

@@ -22,8 +22,7 @@ from django_chronis.state.misfire import too_late
 from django_chronis.state.transitions import set_next_slot
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import JobStatus
-from django_chronis.timing import Trigger, export_state
-from django_chronis.timing import EXCLUSION_ARGS
+from django_chronis.timing import EXCLUSION_ARGS, Trigger, export_state
 
 
 def reschedule(

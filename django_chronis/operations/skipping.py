@@ -30,7 +30,9 @@ def skip(caller: Caller, job_id: str, *, at: object = None, until: object = None
         if any(each.covers(start) and each.covers(end) and each.by_owner <= by_owner for each in schedule.skips):
             return "That is skipped already."
         if len(schedule.skips) >= MOST_SKIPS:
-            raise InvalidScheduleError(f"{job_id} has {MOST_SKIPS} skips already. Skip a span with until, or use exclude.")
+            raise InvalidScheduleError(
+                f"{job_id} has {MOST_SKIPS} skips already. Skip a span with until, or use exclude."
+            )
         schedule.windows = [*schedule.windows, SkipWindow(Cause.SKIP, start, end, f"Skipped {caller.who}.", by_owner)]
         schedule.lane = schedule.own_lane()
         record_change(unit, caller, schedule, "skip", at=start, until=end if end > start else None)
@@ -52,13 +54,17 @@ def unskip(caller: Caller, job_id: str, *, at: object = None) -> Result:
         if not chosen:
             return "Nothing is skipped then." if at is not None else "Nothing was skipped."
         if not allowed:
-            raise InvalidJobStateError(f"{job_id} was skipped by the site's operators, so that cannot be undone from here.")
+            raise InvalidJobStateError(
+                f"{job_id} was skipped by the site's operators, so that cannot be undone from here."
+            )
         has_overdue_slots = (first_unrecorded(schedule) or unit.now) < unit.now
         passed = [replace(each, end=unit.now) for each in allowed if has_overdue_slots and each.start <= unit.now]
         schedule.windows = [*(each for each in schedule.windows if each not in allowed), *passed]
         schedule.lane = schedule.own_lane()
         for each in allowed:
-            record_change(unit, caller, schedule, "unskip", at=each.start, until=each.end if each.end > each.start else None)
+            record_change(
+                unit, caller, schedule, "unskip", at=each.start, until=each.end if each.end > each.start else None
+            )
         return None
 
     return Result(*edit(caller, job_id, change))
@@ -78,14 +84,20 @@ def _asked_span(
         raise InvalidScheduleError(f"until is {format_utc(end)}, which is before {format_utc(start)}. Make it later.")
     slot = _first_slot_from(schedule, trigger, start)
     if end < min(now, schedule.next_slot or now):
-        raise InvalidScheduleError(f"{format_utc(end)} is in the past: it is now {format_utc(now)}. Choose a later time.")
+        raise InvalidScheduleError(
+            f"{format_utc(end)} is in the past: it is now {format_utc(now)}. Choose a later time."
+        )
     is_one_slot = until is None and parse_day(at) is None
     if slot and slot <= end:
         return (slot, slot) if is_one_slot else (start, end)
     following = f" The next one is {schedule.local(slot):%Y-%m-%d %H:%M:%S}." if slot else ""
     if is_one_slot:
-        raise InvalidScheduleError(f"{schedule.local(start):%Y-%m-%d %H:%M:%S} is not a slot of {schedule.job_id}.{following}")
-    caller.warn(f"{schedule.job_id} has no slot in that time, so the skip matters only if its timing changes.{following}")
+        raise InvalidScheduleError(
+            f"{schedule.local(start):%Y-%m-%d %H:%M:%S} is not a slot of {schedule.job_id}.{following}"
+        )
+    caller.warn(
+        f"{schedule.job_id} has no slot in that time, so the skip matters only if its timing changes.{following}"
+    )
     return start, end
 
 

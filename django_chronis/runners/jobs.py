@@ -119,7 +119,7 @@ class JobRunner(Runner):
             return failure(exception)
         finally:
             if self._locks:
-                self._locks.release(execution)
+                self._context.executor.isolated(self._locks.release, execution)
 
     def _attempt(self, execution: Execution) -> Outcome:
         if refusal := self._begin(execution):

@@ -7,14 +7,11 @@ from django.db.models import Q
 
 from django_chronis.events.envelope import MISSED
 from django_chronis.models import Run, Schedule
-from django_chronis.state import transitions
-from django_chronis.state.unit_of_work import UnitOfWork
-from django_chronis.statuses import Cause, RunStatus
-from django_chronis.timing import TICK, Trigger, slot_range
-from django_chronis.state.unit_of_work import ENGINE, Transactions
-from django_chronis.statuses import JobStatus
 from django_chronis.models.schedule import FIRST_RELEASE_TYPES
-from django_chronis.timing import STORED_TYPES
+from django_chronis.state import transitions
+from django_chronis.state.unit_of_work import ENGINE, Transactions, UnitOfWork
+from django_chronis.statuses import Cause, JobStatus, RunStatus
+from django_chronis.timing import STORED_TYPES, TICK, Trigger, slot_range
 
 _RECENT = 1000
 

@@ -1,8 +1,10 @@
 """Telling of what has been stored: a log line for each run, then signals and callbacks."""
 
 import logging
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.dispatch import Signal
@@ -39,10 +41,13 @@ class Callbacks:
 
 
 class Notifier:
-    """`submit` is given the reports that somebody listens for, and has `tell` called for each."""
+    """`submit` is given the reports that somebody listens for, and has `tell` called for each.
 
-    def __init__(self, callbacks: Callbacks, submit: Callable[[list[Report]], object]) -> None:
-        self._callbacks, self._submit = callbacks, submit
+    `call` calls a function with arguments, keeping one listener from harming the next.
+    """
+
+    def __init__(self, callbacks: Callbacks, submit: Callable[[list[Report]], object], call: Callback) -> None:
+        self._callbacks, self._submit, self._call = callbacks, submit, call
 
     def publish(self, reports: list[Report]) -> None:
         log_reports(self._callbacks.run_log, reports)
@@ -55,7 +60,7 @@ class Notifier:
         assert run is not None
         job = schedule.info()
         for signal in _signals(run):
-            signal.send_robust(Schedule, run=run.info(job.job_id), job=job)
+            self._call(partial(signal.send_robust, Schedule, run=run.info(job.job_id), job=job))
         name, general = self._named(schedule, run)
         own = self._callbacks.registry.callback(name) if name and self._callbacks.registry else None
         if name and own is None:
@@ -64,7 +69,7 @@ class Notifier:
         args = (job.job_id, error, job) if run.status in FAILURES else (job.job_id, job)
         for callback in filter(None, (own, general)):
             try:
-                resolved(callback(*args))
+                self._call(_call_back, callback, args)
             except BaseException:
                 logger.exception("A callback of %s raised.", job.job_id)
 
@@ -85,7 +90,7 @@ class Notifier:
 def publish_here(reports: list[Report]) -> None:
     """In the caller's own thread, for a unit of work that no worker opened."""
     wanted: list[Report] = []
-    notifier = Notifier(Callbacks(), wanted.extend)
+    notifier = Notifier(Callbacks(), wanted.extend, operator.call)
     notifier.publish(reports)
     for report in wanted:
         notifier.tell(report)
@@ -95,3 +100,7 @@ def _signals(run: Run) -> tuple[Signal, ...]:
     if run.status == RunStatus.MISSED and run.event_json:
         return signals.run_missed, signals.event_emitted
     return (_SIGNALS[run.status],) if run.status in _SIGNALS else ()
+
+
+def _call_back(callback: Callback, args: tuple[Any, ...]) -> None:
+    resolved(callback(*args))

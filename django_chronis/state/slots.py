@@ -50,7 +50,7 @@ def _move_on(schedule: Schedule, slot: datetime | None, trigger: Trigger, now: d
         schedule.snoozed_slot = None
         transitions.set_next_slot(schedule, slot, trigger)
     if schedule.windows_json:
-        schedule.windows = [each for each in schedule.windows if each.end >= min(slot or now, now)]
+        schedule.windows = [each for each in schedule.windows if each.end > now or (slot and each.end >= slot)]
         schedule.lane = schedule.own_lane()
 
 

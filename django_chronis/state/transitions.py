@@ -1,15 +1,13 @@
 """The steps of a run's life, and what follows from them for its schedule."""
 
 import random
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
 
 from django_chronis.models import Run, Schedule
 from django_chronis.state.overlap import mark_ready
 from django_chronis.state.unit_of_work import News, UnitOfWork
 from django_chronis.statuses import ENDED, FAILURES, Cause, JobStatus, Origin, RunStatus
-from django_chronis.timing import SlotRange, Trigger
-from datetime import timezone
-from django_chronis.timing import slot_offset
+from django_chronis.timing import SlotRange, Trigger, slot_offset
 
 
 def open_run(unit: UnitOfWork, schedule: Schedule, slot: datetime, origin: Origin = Origin.SLOT) -> Run:

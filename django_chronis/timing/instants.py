@@ -1,14 +1,13 @@
 """Reading and writing a point in time."""
 
 import re
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
 from django_chronis.errors import InvalidScheduleError, shown
 
 from .wall_clock import resolve
 from .zones import parse_zone
-from datetime import date
 
 # The upper limit leaves room to add the longest duration without passing `datetime.max`.
 YEARS = range(1970, 9001)
@@ -56,7 +55,7 @@ def parse_time(value: object, zone: ZoneInfo, *, zone_given: bool = False) -> da
 
 
 def parse_day(value: object) -> date | None:
-    """The day, if the value is a date with no time of day. Raises `InvalidScheduleError` for one that does not exist."""
+    """The day, if the value is a date with no time of day. Raises `InvalidScheduleError` if it does not exist."""
     if isinstance(value, date) and not isinstance(value, datetime):
         value = value.isoformat()
     match = _match(value) if isinstance(value, str) and len(value) <= 200 else None

@@ -24,7 +24,7 @@ Right = Literal["view", "operate"]
 
 @dataclass(frozen=True)
 class Access:
-    """A permission opens the site's door for one kind of schedule. Whatever is left goes through the owner's."""
+    """With a permission a request acts for the site, on that kind of schedule. On the rest it acts as its owner."""
 
     request: HttpRequest
     right: Right
@@ -73,7 +73,7 @@ def permitted_kinds(request: HttpRequest, right: Right) -> list[str]:
 def _own_caller(request: HttpRequest, site: Caller) -> Caller | None:
     path = site.settings.owner_for_request
     owner = import_string(path)(request) if path else None
-    if owner is None or owner == "":  # A door with no owner would reach everything.
+    if owner is None or owner == "":  # A caller with no owner would reach everything.
         return None
     try:
         return replace(site, owner=owner)

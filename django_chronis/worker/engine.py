@@ -33,7 +33,7 @@ class Engine:
         self.pacing, self.completions = Pacing(), Completions()
         # Threads of their own, so that a slow callback delays neither outcomes nor other jobs.
         self._callbacks = executor.pool("callback", config.settings.concurrency, self._tell)
-        self._notifier = Notifier(config.callbacks, self._callbacks.submit)
+        self._notifier = Notifier(config.callbacks, self._callbacks.submit, executor.isolated)
         self.transactions = Transactions(BatchRows(config.store), self.clock, self._notifier.publish)
         self.runners = self._make_runners()
         self.completer = Completer(self.transactions, self.lease.id, self.completions, self.pacing)
@@ -52,7 +52,7 @@ class Engine:
         return [*jobs, *adapters, *([StreamRunner(context, config.stream)] if config.stream else [])]
 
     def _tell(self, report: Report) -> None:
-        self._executor.isolated(self._notifier.tell, report)
+        self._notifier.tell(report)
 
     def capabilities(self) -> Capabilities:
         declared = Capabilities(declarations=self.config.declarations())

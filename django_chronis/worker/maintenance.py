@@ -8,11 +8,11 @@ from django_chronis.engine.prune import Pruned, prune
 from django_chronis.engine.recover import mark_lost_workers, orphans
 from django_chronis.engine.slow_runs import flag_slow_runs
 from django_chronis.executors.outcome import Outcome
+from django_chronis.state.earlier_releases import mend_unknown_types
 from django_chronis.state.totals import merge_totals
 from django_chronis.statuses import Cause, RunStatus
 from django_chronis.store.store import Store
 from django_chronis.worker.engine import Engine
-from django_chronis.state.earlier_releases import mend_unknown_types
 
 _PRUNE_SECONDS = 3600
 _PRUNE_REST_SECONDS = 0.05
@@ -24,7 +24,14 @@ class Maintenance:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._store, self._lease = engine, engine.store, engine.lease
         self._often = min(engine.lease.seconds / 3, 5)
-        tasks = self.recover, self.sync_declarations, self.pass_on_stops, self.flag_slow_runs, self.merge_totals, self.mend_schedules
+        tasks = (
+            self.recover,
+            self.sync_declarations,
+            self.pass_on_stops,
+            self.flag_slow_runs,
+            self.merge_totals,
+            self.mend_schedules,
+        )
         self._due = dict.fromkeys(tasks, 0.0)
         self._merged_at: datetime | None = None
 

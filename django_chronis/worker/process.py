@@ -14,6 +14,7 @@ from django_chronis.errors import SchedulerError
 from django_chronis.logs import logger
 from django_chronis.runners.completions import Completion
 from django_chronis.runners.executor import ThreadedExecutor
+from django_chronis.state.zone_rules import correct_stored_slots
 from django_chronis.worker.config import WorkerConfig
 from django_chronis.worker.engine import Engine
 from django_chronis.worker.heartbeat import Heartbeat
@@ -21,7 +22,6 @@ from django_chronis.worker.inline import store_outcomes
 from django_chronis.worker.loop import Loop
 from django_chronis.worker.maintenance import Maintenance, Pruner
 from django_chronis.worker.poller import Poller
-from django_chronis.state.zone_rules import correct_stored_slots
 
 GIVE_UP_SECONDS = 5  # From giving the runs up until `wait` returns, at most.
 _LAST_WRITE_SECONDS = 2  # For storing what was given up, and again for leaving: the database may well be down.

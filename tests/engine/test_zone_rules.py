@@ -34,7 +34,9 @@ def test_a_worker_that_starts_with_other_rules_puts_the_stored_slots_right(site,
     site.worker(env=rules_of(other, tmp_path))
     for job in moving:
         wait_until(lambda job=job: fresh(job).next_run_time == job.next_run_time + timedelta(hours=hours))
-    assert [fresh(job).next_run_time for job in (*staying, snoozed)] == [job.next_run_time for job in (*staying, snoozed)]
+    assert [fresh(job).next_run_time for job in (*staying, snoozed)] == [
+        job.next_run_time for job in (*staying, snoozed)
+    ]
 
 
 def test_a_slot_that_was_stored_under_other_rules_after_the_start_runs_once_at_its_wall_time(clock):

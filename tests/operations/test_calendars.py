@@ -6,8 +6,8 @@ import pytest
 
 from django_chronis import InvalidScheduleError, SchedulerWarning, scheduler
 from django_chronis.models import Schedule
-from tests.history import at, fresh, history
 from django_chronis.worker.maintenance import Maintenance
+from tests.history import at, fresh, history
 
 BERLIN = scheduler.config(timezone="Europe/Berlin")
 
@@ -29,7 +29,11 @@ def previewed(builder, count=3):
             "calendar",
             ["2027-01-04 20:00", "2027-01-07 08:00", "2027-01-07 20:00"],
         ),
-        (BERLIN.every(months=1, on=30, at="09:00"), "calendar", ["2027-01-30 09:00", "2027-02-28 09:00", "2027-03-30 09:00"]),
+        (
+            BERLIN.every(months=1, on=30, at="09:00"),
+            "calendar",
+            ["2027-01-30 09:00", "2027-02-28 09:00", "2027-03-30 09:00"],
+        ),
         (
             BERLIN.every(months=1, business_day=3, at="10:00").config(exclude=["holidays:DE-BY"]),
             "calendar",

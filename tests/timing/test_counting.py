@@ -4,7 +4,6 @@ from datetime import timedelta
 import pytest
 
 from django_chronis.timing import COUNT_CAP, Interval, SlotRange, slot_range, split_range
-from django_chronis.timing.misfire import Verdict, judge
 
 from .notation import CLOCK_CHANGES, NOW, assert_counts_agree, cron, make, utc
 
@@ -38,18 +37,12 @@ def test_a_first_slot_off_the_grid_counts():
 
 
 @pytest.mark.parametrize(
-    ("policy", "grace", "last_missed", "missed", "first_run", "run"),
-    [
-        ("skip", 10, "01-02 12:00", 1441, None, 0),
-        ("skip", 60, "01-02 11:59", 1440, "01-02 12:00", 1),
-        ("run_once", 10, "01-02 11:59", 1440, "01-02 12:00", 1),
-        ("run_all", 10, "01-01 19:20", 441, "01-01 19:21", 1000),
-    ],
+    ("keep", "last_earlier", "first_kept"), [(1, "01-02 11:59", "01-02 12:00"), (1000, "01-01 19:20", "01-01 19:21")]
 )
-def test_a_policy_splits_late_slots_into_missed_and_to_run(policy, grace, last_missed, missed, first_run, run):
-    seen, last = utc("01-02 12:00:30"), utc("01-02 12:00")
-    assert judge(cron("* * * * *"), NOW, seen, seen_at=seen, policy=policy, grace=grace) == Verdict(
-        SlotRange(NOW, utc(last_missed), missed), first_run and SlotRange(utc(first_run), last, run), last
+def test_a_range_splits_into_its_latest_slots_and_the_earlier_ones(keep, last_earlier, first_kept):
+    assert split_range(cron("* * * * *"), NOW, utc("01-02 12:00:30"), keep) == (
+        SlotRange(NOW, utc(last_earlier), 1441 - keep),
+        SlotRange(utc(first_kept), utc("01-02 12:00"), keep),
     )
 
 

@@ -1,4 +1,4 @@
-"""From the fields that a door gives to the columns that are stored, timing aside."""
+"""From the fields that a caller gives to the columns that are stored, timing aside."""
 
 import inspect
 import json

@@ -1,4 +1,4 @@
-"""From the timing fields that a door gives to a trigger and a next slot."""
+"""From the timing fields that a caller gives to a trigger and a next slot."""
 
 import json
 import secrets
@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django_chronis.conf import site_zone
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
+from django_chronis.models.lanes import LANE_LENGTH
 from django_chronis.models.schedule import decoded
 from django_chronis.operations.caller import Caller
 from django_chronis.timing import (
@@ -19,10 +21,8 @@ from django_chronis.timing import (
     parse_time,
     parse_zone,
     read_arguments,
+    why_excluded,
 )
-from zoneinfo import ZoneInfo
-from django_chronis.timing import why_excluded
-from django_chronis.models.lanes import LANE_LENGTH
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,17 @@ def read_timing(caller: Caller, schedule: Schedule, fields: Mapping[str, Any], n
         for bound in fields.keys() & {"start_at", "end_at"}:
             setattr(schedule, bound, moment(fields[bound]))
         first = moment(asked.first)
-        trigger = make_trigger(asked.type, asked.args, zone, now=now, seed=seed, zone_given=named is not None, start_at=schedule.start_at, previous=previous, first=first)
+        trigger = make_trigger(
+            asked.type,
+            asked.args,
+            zone,
+            now=now,
+            seed=seed,
+            zone_given=named is not None,
+            start_at=schedule.start_at,
+            previous=previous,
+            first=first,
+        )
         return Timing(trigger, asked.args, first)
 
     timing = read_in(zone)
@@ -82,7 +92,9 @@ def store_timing(schedule: Schedule, timing: Timing, *, with_trigger: bool) -> N
         schedule.trigger_type, schedule.trigger_spec = timing.trigger.stored_type, json.dumps(timing.trigger.spec())
     schedule.lane = schedule.own_lane()
     if len(schedule.lane) > LANE_LENGTH:
-        raise InvalidScheduleError("The names of its queue and its function are too long together. Shorten one of them.")
+        raise InvalidScheduleError(
+            "The names of its queue and its function are too long together. Shorten one of them."
+        )
 
 
 def _plain(value: Any) -> object:

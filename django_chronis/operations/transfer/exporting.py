@@ -11,8 +11,7 @@ from django_chronis.operations.queries import visible
 from django_chronis.operations.spec.timing import stored_trigger_if_readable
 from django_chronis.options import OPTIONS
 from django_chronis.statuses import RunStatus
-from django_chronis.timing import export_state
-from django_chronis.timing import public_type
+from django_chronis.timing import export_state, public_type
 
 FORMAT = 2  # The newest. A record that release 0.1.0 can read is still written as format 1.
 

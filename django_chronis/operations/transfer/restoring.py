@@ -24,8 +24,7 @@ from django_chronis.options import OPTIONS
 from django_chronis.state import transitions
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import Cause, JobStatus, RunStatus
-from django_chronis.timing import export_state, make_trigger, parse_time, parse_zone
-from django_chronis.timing import read_arguments
+from django_chronis.timing import export_state, make_trigger, parse_time, parse_zone, read_arguments
 
 _BOUNDS = ("start_at", "end_at")
 _CALLBACKS = ("on_success", "on_failure")
@@ -67,7 +66,9 @@ class Restorer:
         if schedule.status == JobStatus.BROKEN:  # It has passed every check, so it has been mended.
             schedule.status, schedule.reason = JobStatus.SCHEDULED.value, None
         schedule.next_slot = slot = None if schedule.status == JobStatus.CANCELLED else slot
-        transitions.set_next_slot(schedule, slot, schedule.trigger() if schedule.jitter or schedule.timezone != "UTC" else None)
+        transitions.set_next_slot(
+            schedule, slot, schedule.trigger() if schedule.jitter or schedule.timezone != "UTC" else None
+        )
         schedule.lane = schedule.own_lane()
         transitions.derive_state(self._unit, schedule)
         return schedule

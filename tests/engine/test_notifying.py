@@ -88,7 +88,7 @@ def test_a_run_keeps_its_result_and_what_it_logged_within_the_limit(clock):
     assert len(run.result_json.encode()) <= 65536
 
 
-def test_outcomes_are_tallied_by_the_hour(clock):
+def test_outcomes_are_totalled_by_the_hour(clock):
     scheduler.every(minutes=20).run("note")
     scheduler.every(hours=1).run("fail")
     clock.advance(minutes=30)
