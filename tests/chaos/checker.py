@@ -5,7 +5,10 @@ from collections import Counter, defaultdict
 from datetime import timedelta
 from itertools import pairwise
 
-from django_chronis.models import Attempt, Run, Schedule
+from django.contrib.auth.models import Group
+from django.db.models import Sum
+
+from django_chronis.models import Attempt, Run, Schedule, Tally
 from django_chronis.statuses import FAILURES
 
 SECOND = timedelta(seconds=1)
@@ -13,7 +16,7 @@ SECOND = timedelta(seconds=1)
 
 def check(storm, journal):
     evidence = _Evidence(storm, journal())
-    checks = [_slots, _starts, _outcomes, _overlaps, _events, _leftovers]
+    checks = [_slots, _starts, _outcomes, _overlaps, _events, _neighbours, _totals, _leftovers]
     return [f"{each.__name__[1:]}: {fault}" for each in checks for fault in each(evidence)]
 
 
@@ -75,7 +78,12 @@ def _outcomes(evidence):
     """A success is that of the last attempt, and what was once given up stays so."""
     for run in evidence.runs.values():
         end = evidence.ends.get((run.id, run.attempt))
-        if run.status == "succeeded" and (not end or end["failed"] or json.loads(run.result_json) != run.attempt):
+        keeps_journal = (evidence.schedules[run.schedule_id].function or "").startswith("chaos")
+        if (
+            run.status == "succeeded"
+            and keeps_journal
+            and (not end or end["failed"] or json.loads(run.result_json) != run.attempt)
+        ):
             yield f"{run.id} succeeded, but its attempt {run.attempt} did not"
         kept = sorted(number for _, number, _ in evidence.kept[run.id])
         if run.status != "cancelled" and kept != list(range(1, run.attempt)):
@@ -108,6 +116,33 @@ def _events(evidence):
     for event, run in stored.items():
         if run.status in ("emitted", "missed") and event not in delivered:
             yield f"{run.id} is {run.status}, but its event was not delivered"
+
+
+def _neighbours(evidence):
+    """What a job leaves behind reaches no other, and `succeeded` stands for work that was committed."""
+    rows = set(Group.objects.values_list("name", flat=True))
+    yield from (f"the row {name!r} of an open transaction was committed" for name in rows if name.startswith("lost"))
+    for run in evidence.runs.values():
+        job = evidence.schedules[run.schedule_id].info()
+        if run.status == "failed" and "The job's process" in run.error and job.function != "exit_process":
+            yield f"{run.id} failed with a child that it did not end: {run.error}"
+        if run.status != "succeeded":
+            continue
+        result = run.info(job.job_id).result
+        if job.function in ("leave_transaction", "raise_odd", "exit_process") or (
+            job.function == "fork" and result != 3
+        ):
+            yield f"{run.id}, of {job.function}, succeeded with {result}"
+        if job.function == "write_row" and job.kwargs["name"] not in rows:
+            yield f"{run.id} succeeded, but its row was not committed"
+        if job.function == "read_state" and result != ["en-us", "UTC", None, None]:
+            yield f"{run.id} found {result}, which another job had left"
+
+
+def _totals(evidence):
+    totals = dict(Tally.objects.values_list("status").annotate(Sum("runs")))
+    if totals != (logged := Counter(run.status for run in evidence.runs.values() if run.finished_at)):
+        yield f"the totals are {totals}, but the log has {dict(logged)}"
 
 
 def _leftovers(evidence):

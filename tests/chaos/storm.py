@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from datetime import timedelta
 
-from django.db import OperationalError, transaction
+from django.db import OperationalError, connection, transaction
 from django.db.models import Sum
 from django.utils import timezone
 
@@ -16,6 +16,7 @@ from django_chronis import InvalidJobStateError, InvalidScheduleError, scheduler
 from django_chronis.models import Run, Worker
 from tests.chaos import jobs
 from tests.chaos.faults import cut_connections
+from tests.links import Proxy, UnreadLog
 from tests.processes import wait_until
 
 LEASE = 2
@@ -26,7 +27,7 @@ SETTINGS = {
     "CONCURRENCY": 100,
     "ADAPTERS": {"journal": {"BACKEND": "function", "FUNCTION": "tests.site.jobs.deliver"}},
 }
-FAULTS = ["freeze", "kill", "cut", "terminate", "stall"]
+FAULTS = ["freeze", "kill", "cut", "terminate", "stall", "misbehave", "silence", "block_log", "backlog"]
 # Options, function, arguments.
 FLAVOURS = [
     ({}, "chaos", {}),
@@ -40,23 +41,43 @@ FLAVOURS = [
     ({"retry": 1, "retry_delay": 0, "overlap": "queue"}, "chaos", {"seconds": 1.2}),
     ({"timeout": 0.3}, "chaos-async", {"seconds": 0.6}),
 ]
+HANGS = ({}, "chaos", {"seconds": 6})
+# Each is followed at once by the WITNESSES, which may well get its thread or its child.
+MISBEHAVING = [
+    *(({}, "leave_transaction", {"how": how}) for how in ("atomic", "autocommit", "begin")),
+    ({}, "leave_state", {}),
+    ({}, "raise_odd", {}),
+    ({}, "fork", {}),
+    ({"timeout": 20}, "leave_transaction", {"how": "begin"}),
+    ({"timeout": 20}, "leave_state", {}),
+    ({"timeout": 20}, "fork", {}),
+    ({"timeout": 20}, "exit_process", {}),
+]
+WITNESSES = ["write_row", "read_state"]
 # Few of these: each timeout costs a new process.
 IN_CHILDREN = [({"timeout": 20}, "chaos", {"seconds": 0.2}), ({"timeout": 3}, "chaos", {"seconds": 60})]
 
 
 class Storm:
-    def __init__(self, site, seed, schedules, sabotage=""):
+    def __init__(self, site, folder, seed, schedules, sabotage=""):
         scheduler.register_job_function("chaos", jobs.work)
         scheduler.register_job_function("chaos-async", jobs.work_async)
         self._site, self._random = site, random.Random(seed)
         self._env = {"TEST_CHAOS": "1", "TEST_SABOTAGE": sabotage}
+        self._proxy = None if connection.vendor == "sqlite" else Proxy()
+        if self._proxy:
+            self._env["DATABASE_URL"] = self._proxy.url
+        self._folder, self._logs, self._unread_until = folder, {}, defaultdict(float)
+        self._over = threading.Event()
+        self._reader = threading.Thread(target=self._read_logs, daemon=True)
+        self._reader.start()
         self._workers = [self._start() for _ in range(WORKERS)]
         self._thaws = {}
         self.faults, self.edits = Counter(), Counter()
         self.snoozes = defaultdict(set)
         self.one_shots = []
         wait_until(lambda: Worker.objects.count() == WORKERS)
-        flavours = IN_CHILDREN + [FLAVOURS[number % len(FLAVOURS)] for number in range(schedules)]
+        flavours = [*IN_CHILDREN, HANGS] + [FLAVOURS[number % len(FLAVOURS)] for number in range(schedules)]
         with transaction.atomic():
             self.recurring = [self._job(scheduler.every(seconds=1), flavour) for flavour in flavours]
             self.recurring += [scheduler.every(seconds=1).emit({"n": n}) for n in range(schedules // 10)]
@@ -89,6 +110,10 @@ class Storm:
             wait_until(is_calm, seconds)
         for worker in self._workers:
             worker.stop()
+        self._over.set()
+        self._reader.join()
+        for each in filter(None, [self._proxy, *self._logs.values()]):
+            each.close()
 
     def slots(self):
         with suppress(OperationalError):
@@ -96,7 +121,16 @@ class Storm:
         return 0
 
     def _start(self):
-        return self._site.start("run_scheduler", "--skip-checks", "-v0", env=self._env, **SETTINGS)
+        log = UnreadLog(self._folder / f"log-{len(self._logs)}")
+        worker = self._site.start("run_scheduler", "--skip-checks", "-v0", env=self._env, stderr=log.path, **SETTINGS)
+        self._logs[worker] = log
+        return worker
+
+    def _read_logs(self):
+        while not self._over.wait(0.02):
+            for worker, log in self._logs.copy().items():
+                if time.monotonic() > self._unread_until[worker]:
+                    log.drain()
 
     def _restart_the_dead(self):
         self._workers = [each if each.popen.poll() is None else self._start() for each in self._workers]
@@ -110,17 +144,40 @@ class Storm:
         pids = {int(worker.split(":")[-2]) for worker in busy}
         awake = [each for each in self._workers if not (each in self._thaws and self._thaws[each].is_alive())]
         victims = [each for each in awake if each.pid in pids] or awake
-        if fault == "cut" or not victims:
-            cut_connections()
-            self.faults["cut"] += 1
-            return
-        victim = self._random.choice(victims)
+        if not victims or (fault == "silence" and not self._proxy):
+            fault = "cut"
+        victim = victims and self._random.choice(victims)
+        match fault:
+            case "cut":
+                cut_connections()
+            case "silence":
+                self._proxy.silence(times=2)
+            case "block_log":
+                self._unread_until[victim] = time.monotonic() + 2 * LEASE
+                self._logs[victim].fill()
+            case "backlog":
+                behind = scheduler.every(seconds=1).config(start_at=timezone.now() - timedelta(seconds=100))
+                self.recurring.append(self._job(behind, ({"if_missed": "run_all"}, "chaos", {})))
+            case "misbehave":
+                self._misbehave()
+            case _:
+                self._signal(victim, fault)
+        self.faults[fault] += 1
+
+    def _misbehave(self):
+        now = scheduler.once(when=timezone.now()).config(if_missed="run_once")
+        for options, function, arguments in self._random.sample(MISBEHAVING, 4):
+            self.one_shots.append(self._job(now, (options, function, arguments)))
+            for witness in WITNESSES:
+                named = {"name": f"row {len(self.one_shots)}"} if witness == "write_row" else {}
+                self.one_shots.append(self._job(now, (options, witness, named)))
+
+    def _signal(self, victim, fault):
         victim.send({"kill": signal.SIGKILL, "terminate": signal.SIGTERM}.get(fault, signal.SIGSTOP))
         if fault in ("freeze", "stall"):
             seconds = 3 * LEASE if fault == "freeze" else LEASE / 4
             self._thaws[victim] = threading.Timer(seconds, victim.send, [signal.SIGCONT])
             self._thaws[victim].start()
-        self.faults[fault] += 1
 
     def _edit(self):
         edit = self._random.choice(["pause", "resume", "snooze", "run_now", "update", "one_shot", "one_shot"])

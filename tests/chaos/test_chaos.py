@@ -14,10 +14,10 @@ def asked(name, default):
     return int(os.environ.get(f"CHAOS_{name}", default))
 
 
-@pytest.mark.timeout(120 + 3 * asked("FAULTS", 8) + 3 * asked("SLOTS", 300) // asked("SCHEDULES", 40))
-def test_every_promise_holds_through_a_storm_of_faults(site, journal):
-    storm = Storm(site, asked("SEED", 1), asked("SCHEDULES", 40))
-    storm.rage(asked("SLOTS", 300), asked("FAULTS", 8))
+@pytest.mark.timeout(120 + 3 * asked("FAULTS", 12) + 3 * asked("SLOTS", 300) // asked("SCHEDULES", 40))
+def test_every_promise_holds_through_a_storm_of_faults(site, tmp_path, journal):
+    storm = Storm(site, tmp_path, asked("SEED", 1), asked("SCHEDULES", 40))
+    storm.rage(asked("SLOTS", 300), asked("FAULTS", 12))
     storm.calm()
     outcomes = Counter(Run.objects.values_list("status", flat=True))
     print(
@@ -29,8 +29,8 @@ def test_every_promise_holds_through_a_storm_of_faults(site, journal):
 
 @pytest.mark.databases("postgresql")
 @pytest.mark.parametrize(("sabotage", "faults", "expected"), [("fence", 1, "outcomes"), ("lock", 5, "starts")])
-def test_the_checker_fails_when_a_safeguard_is_taken_out(site, journal, sabotage, faults, expected):
-    storm = Storm(site, 1, 100, sabotage)
+def test_the_checker_fails_when_a_safeguard_is_taken_out(site, tmp_path, journal, sabotage, faults, expected):
+    storm = Storm(site, tmp_path, 1, 100, sabotage)
     storm.rage(0, faults)
     storm.calm(seconds=2)
     assert expected in {fault.partition(":")[0] for fault in check(storm, journal)}

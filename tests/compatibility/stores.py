@@ -61,7 +61,7 @@ def go_on(scheduler):
 
 
 def _fill(scheduler):
-    store, soon = scheduler._door().store, "2027-03-27T09:00:00Z"
+    store, soon = scheduler._caller().store, "2027-03-27T09:00:00Z"
     from django_chronis import operations  # Only now is Django set up.
 
     def named(job_id, **options):
@@ -88,7 +88,7 @@ def _fill(scheduler):
         named("interval-rule").every(hours=3.5).emit({"z": 1, "a": 2}, title="Sweep", namespace="bot", target="inbox")
         named("cron-rule").cron("0 9 * * *").emit({"text": "Stand-up"})
         named("random-rule", timezone="Europe/Berlin").random_daytime("08:00-22:00", (2, 3)).emit({})
-        operations.create(scheduler._door(owner="user:7"), {"job_id": "keyed", "key": "k", "when": "2027-04-01"})
+        operations.create(scheduler._caller(owner="user:7"), {"job_id": "keyed", "key": "k", "when": "2027-04-01"})
         scheduler.pause_job("paused", until="2027-03-28T12:00:00Z")
         scheduler.snooze_job("snoozed", until="2027-03-28T01:00:00Z")
         scheduler.run_now("cancelled")
@@ -108,7 +108,7 @@ def _fill(scheduler):
         store.schedules.filter(job_id="running").update(status="running", ended_at=None, open_runs=1, active_runs=1)
         worker = store.workers.get()
     worker.ended_at = worker.polled_at
-    store.insert([worker])
+    worker.save(force_insert=True)
 
 
 def record(name):
