@@ -2,7 +2,8 @@
 
 import difflib
 import math
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -11,6 +12,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
 from django_chronis.errors import shown
+from django_chronis.limits import RATE_FORM, Limit, parse_rate
 from django_chronis.timing import parse_zone
 
 MISFIRE_POLICIES = ("skip", "run_once", "run_all")
@@ -32,9 +34,22 @@ class Settings:
     owner_for_request: str | None = None
     metrics_token: str | None = None
     adapters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    queues: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def queue_limits(self) -> dict[str, Limit]:
+        """By queue, for those that have any."""
+        return {
+            name: Limit(
+                f"queue:{name}", each.get("CONCURRENCY"), each.get("OWNER_CONCURRENCY"), parse_rate(each.get("RATE"))
+            )
+            for name, each in self.queues.items()
+            if any(each.values())
+        }
 
 
 _KEYS = [each.name.upper() for each in fields(Settings)]
+_QUEUE_KEYS = ("CONCURRENCY", "OWNER_CONCURRENCY", "RATE")
+_QUEUE_NAME = re.compile(r"[^/\x00-\x1f]{1,190}")
 
 
 def site_settings(**overrides: Any) -> Settings:
@@ -54,7 +69,23 @@ def problems(given: object) -> list[str]:
             found.append(f"CHRONIS has the unknown key {shown(key)}. {suggestion(str(key).upper(), _KEYS)}")
         elif wanted := unmet(key, value):
             found.append(f"CHRONIS[{key!r}] is {shown(value)}. Make it {wanted}.")
+        elif key == "QUEUES":
+            found += [problem for name, limits in value.items() for problem in _queue_problems(name, limits)]
     return found
+
+
+def _queue_problems(name: object, limits: object) -> Iterator[str]:
+    where = f"CHRONIS['QUEUES'][{shown(name)}]"
+    if not isinstance(name, str) or not _QUEUE_NAME.fullmatch(name) or name != name.strip() or name == "*":
+        yield f"{where} cannot name a queue. Use up to 190 characters, no slash, no space around them, and not '*'."
+    elif not isinstance(limits, Mapping):
+        yield f"{where} is {shown(limits)}. Make it a dict with any of {', '.join(_QUEUE_KEYS)}."
+    else:
+        for key, value in limits.items():
+            if key not in _QUEUE_KEYS:
+                yield f"{where} has the unknown key {shown(key)}. {suggestion(str(key).upper(), _QUEUE_KEYS)}"
+            elif value is not None and (wanted := unmet(key, value)):
+                yield f"{where}[{key!r}] is {shown(value)}. Make it {wanted}."
 
 
 def unmet(key: str, value: object) -> str | None:
@@ -65,14 +96,16 @@ def unmet(key: str, value: object) -> str | None:
             return None if 0 < number <= 86400 else "a number of seconds above 0, at most 86400"
         case "SHUTDOWN_TIMEOUT" | "GRACE":
             return None if 0 <= number <= 1e9 else "a number of seconds, 0 or more"
-        case "CONCURRENCY":
+        case "RATE":
+            return None if parse_rate(value) else RATE_FORM
+        case "CONCURRENCY" | "OWNER_CONCURRENCY":
             return None if isinstance(number, int) and number >= 1 else "a whole number, 1 or more"
         case "KEEP_DAYS":
             return None if value is None or 0 <= number <= 36500 else "a number of days, or None to keep all"
         case "IF_MISSED":
             return None if value in MISFIRE_POLICIES else "'skip', 'run_once' or 'run_all'"
-        case "ADAPTERS":
-            return None if isinstance(value, Mapping) else "a dict of adapters by name"
+        case "ADAPTERS" | "QUEUES":
+            return None if isinstance(value, Mapping) else f"a dict of {key.lower()} by name"
         case "ON_SUCCESS" | "ON_FAILURE" | "LOCK" | "OWNER_FOR_REQUEST":
             return None if value is None or isinstance(value, str) else "a dotted path, as a string"
         case _:

@@ -60,6 +60,7 @@ class JobInfo:
     jitter: float
     queue: str
     isolate: bool
+    lock: str | None = None
     exclude: list[str] = field(default_factory=list)
     if_excluded: str = "skip"
     skips: list[Skip] = field(default_factory=list)

@@ -7,6 +7,7 @@ from django_chronis.conf import suggestion
 from django_chronis.errors import InvalidScheduleError, shown
 from django_chronis.timing import EXCLUSION_ARGS, TIMING_ARGS
 
+NOW = "now"  # As the time of a one-shot: the moment at which it is stored, by the database's clock.
 SPELLINGS = {
     "retry": "max_retries",
     "retry_delay": "retry_delay_seconds",
@@ -32,6 +33,7 @@ OPTIONS = (
     "jitter",
     "queue",
     "isolate",
+    "lock",
 )
 CONFIG = frozenset({*OPTIONS, *EXCLUSION_ARGS, "job_id", "name", "timezone", "metadata", "owner", "replace"})
 

@@ -51,6 +51,7 @@ class Cause(StrEnum):
     SKIP = "skip"
     GATE = "gate"
     STOP = "stop"
+    LIMIT = "limit"
     LOCK_ADAPTER = "lock_adapter"
 
 

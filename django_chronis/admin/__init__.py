@@ -4,10 +4,11 @@ from django.contrib import admin
 
 from django_chronis.admin.dashboard import DashboardAdmin
 from django_chronis.admin.owners import OwnerAdmin
+from django_chronis.admin.queues import QueueAdmin
 from django_chronis.admin.runs import RunAdmin
 from django_chronis.admin.schedules import JobAdmin, RuleAdmin
 from django_chronis.admin.workers import WorkerAdmin
-from django_chronis.models import Dashboard, Job, Owner, Rule, Run, Worker
+from django_chronis.models import Dashboard, Job, Owner, Queue, Rule, Run, Worker
 
 __all__ = ["register"]
 
@@ -21,6 +22,7 @@ def register(site: admin.AdminSite) -> None:
         (Run, RunAdmin),
         (Worker, WorkerAdmin),
         (Owner, OwnerAdmin),
+        (Queue, QueueAdmin),
     ):
         if not site.is_registered(model):
             site.register(model, model_admin)

@@ -84,7 +84,11 @@ def _panels(visit: Visit, found: Attention, health: operations.Health) -> list[d
         run = failures.get(each.schedule.pk)
         return tables.run_buttons(visit, run, each.schedule) if run and not each.schedule.open_runs else ""
 
+    limited = {waiting.queue for waiting in health.waiting if waiting.limited}
+
     def cause(each: Found) -> str:
+        if not each.schedule.is_rule and each.schedule.queue in limited:
+            return cells.link(visit.url("queue_changelist"), _("It waits for its queue's limit."))
         if any(worker.capabilities.serves(each.schedule) for worker in health.workers):
             return _("The workers are behind.")
         if each.schedule.is_rule:

@@ -86,6 +86,7 @@ class RunAdmin(ConsoleAdmin):
             (_("Worker"), cells.code(run.worker)),
             (_("Task"), cells.code(run.task_id)),
             (_("Reason"), run.reason),
+            (_("Waiting"), run.is_pending and operations.why_waiting(visit.caller, schedule, run)),
             (_("Stopping"), unstoppable and _("It runs in a thread, which cannot be stopped. Give its job a timeout.")),
         ]
         outputs = [(_("Result"), cells.pretty_json(run.result_json)), (_("Event"), cells.pretty_json(run.event_json))]

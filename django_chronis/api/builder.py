@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 from django_chronis.api.sync import twin
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo
-from django_chronis.options import CONFIG, respelled
+from django_chronis.options import CONFIG, NOW, respelled
 from django_chronis.registry.functions import Declaration, Registry
 from django_chronis.timing import every_type
 
@@ -79,8 +79,8 @@ class Fluent(ABC):
         """By an RFC 5545 recurrence rule: a bare one, or the lines that a calendar app exports."""
         return self._timed("rrule", rrule=text)
 
-    def once(self, when: datetime | str) -> "Builder":
-        """One time. A string with no offset is in the schedule's zone; a naive datetime is local time."""
+    def once(self, when: datetime | str = NOW) -> "Builder":
+        """One time, by default now. A string with no offset is in the schedule's zone; a naive datetime is local."""
         return self._timed("date", when=when)
 
     def random_daytime(self, window: str, count: int | str | Sequence[int] = 1) -> "Builder":

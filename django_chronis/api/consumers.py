@@ -2,11 +2,12 @@
 
 from django_chronis import operations
 from django_chronis.api.workers import consumer, event_stream
-from django_chronis.engine.claim import Claims
+from django_chronis.engine.claim import Claims, PollContext
 from django_chronis.events.stdout import Sink
 from django_chronis.models import Run
 from django_chronis.models.routes import Route
 from django_chronis.operations import Caller
+from django_chronis.state.misfire import Coverage
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.worker.inline import drain, inline_engine, store_outcomes
 from django_chronis.worker.maintenance import Maintenance
@@ -34,7 +35,8 @@ def fire_now(caller: Caller, job_id: str, sink: Sink, *, keep: bool = False) -> 
 
         def add_and_claim(unit: UnitOfWork) -> tuple[Run, Claims]:
             schedule, run = operations.run_now(caller, job_id, keep=keep)
-            claims = Claims(unit, runner, engine.lease.id, run.ready_at or unit.now)
+            due_by = run.ready_at or unit.now
+            claims = Claims(unit, runner, PollContext(engine.lease.id, engine.clock, due_by, Coverage(due_by), {}))
             if run.ready_at:
                 claims.start(unit.lock(caller.store.schedules.filter(id=schedule.id)), 1)
             return run, claims

@@ -170,6 +170,14 @@ class Jobs(Fluent):
         """Undo `pause_owner`, leaving individual pauses as they are. Returns how many it released."""
         return self._change(lambda caller: operations.resume_owner(caller, owner))
 
+    def pause_queue(self, queue: str, until: Moment | None = None) -> int:
+        """Hold the queue's jobs, later ones too, or with "*" every job and rule. Returns how many it held."""
+        return self._change(lambda caller: operations.pause_queue(caller, queue, until=until))
+
+    def resume_queue(self, queue: str) -> int:
+        """Undo `pause_queue`, leaving other pauses as they are. Returns how many schedules it released."""
+        return self._change(lambda caller: operations.resume_queue(caller, queue))
+
     acreate_interval_job = twin(create_interval_job)
     acreate_cron_job = twin(create_cron_job)
     acreate_date_job = twin(create_date_job)
@@ -187,6 +195,8 @@ class Jobs(Fluent):
     aretry_run = twin(retry_run)
     acancel_job = twin(cancel_job)
     adelete_job = twin(delete_job)
+    apause_queue = twin(pause_queue)
+    aresume_queue = twin(resume_queue)
     apause_owner = twin(pause_owner)
     aresume_owner = twin(resume_owner)
 

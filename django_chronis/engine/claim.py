@@ -1,92 +1,145 @@
 """Claim: take runs that may start, and mark them as this worker's."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Q
-
-from django_chronis.db.rows import M
+from django_chronis.db.clock import Clock
+from django_chronis.engine.admission import Admission
 from django_chronis.engine.fire import fire
-from django_chronis.engine.polling import DueWork
+from django_chronis.engine.owner_turns import Fetch
+from django_chronis.engine.polling import DueWork, lock_due, lock_pending
 from django_chronis.executors.execution import Execution
-from django_chronis.models import Run, Schedule
+from django_chronis.limits import Limit
+from django_chronis.models import Queue, Run, Schedule
+from django_chronis.models.lanes import Lane, parse_lane
 from django_chronis.runners.runner import Runner
 from django_chronis.state import transitions
 from django_chronis.state.integrity import trigger_or_broken
+from django_chronis.state.limits import QueueLimits
 from django_chronis.state.misfire import Coverage
+from django_chronis.state.queue_pauses import follow_queue
 from django_chronis.state.unit_of_work import UnitOfWork
-from django_chronis.store.batches import BatchRows
+
+
+@dataclass(frozen=True)
+class PollContext:
+    """What holds for every transaction of one poll."""
+
+    worker: str
+    clock: Clock
+    due_by: datetime
+    coverage: Coverage
+    queue_limits: QueueLimits
+    any_pause: bool = False
 
 
 class Claims:
     """What one transaction takes for one runner. No lock here is waited for, so none can cause a deadlock."""
 
-    def __init__(self, unit: UnitOfWork, runner: Runner, worker: str, due_by: datetime) -> None:
-        self._unit, self._runner, self._worker, self._due_by = unit, runner, worker, due_by
-        self._rows, self._served = BatchRows(unit.store), runner.capabilities
-        self._fired = False
+    def __init__(self, unit: UnitOfWork, runner: Runner, poll: PollContext) -> None:
+        self._unit, self._runner, self._poll, self._served = unit, runner, poll, runner.capabilities
+        self._admission = Admission(unit, poll.queue_limits)
+        self._queues: Sequence[Queue] = list(unit.store.all(Queue)) if poll.any_pause else ()
+        self._contenders: dict[str, tuple[Schedule, Run, Limit | None]] = {}  # The runs that want a lock, by id.
+        self._room_kept: set[str] = set()  # The locks for which one of them has been given room.
+        self._moved_on = False
         self.executions: list[Execution] = []
+        self.fetches: list[Fetch] = []
+        self.blocked_lanes: set[Lane | None] = set()
+        self.full: dict[Limit, datetime | None] = {}
 
     @property
     def made_progress(self) -> bool:
-        return self._fired or bool(self.executions or self._unit.reports)
+        return self._moved_on or bool(self.executions or self.blocked_lanes or self._unit.reports)
 
-    def take(self, coverage: Coverage, work: DueWork, room: int) -> int:
-        """Start at most `room` runs of the work. Returns how many schedules or runs that took up."""
-        if self._unit.is_full:
+    def take(self, work: DueWork, room: int, look_at: int = 0) -> int:
+        """Start at most `room` runs of the work, from among the first `look_at`. Returns the room that this used."""
+        limit = self._runner.shared_limit(work.lane)
+        if self._unit.is_full or not (room := self._admission.room(limit, room) if limit else room):
             return 0
-        schedules = self._lock_pending(work, room) if work.pending else self._fire(coverage, work, room)
-        return self.start(schedules, room) or min(len(schedules), 1)
+        schedules = self._lock(work, max(room, look_at))
+        return self.start(schedules, room, limit) or min(len(schedules), 1)
 
-    def store_backlog(self, coverage: Coverage, work: DueWork, limit: int) -> int:
-        """Turn due slots into pending runs, so that they show in the history while the runner is full."""
-        schedules = [] if work.pending or self._unit.is_full else self._fire(coverage, work, limit)
-        self.start(schedules, 0)
+    def store_backlog(self, work: DueWork, most: int) -> int:
+        """Turn due slots into pending runs, so that they are on record while they cannot start."""
+        schedules = [] if self._unit.is_full else self._lock(work, most)
+        for schedule in schedules:
+            transitions.reconcile(self._unit, schedule)
         return len(schedules)
 
-    def start(self, schedules: list[Schedule], room: int) -> int:
+    def start(self, schedules: list[Schedule], room: int, limit: Limit | None = None) -> int:
         """Reconcile the locked schedules, starting as many of their runs as there is room for.
 
         A run that was fired in this same transaction is thus first written as running, which saves a write.
         """
-        unit, started = self._unit, 0
+        used = 0
         for schedule in schedules:
-            for run in transitions.line_up(unit, schedule):
-                if run.ready_at and run.ready_at <= self._due_by and started < room and self._served.serves(schedule):
-                    transitions.start_run(unit, schedule, run, self._worker, stoppable=self._runner.can_stop(schedule))
-                    self.executions.append(Execution(schedule, run))
-                    started += 1
-            transitions.derive_state(unit, schedule)
-        return started
+            for run in transitions.line_up(self._unit, schedule):
+                if run.ready_at and run.ready_at <= self._poll.due_by and self._served.serves(schedule):
+                    used += self._offer(schedule, run, limit, has_room=used < room)
+            transitions.derive_state(self._unit, schedule)
+        return used
 
-    def _fire(self, coverage: Coverage, work: DueWork, limit: int) -> list[Schedule]:
-        locked = self._unit.track_schedules(self._lock_due(Schedule, work, limit))
-        fired = fire(self._unit, locked, self._due_by, coverage)
-        self._fired |= bool(fired)
-        return fired
+    def close(self) -> None:
+        """Give each lock to the best of the runs that want it, from whichever lane that came."""
+        for job, run, limit in sorted(self._contenders.values(), key=lambda each: _order(*each[:2])):
+            has_room = job.lock in self._room_kept and (limit is None or self._admission.room(limit, 1) > 0)
+            self._admit(job, run, limit, has_room=has_room)
+            transitions.derive_state(self._unit, job)
+        self.full = self._admission.save(self._poll.clock.estimate())
 
-    def _lock_pending(self, work: DueWork, limit: int) -> list[Schedule]:
-        """Lock ready runs and their schedules, looking past the runs whose schedules somebody else holds."""
-        unit, schedules, passed = self._unit, list[Schedule](), list[int]()
-        while limit > 0:
-            runs = self._lock_due(Run, work, limit, ~Q(schedule_id__in=passed) if passed else None)
-            order = list(dict.fromkeys(run.schedule_id for run in runs))
-            locked = {each.id: each for each in unit.track_schedules(self._rows.lock_free(order))}
-            unit.runs.track([run for run in runs if run.schedule_id in locked])
-            schedules += [locked[key] for key in order if key in locked]
-            if len(locked) == len(order):
-                break
-            limit -= sum(run.schedule_id in locked for run in runs)
-            passed += order
-        unit.runs.load(schedules)
-        for schedule in schedules:
-            trigger_or_broken(unit, schedule)
-        return schedules
+    def _offer(self, schedule: Schedule, run: Run, limit: Limit | None, *, has_room: bool) -> bool:
+        """True if the run takes up room."""
+        if not schedule.lock:
+            return self._admit(schedule, run, limit, has_room=has_room)
+        if not self._admission.is_locked:
+            return False
+        self._contenders[run.id] = schedule, run, limit
+        if (
+            not has_room
+            or schedule.lock in self._room_kept
+            or self._admission.full_key(self._admission.keys(schedule), run)
+        ):
+            return False
+        self._room_kept.add(schedule.lock)
+        return True
 
-    def _lock_due(self, model: type[M], work: DueWork, limit: int, also: Q | None = None) -> list[M]:
-        if work.only is None and also is None:
-            return self._rows.lock_due(model, work.lane, work.after, self._due_by, limit)
-        store, column = self._unit.store, "ready_at" if work.pending else "due_at"
-        times = {f"{column}__lte": self._due_by} | ({f"{column}__gt": work.after} if work.after else {})
-        rows = store.all(model).filter(work.only or Q(lane=work.lane.text), also or Q(), **times)
-        # The order is the index's own. Under any other, MariaDB would lock every due row.
-        return self._rows.load(store.locking(rows.order_by(column), skip_locked=True)[:limit])
+    def _admit(self, schedule: Schedule, run: Run, limit: Limit | None, *, has_room: bool) -> bool:
+        admission = self._admission
+        if (keys := admission.keys(schedule)) and (key := admission.full_key(keys, run)):
+            admission.block(schedule, run, key)
+            self.blocked_lanes.add(parse_lane(schedule.lane))
+            return False
+        if has_room:
+            admission.admit(limit, keys, run)
+            transitions.start_run(
+                self._unit, schedule, run, self._poll.worker, stoppable=self._runner.can_stop(schedule)
+            )
+            self.executions.append(Execution(schedule, run))
+        return has_room
+
+    def _lock(self, work: DueWork, most: int) -> list[Schedule]:
+        """The work's next schedules, with their due slots fired. They are still to be reconciled."""
+        unit, poll = self._unit, self._poll
+        began = poll.clock.elapsed()
+        if work.pending:
+            schedules, owners = lock_pending(unit, work, poll.due_by, most)
+        else:
+            schedules = unit.track_schedules(lock_due(unit.store, Schedule, work, poll.due_by, most))
+            owners = [each.owner for each in schedules]
+        self.fetches.append(Fetch(work, owners, len(owners) >= most, poll.clock.elapsed() - began))
+        # One that was made while its queue was being paused, or by a process that does not know of the pause.
+        held = [each for each in schedules if self._queues and follow_queue(unit, each, self._queues)]
+        if work.pending:
+            unit.runs.load(schedules)
+            for schedule in schedules:
+                trigger_or_broken(unit, schedule)
+        else:
+            schedules = fire(unit, schedules, poll.due_by, poll.coverage)
+        self._moved_on |= bool(held or (schedules and not work.pending))
+        return schedules + [each for each in held if each not in schedules]
+
+
+def _order(job: Schedule, run: Run) -> tuple[bool, int, datetime, int]:
+    return not run.waits_for, -job.priority, run.scheduled_for, job.id

@@ -1,6 +1,7 @@
 """The completer stores the runners' outcomes, a batch at a time."""
 
 from django_chronis.engine.finish import finish
+from django_chronis.engine.openings import Openings
 from django_chronis.engine.pacing import Pacing
 from django_chronis.logs import logger
 from django_chronis.runners.completions import Completions
@@ -10,8 +11,11 @@ BATCH = 500
 
 
 class Completer:
-    def __init__(self, transactions: Transactions, worker: str, completions: Completions, pacing: Pacing) -> None:
+    def __init__(
+        self, transactions: Transactions, worker: str, completions: Completions, pacing: Pacing, openings: Openings
+    ) -> None:
         self._transactions, self._worker, self._completions, self._pacing = transactions, worker, completions, pacing
+        self._openings = openings
 
     def gather(self) -> None:
         if 0 < len(self._completions) < BATCH // 2:
@@ -26,7 +30,7 @@ class Completer:
         for completion in finished.disowned:
             if completion.run.worker == self._worker:
                 logger.warning("The result of %s is ignored: this worker no longer owns the run.", completion.run.id)
-        if finished.readied:
+        if self._openings.runs_ended(each.run for each in batch) or finished.readied:
             self._pacing.poll_now.set()
         self._pacing.room_freed()
         return not finished.busy

@@ -1,28 +1,27 @@
-"""The dispatcher takes what is due to the runners: it polls, then fires and claims in one transaction."""
+"""The dispatcher polls: one query finds what is due, and each runner's feeder takes a batch of it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
-from itertools import groupby
 
 from django_chronis.db.clock import Clock, elapsed
-from django_chronis.engine.claim import Claims
-from django_chronis.engine.fairness import Turns, oldest_first, with_current_work
+from django_chronis.engine.claim import PollContext
+from django_chronis.engine.feeder import BATCH, Feeder
 from django_chronis.engine.lease import Lease
+from django_chronis.engine.openings import Openings
 from django_chronis.engine.pacing import Pacing
-from django_chronis.engine.polling import DueWork, find_work
-from django_chronis.models.lanes import LaneHead
+from django_chronis.engine.polling import find_work
+from django_chronis.engine.unblock import unblock
+from django_chronis.models import Queue
 from django_chronis.runners.completions import Completions
 from django_chronis.runners.runner import Runner
+from django_chronis.state import queue_pauses
 from django_chronis.state.misfire import Coverage
-from django_chronis.state.unit_of_work import Transactions, UnitOfWork
+from django_chronis.state.unit_of_work import Transactions
+from django_chronis.store.store import Survey
 
-BATCH = 500
-_FULL_FOR = timedelta(
-    seconds=1
-)  # A runner that has had no room for this long gets its due slots stored as pending runs.
-_HEADS_SECONDS = 0.08
+_SURVEY_SECONDS = 0.08
 
 
 @dataclass(slots=True)
@@ -31,86 +30,75 @@ class Poll:
     waiting: bool = False  # Something is due that could not be taken: no room, or locked by someone else.
     next_at: datetime | None = None
 
+    def look_again(self, now: datetime, *times: datetime | None) -> None:
+        self.next_at = min((at for at in (self.next_at, *times) if at and at > now), default=None)
+
 
 class Dispatcher:
     def __init__(
         self,
         transactions: Transactions,
-        clock: Clock,
         lease: Lease,
         runners: Sequence[Runner],
         completions: Completions,
         pacing: Pacing,
+        openings: Openings,
     ) -> None:
-        self._transactions, self._store, self._clock, self._lease = transactions, transactions.store, clock, lease
-        self._completions, self._pacing = completions, pacing
-        self._turns = {runner: Turns() for runner in runners}
-        self._full_since: dict[Runner, datetime] = {}
-        self._heads: Sequence[LaneHead] = ()
-        self._heads_until = 0.0
+        self._transactions, self._store, self._lease = transactions, transactions.store, lease
+        self._clock: Clock = transactions.clock
+        self._completions, self._pacing, self._openings = completions, pacing, openings
+        self._feeders = [Feeder(runner, transactions, self._clock, openings) for runner in runners]
+        self._survey: Survey | None = None
+        self._survey_until = 0.0
 
     def poll(self, due_by: datetime, look_until: datetime, coverage: Coverage) -> Poll:
         """Take at most one batch for each runner."""
-        heads, poll, later = self._read_heads(due_by), Poll(), []
-        found = {each: find_work(self._store, heads, each.capabilities, due_by, look_until) for each in self._turns}
-        self._pacing.polling(work_is_due=any(work.at <= due_by for each in found.values() for work in each))
-        for runner, work in found.items():
-            later += [each.at for each in work if each.at > due_by]
-            if not (due := [each for each in work if each.at <= due_by]):
-                self._full_since.pop(runner, None)
-            elif self._dispatch(runner, due, due_by, coverage):
-                poll.worked = True
-            else:
-                poll.waiting = True
-                later += self._worth_another_look(runner)
-        poll.next_at = min(later, default=None)
+        survey, poll = self._read_survey(due_by), Poll()
+        if survey.any_pause:
+            self._end_queue_pauses(poll, due_by)
+        if survey.any_blocked and self._openings.should_unblock(self._clock.estimate()):
+            self._unblock(poll, due_by)
+        limits = self._openings.queue_limits
+        context = PollContext(self._lease.id, self._clock, due_by, coverage, limits, survey.any_pause)
+        found = [
+            find_work(self._store, survey.heads, each.runner.capabilities, due_by, look_until) for each in self._feeders
+        ]
+        poll.look_again(due_by, *(work.at for each in found for work in each))
+        due = {
+            feeder: [work for work in each if work.at <= due_by]
+            for feeder, each in zip(self._feeders, found, strict=True)
+        }
+        startable = {feeder for feeder, each in due.items() if not all(map(feeder.is_limited_now, each))}
+        self._pacing.polling(work_is_due=bool(startable))
+        for feeder, work in due.items():
+            # Outcomes that cannot be stored are a reason to start nothing more.
+            may_take = self._lease.is_held() and len(self._completions) <= max(2 * feeder.runner.capacity, BATCH)
+            fed = feeder.feed(work if may_take else [], context)
+            if fed.tried:
+                self._pacing.claimed(fed.started)
+            poll.worked |= fed.worked
+            poll.waiting |= feeder in startable and not fed.worked
+            poll.look_again(due_by, *fed.look_again_at)
         return poll
 
-    def _read_heads(self, due_by: datetime) -> Sequence[LaneHead]:
+    def _read_survey(self, due_by: datetime) -> Survey:
         """In a burst on one lane, the answer is the same batch after batch, so it is reused for a moment."""
-        one_lane = self._pacing.in_burst and sum(head.at <= due_by for head in self._heads) == 1
-        if not one_lane or elapsed() > self._heads_until:
-            self._heads, self._heads_until = self._store.heads(), elapsed() + _HEADS_SECONDS
-        return self._heads
+        last = self._survey if self._pacing.in_burst and elapsed() < self._survey_until else None
+        if last is None or sum(head.at <= due_by for head in last.heads) != 1:
+            last = self._survey = self._store.survey()
+            self._survey_until = elapsed() + _SURVEY_SECONDS
+        return last
 
-    def _dispatch(self, runner: Runner, due: list[DueWork], due_by: datetime, coverage: Coverage) -> bool:
-        # Outcomes that cannot be stored are a reason to start nothing more.
-        if not self._lease.is_held() or len(self._completions) > max(2 * runner.capacity, BATCH):
-            return False
-        if self._room(runner):
-            self._full_since.pop(runner, None)
-        else:
-            now = self._clock.estimate()
-            if not runner.keeps_backlog or now - self._full_since.setdefault(runner, now) < _FULL_FOR:
-                return False
-            due = [work for work in due if not work.pending]
-        if runner.takes_turns and coverage.since < due_by:
-            due = with_current_work(due, coverage.since)
-        due.sort(key=lambda work: -work.lane.priority)
-        levels = [list(level) for _, level in groupby(due, lambda work: work.lane.priority)]
-        return any(self._take(runner, level, due_by, coverage) for level in levels)
+    def _end_queue_pauses(self, poll: Poll, due_by: datetime) -> None:
+        queues = list(self._store.all(Queue))
+        poll.look_again(due_by, *(each.paused_until for each in queues))
+        for queue in queues:
+            if not queue.is_paused(due_by):
+                poll.worked |= self._transactions.run(partial(queue_pauses.release_batch, name=queue.name)) is not None
 
-    def _take(self, runner: Runner, due: list[DueWork], due_by: datetime, coverage: Coverage) -> bool:
-        share = self._turns[runner].share if runner.takes_turns else oldest_first
-
-        def take(unit: UnitOfWork) -> Claims:
-            claims = Claims(unit, runner, self._lease.id, due_by)
-            if room := self._room(runner):  # Asked again: quick jobs have ended while the transaction began.
-                share(due, room, partial(claims.take, coverage))
-            else:
-                share(due, BATCH, partial(claims.store_backlog, coverage))
-            return claims
-
-        claims = self._transactions.run(take)
-        self._pacing.claimed(len(claims.executions))
-        if claims.executions:
-            runner.submit(claims.executions)
-        return claims.made_progress
-
-    def _room(self, runner: Runner) -> int:
-        return max(0, min(runner.room(self._clock.estimate()), BATCH))
-
-    def _worth_another_look(self, runner: Runner) -> list[datetime]:
-        full_since, now = self._full_since.get(runner), self._clock.estimate()
-        times = runner.opens_at(), full_since and full_since + _FULL_FOR
-        return [at for at in times if at and at > now]
+    def _unblock(self, poll: Poll, due_by: datetime) -> None:
+        changed = self._transactions.run(lambda unit: unblock(unit, self._openings.queue_limits, due_by))
+        if changed is not False:
+            self._openings.unblock_soon()
+        poll.worked |= bool(changed)
+        poll.waiting |= changed is None

@@ -13,10 +13,11 @@ Take = Callable[[DueWork, int], int]
 """Takes at most so much of the work, and returns how much of that room it used."""
 
 _Group = tuple[object, ...]
+_MOST_REMEMBERED = 100_000
 
 
 class Turns:
-    """Room goes in turn to the queues, within a queue to its functions, and then to the oldest work."""
+    """Room goes in turn to the queues, within a queue to its functions, then to their owners, oldest first."""
 
     def __init__(self) -> None:
         self._turn = itertools.count()
@@ -24,6 +25,8 @@ class Turns:
 
     def share(self, due: Sequence[DueWork], room: int, take: Take, group: _Group = ()) -> int:
         """Returns how much of the room was used."""
+        if len(self._last_turn) > _MOST_REMEMBERED:
+            self._last_turn.clear()
         if len(group) == len(_groups(due[0])):
             return oldest_first(due, room, take)
         parts: dict[_Group, list[DueWork]] = defaultdict(list)
@@ -58,4 +61,5 @@ def with_current_work(due: Sequence[DueWork], polling_since: datetime) -> list[D
 
 
 def _groups(work: DueWork) -> _Group:
-    return work.lane.priority, work.lane.queue, work.lane.work, work.after is None
+    owner = work.owners and ("the rest" if work.owners.excluded else work.owners.names)
+    return work.lane.priority, work.lane.queue, work.lane.work, work.after is None, owner

@@ -1,6 +1,5 @@
 """The ADAPTERS setting, checked and loaded."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,21 +8,15 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils.module_loading import import_string
 
 from django_chronis.conf import suggestion
+from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.errors import shown
+from django_chronis.limits import RATE_FORM, Limit, Rate, parse_rate
 from django_chronis.models.routes import Route
 
 Event = dict[str, Any]
 
-_COMMON = {"BACKEND", "NAMESPACES", "TARGETS", "GATE", "RATE"}
+_COMMON = {"BACKEND", "NAMESPACES", "TARGETS", "GATE", "RATE", "RATE_SCOPE"}
 _OWN = {"function": {"FUNCTION"}, "webhook": {"URL", "SECRET", "TIMEOUT"}}
-_RATE = re.compile(r"\s*([1-9]\d{0,8})\s*/\s*(s|sec|second|m|min|minute|h|hour|d|day)\s*", re.IGNORECASE)
-_PERIODS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-
-
-@dataclass(frozen=True)
-class Rate:
-    events: int
-    seconds: float
 
 
 @dataclass(frozen=True)
@@ -31,7 +24,8 @@ class Adapter:
     route: Route
     deliver: Callable[[Event], Any]
     gate: Callable[[Event], Any] | None
-    rate: Rate | None
+    rate: Rate | None  # In each worker.
+    shared_limit: Limit | None  # A rate for all workers together.
 
 
 def routes(configured: Mapping[str, Mapping[str, Any]]) -> tuple[Route, ...]:
@@ -61,7 +55,11 @@ def _adapter(name: str, options: Mapping[str, Any], route: Route) -> Adapter:
     for key in options.keys() - known:
         raise ImproperlyConfigured(f"The adapter {name!r} has the unknown key {key!r}. {suggestion(str(key), known)}")
     gate = _imported(name, options, "GATE") if options.get("GATE") else None
-    return Adapter(route, _deliverer(name, options), gate, _rate(name, options.get("RATE")))
+    rate, scope = _rate(name, options.get("RATE")), options.get("RATE_SCOPE", "worker")
+    if scope not in ("worker", "cluster") or (scope == "cluster" and rate is None):
+        raise _wrong(name, "RATE_SCOPE", scope, "'worker' or 'cluster', beside a RATE")
+    shared = Limit(f"adapter:{name}"[:LABEL_LENGTH], rate=rate) if scope == "cluster" else None
+    return Adapter(route, _deliverer(name, options), gate, None if shared else rate, shared)
 
 
 def _deliverer(name: str, options: Mapping[str, Any]) -> Callable[[Event], Any]:
@@ -99,11 +97,9 @@ def _labels(name: str, options: Mapping[str, Any], key: str) -> tuple[str, ...]:
 
 
 def _rate(name: str, text: object) -> Rate | None:
-    if text is None:
-        return None
-    if not (match := isinstance(text, str) and _RATE.fullmatch(text)):
-        raise _wrong(name, "RATE", text, "a count per second, minute, hour or day, such as '10/s'")
-    return Rate(int(match[1]), _PERIODS[match[2][0].lower()])
+    if text is not None and parse_rate(text) is None:
+        raise _wrong(name, "RATE", text, RATE_FORM)
+    return parse_rate(text)
 
 
 def _wrong(name: str, key: str, value: object, wanted: str) -> ImproperlyConfigured:

@@ -9,6 +9,8 @@ from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
+from django.db.models import Q
+
 from django_chronis.db.storable import LABEL_LENGTH
 
 LANE_LENGTH = 2 * LABEL_LENGTH + 4
@@ -29,6 +31,18 @@ class Lane(NamedTuple):
     def text(self) -> str:
         """As the `lane` columns hold it."""
         return f"{self.priority:{'+' if self.signed else ''}d}/{self.queue}/{self.work}"
+
+
+class Owners(NamedTuple):
+    """The part of a lane that belongs to these owners or, if they are `excluded`, to all others. None is no owner."""
+
+    names: tuple[str | None, ...]
+    excluded: bool = False
+
+    def condition(self) -> Q:
+        among = Q(owner__in=[name for name in self.names if name is not None])
+        among |= Q(owner=None) if None in self.names else Q()
+        return ~among if self.excluded else among
 
 
 class LaneHead(NamedTuple):

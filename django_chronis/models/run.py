@@ -11,9 +11,11 @@ from django_chronis.infos import RunInfo
 from django_chronis.models.lanes import LANE_LENGTH
 from django_chronis.models.schedule import Schedule, decoded
 from django_chronis.models.schema import ExactField, SparseIndex, UnicodeTextField
-from django_chronis.statuses import UNFINISHED, Origin, RunStatus
+from django_chronis.models.semaphore import KEY_LENGTH
+from django_chronis.statuses import UNFINISHED, Cause, Origin, RunStatus
 
 _PENDING, _RUNNING = RunStatus.PENDING.value, RunStatus.RUNNING.value
+_LIMIT = Cause.LIMIT.value
 
 
 def run_ids() -> "map[str]":
@@ -48,6 +50,9 @@ class Run(models.Model):
     created_at = models.DateTimeField()
 
     lane = ExactField(max_length=LANE_LENGTH, null=True)
+    owner = ExactField(max_length=LABEL_LENGTH, null=True)  # This and `lock` are copied with the lane.
+    lock = ExactField(max_length=LABEL_LENGTH, null=True)
+    waits_for = ExactField(max_length=KEY_LENGTH, null=True)  # The key of its BlockedRun, while it has one.
     due_at = models.DateTimeField(null=True)  # The earliest start of its next attempt.
     ready_at = models.DateTimeField(null=True)  # `due_at` while it may be claimed, else NULL.
 
@@ -100,6 +105,11 @@ class Run(models.Model):
     @property
     def is_pending(self) -> bool:
         return self.status == _PENDING
+
+    @property
+    def is_blocked(self) -> bool:
+        """Waiting for a limit, with no place kept for it yet."""
+        return self.cause == _LIMIT
 
     @property
     def is_running(self) -> bool:

@@ -3,6 +3,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, ClassVar, Self
+from zoneinfo import ZoneInfo
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -71,6 +72,7 @@ class Schedule(models.Model):
     if_missed = models.CharField(max_length=16, default="skip")
     misfire_threshold_seconds = models.FloatField(default=60)
     overlap = models.CharField(max_length=16, default="skip")
+    lock = ExactField(_("lock"), max_length=LABEL_LENGTH, null=True)
     pause_after_failures = models.IntegerField(null=True)
     on_success = ExactField(max_length=LABEL_LENGTH, null=True)
     on_failure = ExactField(max_length=LABEL_LENGTH, null=True)
@@ -89,6 +91,7 @@ class Schedule(models.Model):
     paused_until = models.DateTimeField(null=True)
     paused_by_owner = models.BooleanField(default=False)  # Only such a pause may be lifted by the owner.
     held = models.BooleanField(default=False)  # All of its owner's schedules are paused.
+    queue_paused_at = models.DateTimeField(null=True)  # Since when its queue's pause has held it.
 
     windows_json = UnicodeTextField(null=True)
     snoozed_slot = models.DateTimeField(null=True)  # During a snooze, the timing's own first slot with no record.
@@ -156,7 +159,12 @@ class Schedule(models.Model):
 
     @property
     def is_paused(self) -> bool:
-        return self.paused_at is not None or self.held
+        return self.paused_at is not None or self.is_held
+
+    @property
+    def is_held(self) -> bool:
+        """Paused with all of its owner's schedules, or with its queue."""
+        return self.held or self.queue_paused_at is not None
 
     @property
     def is_set_aside(self) -> bool:
@@ -189,11 +197,13 @@ class Schedule(models.Model):
     @property
     def is_beyond_first_release(self) -> bool:
         """Whether a worker of release 0.1.0 would run it wrongly, or not at all."""
-        return self.trigger_type not in FIRST_RELEASE_TYPES or bool(self.windows_json and self.skips)
+        new_state = self.lock or self.queue_paused_at or (self.windows_json and self.skips)
+        return self.trigger_type not in FIRST_RELEASE_TYPES or bool(new_state)
 
     def own_lane(self) -> str:
         queue, work = ("", OWNED if self.owner else "") if self.is_rule else (self.queue, self.function or "")
-        return Lane(self.priority, queue, work, self.is_beyond_first_release).text
+        text = Lane(self.priority, queue, work, self.is_beyond_first_release).text
+        return text if len(text) <= LANE_LENGTH else text.removeprefix("+")  # The longest names leave no room for it.
 
     def stored_trigger(self) -> Trigger:
         """The trigger as it was given. Raises InvalidScheduleError if the row is damaged."""
@@ -233,10 +243,14 @@ class Schedule(models.Model):
         except InvalidScheduleError:
             return "Unreadable"
 
-    def local(self, moment: datetime | None) -> datetime | None:
+    def zone(self) -> ZoneInfo:
+        """UTC, if the stored one is damaged."""
         with suppress(InvalidScheduleError):
-            return moment and moment.astimezone(parse_zone(self.timezone))
-        return moment
+            return parse_zone(self.timezone)
+        return parse_zone("UTC")
+
+    def local(self, moment: datetime | None) -> datetime | None:
+        return moment and moment.astimezone(self.zone())
 
     def info(self) -> JobInfo:
         """Works for a damaged row too, so that it can be listed and mended."""

@@ -4,11 +4,13 @@ from django_chronis.operations.caller import Caller, Quota
 from django_chronis.operations.cancelling import cancel, delete
 from django_chronis.operations.creating import create
 from django_chronis.operations.editing import Result
-from django_chronis.operations.explain import explain
+from django_chronis.operations.explain import explain, why_waiting
 from django_chronis.operations.health import Health, health
 from django_chronis.operations.owners import pause_owner, resume_owner
 from django_chronis.operations.pausing import pause, resume
 from django_chronis.operations.queries import find, first, query, runs_of, visible
+from django_chronis.operations.queue_states import lines, queue_states
+from django_chronis.operations.queues import pause_queue, resume_queue
 from django_chronis.operations.redaction import job_info, reason_for, run_info
 from django_chronis.operations.runs import retry_run, run_now, stop_run
 from django_chronis.operations.skipping import skip, unskip
@@ -29,13 +31,17 @@ __all__ = [
     "first",
     "health",
     "job_info",
+    "lines",
     "pause",
     "pause_owner",
+    "pause_queue",
     "preview",
     "query",
+    "queue_states",
     "reason_for",
     "resume",
     "resume_owner",
+    "resume_queue",
     "retry_run",
     "run_info",
     "run_now",
@@ -46,4 +52,5 @@ __all__ = [
     "unskip",
     "update",
     "visible",
+    "why_waiting",
 ]

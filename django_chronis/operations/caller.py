@@ -59,9 +59,9 @@ class Caller:
         if self.owner is not None:
             label("owner", self.owner)
 
-    def transact(self, work: Callable[[UnitOfWork], T], *, savepoint: bool = True, inserts: bool = False) -> T:
-        """Do `work` as one unit. One that `inserts` schedules writes with batch SQL, and any other with the ORM."""
-        rows = BatchRows(self.store) if inserts else Rows(self.store)
+    def transact(self, work: Callable[[UnitOfWork], T], *, savepoint: bool = True, in_bulk: bool = False) -> T:
+        """Do `work` as one unit. It writes with the ORM, unless it inserts schedules or is otherwise `in_bulk`."""
+        rows = BatchRows(self.store) if in_bulk else Rows(self.store)
         return Transactions(rows, self.store.clock, publish_here).run(work, savepoint=savepoint)
 
     @property

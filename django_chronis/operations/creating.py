@@ -7,7 +7,7 @@ from django.db import IntegrityError
 
 from django_chronis.db.rows import copied
 from django_chronis.errors import JobAlreadyExistsError
-from django_chronis.models import Schedule
+from django_chronis.models import Queue, Schedule
 from django_chronis.operations import quotas, values
 from django_chronis.operations.caller import PYTHON, Caller
 from django_chronis.operations.queries import visible
@@ -15,6 +15,7 @@ from django_chronis.operations.spec.draft import build, owner_of
 from django_chronis.operations.updating import add_tags, replace_definition, warn_if_missed
 from django_chronis.options import respelled
 from django_chronis.state import transitions
+from django_chronis.state.queue_pauses import follow_queue
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.store.batches import BatchRows
 
@@ -36,7 +37,7 @@ def create(caller: Caller, given: Mapping[str, Any]) -> Schedule:
     # A savepoint costs two round trips, and is needed only where a refusal can follow a write.
     may_refuse = fields.get("job_id") is not None or draft.owner is not None
     try:
-        schedule = caller.transact(lambda unit: insert(unit, caller, draft), savepoint=may_refuse, inserts=True)
+        schedule = caller.transact(lambda unit: insert(unit, caller, draft), savepoint=may_refuse, in_bulk=True)
     except IntegrityError:
         if replacing:
             return replace_definition(caller, fields)
@@ -52,9 +53,11 @@ def insert(unit: UnitOfWork, caller: Caller, draft: Schedule) -> Schedule:
     if same := quotas.admit_new(unit, caller, schedule):
         return same
     transitions.reconcile(unit, schedule)
-    BatchRows(caller.store).insert_schedule(
-        schedule, unit.make_change(schedule, "create", caller.name, caller.audited_actor)
-    )
+    created = unit.make_change(schedule, "create", caller.name, caller.audited_actor)
+    if BatchRows(caller.store).insert_schedule(schedule, created):
+        unit.track_schedules([schedule])
+        follow_queue(unit, schedule, list(caller.store.all(Queue)))
+        transitions.reconcile(unit, schedule)
     add_tags(unit, schedule)
     return schedule
 

@@ -3,17 +3,19 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
+from zoneinfo import ZoneInfo
 
 from django_chronis.db.rows import copied
 from django_chronis.errors import InvalidJobStateError, InvalidScheduleError
-from django_chronis.models import Schedule
+from django_chronis.models import Queue, Schedule
 from django_chronis.operations import quotas, values
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.queries import not_found, with_id
 from django_chronis.state import transitions
 from django_chronis.state.integrity import checked_trigger
+from django_chronis.state.queue_pauses import follow_queue
 from django_chronis.state.unit_of_work import UnitOfWork
-from django_chronis.timing import Trigger, format_utc, parse_time, parse_zone
+from django_chronis.timing import Trigger, format_utc, parse_time
 
 T = TypeVar("T")
 
@@ -42,6 +44,9 @@ def edit(caller: Caller, job_id: str, change: Callable[[UnitOfWork, Schedule], T
         had_ended, before = schedule.ended_at is not None, copied(schedule)
         unit.runs.load(found, backlogs=True)  # An edit may change which of them wait.
         result = change(unit, schedule)
+        follow_queue(unit, schedule, list(caller.store.all(Queue)))
+        if any(getattr(schedule, name) != getattr(before, name) for name in ("lock", "queue", "priority")):
+            _leave_lines(unit, schedule)
         transitions.reconcile(unit, schedule)
         if had_ended and schedule.ended_at is None:
             quotas.admit_again(unit, caller, schedule)
@@ -52,6 +57,13 @@ def edit(caller: Caller, job_id: str, change: Callable[[UnitOfWork, Schedule], T
         return schedule, result
 
     return caller.transact(work)
+
+
+def _leave_lines(unit: UnitOfWork, schedule: Schedule) -> None:
+    """Its blocked runs become claimable, and join whichever line they now belong in."""
+    for run in unit.runs.all(schedule):
+        if run.is_blocked:
+            run.cause = run.waits_for = None
 
 
 def record_change(unit: UnitOfWork, caller: Caller, schedule: Schedule, action: str, /, **detail: Any) -> None:
@@ -65,21 +77,21 @@ def wrong_state(schedule: Schedule, verb: str, mend: str = "") -> InvalidJobStat
 
 def check_may_override(caller: Caller, schedule: Schedule, verb: str) -> None:
     """An owner cannot get round a pause that somebody else made."""
-    if caller.owner is not None and (schedule.held or (schedule.paused_at and not schedule.paused_by_owner)):
+    if caller.owner is not None and (schedule.is_held or (schedule.paused_at and not schedule.paused_by_owner)):
         raise InvalidJobStateError(
             f"{schedule.job_id} was paused by the site's operators, so it cannot be {verb} from here."
         )
 
 
-def wait_until(unit: UnitOfWork, schedule: Schedule, until: object, duration: object) -> datetime:
+def wait_until(now: datetime, zone: ZoneInfo, until: object, duration: object) -> datetime:
     if (until is None) == (duration is None):
         raise InvalidScheduleError("Give either a time to wait until or a duration, and not both.")
     if until is None:
-        return unit.now + timedelta(seconds=values.seconds("The duration", duration, positive=True))
-    moment = parse_time(until, parse_zone(schedule.timezone))
-    if moment <= unit.now:
+        return now + timedelta(seconds=values.seconds("The duration", duration, positive=True))
+    moment = parse_time(until, zone)
+    if moment <= now:
         raise InvalidScheduleError(
-            f"{format_utc(moment)} is in the past: it is now {format_utc(unit.now)}. Choose a later time."
+            f"{format_utc(moment)} is in the past: it is now {format_utc(now)}. Choose a later time."
         )
     return moment
 

@@ -4,13 +4,18 @@ from datetime import datetime, timedelta
 
 from django.db.models import Q
 
+from django_chronis.events.adapters import load_adapters
 from django_chronis.infos import Explanation
-from django_chronis.models import Change, Run, Schedule
+from django_chronis.models import Change, Queue, Run, Schedule
+from django_chronis.models.queue import EVERYTHING
 from django_chronis.models.schedule import decoded
 from django_chronis.models.windows import SkipWindow
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.queries import find, runs_of
+from django_chronis.operations.queue_states import why_blocked, why_full
+from django_chronis.state.limits import holders
 from django_chronis.state.misfire import polling_workers
+from django_chronis.state.queue_pauses import pauses_of
 from django_chronis.state.spans import due_spans, first_unrecorded
 from django_chronis.statuses import FAILURES, SUCCESSES, UNFINISHED, JobStatus, RunStatus
 from django_chronis.timing import TICK, parse_time, parse_zone, why_excluded
@@ -23,6 +28,10 @@ def explain(caller: Caller, job_id: str, at: object = None) -> Explanation:
     if at is None or schedule.status == JobStatus.BROKEN:
         return explainer.present()
     return explainer.at(parse_time(at, parse_zone(schedule.timezone)))
+
+
+def why_waiting(caller: Caller, schedule: Schedule, pending: Run) -> str:
+    return _Explainer(caller, schedule, caller.store.now()).waiting(pending)[1]
 
 
 class _Explainer:
@@ -116,19 +125,22 @@ class _Explainer:
 
     def _of_slot(self, slot: datetime) -> Explanation:
         schedule, when = self._schedule, self._time(slot)
-        released = schedule.paused_until and slot > schedule.paused_until and not schedule.held
+        released = schedule.paused_until and slot > schedule.paused_until and not schedule.is_held
         if not released and (paused := self._paused()):
             return Explanation("paused", f"{paused} No slot fires while it is, so neither does {when}.")
         overdue = slot <= self._now
         told = f"It has been due since {when}." if overdue else f"It is due at {when}."
         if unserved := self._unserved():
             return Explanation("unserved" if overdue else "scheduled", f"{told} {unserved}")
-        return Explanation("due", f"{told} It is waiting its turn.") if overdue else Explanation("scheduled", told)
+        if not overdue:
+            return Explanation("scheduled", told)
+        limited = self._limited()
+        return Explanation("limited" if limited else "due", f"{told} {limited or 'It is waiting its turn.'}")
 
     def _of_run(self, run: Run, slot: datetime | None = None) -> Explanation:
         code, message = run.status, self._outcome(run)
         if run.status == RunStatus.PENDING:
-            code, waiting = self._waiting(run)
+            code, waiting = self.waiting(run)
             message += f" {waiting}"
         among = f" It is one of {run.slots} slots, up to {self._time(run.last_slot)}." if run.last_slot else ""
         opening = f"{self._time(slot or run.scheduled_for)} ({run.id})"
@@ -145,22 +157,41 @@ class _Explainer:
             return f"ran, and ended as {run.status.replace('_', ' ')} on attempt {run.attempt}: {run.error}"
         return f"was {run.status}.{reason}"
 
-    def _waiting(self, run: Run) -> tuple[str, str]:
+    def waiting(self, run: Run) -> tuple[str, str]:
         if not run.manual and (paused := self._paused()):
             return "paused", paused
+        if run.is_blocked and run.waits_for:
+            store, queue_limits = self._caller.store, self._caller.settings.queue_limits()
+            return "limited", why_blocked(store, queue_limits, run.waits_for, holders(store, queue_limits))
         if run.ready_at is None:
             return "pending", "It is waiting behind another run of the same schedule."
         if run.ready_at > self._now:
             failed = f"Attempt {run.attempt} failed: {run.error} " if run.attempt else ""
             return "pending", f"{failed}It may start at {self._time(run.ready_at)}."
-        unserved = self._unserved()
-        return ("unserved", unserved) if unserved else ("pending", "It is waiting for a worker to have room.")
+        if unserved := self._unserved():
+            return "unserved", unserved
+        limited = self._limited()
+        return ("limited", limited) if limited else ("pending", "It is waiting for a worker to have room.")
+
+    def _limited(self) -> str | None:
+        store, settings, schedule = self._caller.store, self._caller.settings, self._schedule
+        if schedule.is_rule:
+            adapters = load_adapters(settings.adapters)
+            limit = next((each.shared_limit for each in adapters if each.route.matches(schedule)), None)
+        else:
+            limit = settings.queue_limits().get(schedule.queue)
+        return why_full(store, limit, holders(store, settings.queue_limits()), self._now) if limit else None
 
     def _paused(self) -> str | None:
         schedule = self._schedule
         if schedule.paused_at:
             until = f" until {self._time(schedule.paused_until)}" if schedule.paused_until else ""
             return f"It is paused since {self._time(schedule.paused_at)}{until}. {schedule.reason}"
+        for queue in pauses_of(schedule, list(self._caller.store.all(Queue))):
+            if queue.is_paused(self._now):
+                what = "everything" if queue.name == EVERYTHING else f"its queue, {queue.name}"
+                until = f", until {self._time(queue.paused_until)}" if queue.paused_until else ""
+                return f"It is paused with {what}{until}. {queue.reason}"
         return f"It is paused with all schedules of its owner, {schedule.owner}." if schedule.held else None
 
     def _unserved(self) -> str | None:

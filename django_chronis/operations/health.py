@@ -5,9 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django_chronis.models import Worker
+from django_chronis.conf import site_settings
+from django_chronis.limits import Limit
+from django_chronis.models import Queue, Worker
+from django_chronis.models.queue import EVERYTHING
+from django_chronis.state import limits
+from django_chronis.state.limits import Starts
 from django_chronis.store.store import Store
-from django_chronis.timing import describe_duration
+from django_chronis.timing import describe_duration, format_utc
 
 LONG_OVERDUE = timedelta(minutes=5)
 _MOST_SLOW_RUNS = 20
@@ -21,6 +26,7 @@ class Waiting:
     queue: str
     since: datetime
     served: bool
+    limited: bool  # Its queue has a limit, and runs are being started under it.
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,7 @@ class Health:
     workers: list[Worker]  # Those that are polling now.
     waiting: list[Waiting]  # Oldest first. Paused work and rules are left out.
     slow_runs: list[SlowRun]  # Those that have been slow for longest come first.
+    paused_queues: list[Queue]
 
 
 def health(store: Store) -> Health:
@@ -59,8 +66,10 @@ def health(store: Store) -> Health:
     sentences += [
         f"{each.job_id} is slow, and its later slots are being skipped ({each.run_id})." for each in slow_runs[:3]
     ]
+    paused = [each for each in store.all(Queue).order_by("name") if each.is_paused(now)]
+    sentences += map(_paused, paused[:3])
     stuck = any(now - each.slow_since > LONG_OVERDUE for each in slow_runs)
-    return Health(trouble is None and not stuck, " ".join(sentences), now, workers, waiting, slow_runs)
+    return Health(trouble is None and not stuck, " ".join(sentences), now, workers, waiting, slow_runs, paused)
 
 
 def _waiting(store: Store, workers: list[Worker], now: datetime) -> list[Waiting]:
@@ -68,10 +77,29 @@ def _waiting(store: Store, workers: list[Worker], now: datetime) -> list[Waiting
     for lane, _, at in store.heads():
         if lane.queue and at <= now:
             oldest[lane.work, lane.queue] = min(at, oldest.get((lane.work, lane.queue), at))
+    in_use = _limits_in_use(store, {queue for _, queue in oldest}, now)
     return [
-        Waiting(function, queue, at, any(each.capabilities.serves_job(function, queue) for each in workers))
+        Waiting(
+            function, queue, at, any(each.capabilities.serves_job(function, queue) for each in workers), queue in in_use
+        )
         for (function, queue), at in sorted(oldest.items(), key=lambda item: item[1])
     ]
+
+
+def _limits_in_use(store: Store, queues: set[str], now: datetime) -> set[str]:
+    set_for = {name: limit for name, limit in site_settings().queue_limits().items() if name in queues}
+    held = limits.holders(store, set_for) if set_for else {}
+
+    def is_in_use(limit: Limit) -> bool:
+        latest, window = Starts(store, limit).latest, timedelta(seconds=limit.rate.seconds if limit.rate else 0)
+        return limit.key in held or (latest is not None and now - latest < window + LONG_OVERDUE)
+
+    return {name for name, limit in set_for.items() if is_in_use(limit)}
+
+
+def _paused(queue: Queue) -> str:
+    what = "Everything" if queue.name == EVERYTHING else f"The queue {queue.name!r}"
+    return f"{what} is paused" + (f" until {format_utc(queue.paused_until)}." if queue.paused_until else ".")
 
 
 def _trouble(store: Store, workers: list[Worker], waiting: list[Waiting], now: datetime) -> str | None:
@@ -83,8 +111,8 @@ def _trouble(store: Store, workers: list[Worker], waiting: list[Waiting], now: d
     for worker in workers:
         if worker.problem:
             return f"The worker {worker.id} is unhealthy. {worker.problem}"
-    if waiting and now - waiting[0].since > LONG_OVERDUE:
-        first = waiting[0]
+    first = next((each for each in waiting if not (each.served and each.limited)), None)
+    if first and now - first.since > LONG_OVERDUE:
         late = describe_duration((now - first.since).total_seconds() // 60 * 60)
         cause = "the workers are behind" if first.served else f"no worker offers it on the queue {first.queue!r}"
         return f"{first.function} is overdue by {late}: {cause}."

@@ -30,7 +30,7 @@ def _hold(caller: Caller, owner: str, *, held: bool) -> int:
         unit.runs.load(schedules)
         for schedule in schedules:
             if not held and not schedule.is_set_aside and trigger_or_broken(unit, schedule):
-                pausing.release(unit, schedule, since)
+                pausing.release_from_owner(unit, schedule, since)
             schedule.held = held
             record_change(unit, caller, schedule, "pause_owner" if held else "resume_owner")
             transitions.reconcile(unit, schedule)

@@ -25,7 +25,7 @@ def pause(
     def change(unit: UnitOfWork, schedule: Schedule) -> str | None:
         if schedule.ended_at or schedule.is_set_aside:
             raise wrong_state(schedule, "paused")
-        end = None if until is None and duration is None else wait_until(unit, schedule, until, duration)
+        end = None if until is None and duration is None else wait_until(unit.now, schedule.zone(), until, duration)
         by_owner = caller.owner is not None
         if schedule.paused_at:
             check_may_override(caller, schedule, "paused again")
@@ -61,6 +61,8 @@ def resume(caller: Caller, job_id: str) -> Result:
             pausing.resume(unit, schedule, min(schedule.paused_until or unit.now, unit.now))
         elif schedule.held:
             raise wrong_state(schedule, "resumed alone", "All of its owner's schedules are paused: resume the owner.")
+        elif schedule.queue_paused_at:
+            raise wrong_state(schedule, "resumed alone", "Its queue is paused: resume the queue.")
         else:
             return "It was not paused."
         record_change(unit, caller, schedule, "resume")

@@ -24,6 +24,6 @@ def reason_for(caller: Caller, schedule: Schedule) -> str | None:
         return "It cannot be read. Give it a new timing."
     if schedule.status != JobStatus.PAUSED:
         return None
-    if schedule.held or not schedule.paused_by_owner:
+    if schedule.is_held or not schedule.paused_by_owner:
         return "Paused by the site's operators."
     return str(schedule.reason) if schedule.reason else None

@@ -17,7 +17,7 @@ def snooze(
     def change(unit: UnitOfWork, schedule: Schedule) -> str | None:
         if schedule.is_set_aside or (schedule.next_slot is None and not schedule.is_one_shot):
             raise wrong_state(schedule, "snoozed", "It has no fire to come: give it a new time instead.")
-        moment, trigger = wait_until(unit, schedule, until, duration), readable_trigger(schedule, "snoozed")
+        moment, trigger = wait_until(unit.now, schedule.zone(), until, duration), readable_trigger(schedule, "snoozed")
         # A one-shot job that is waiting to start, or to try again, has its fire in that run.
         fired = schedule.is_one_shot and schedule.next_slot is None and not schedule.is_rule
         waiting = [run for run in unit.runs.all(schedule) if fired and run.is_pending]

@@ -9,7 +9,9 @@ from django_chronis.events.refusal import DeliveryRefused
 from django_chronis.executors.calls import resolved
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import EMITTED, NOT_BEGUN, Outcome, failure
+from django_chronis.limits import Limit
 from django_chronis.models.capabilities import Capabilities
+from django_chronis.models.lanes import Lane
 from django_chronis.runners.rate import RateLimit
 from django_chronis.runners.runner import Runner, RunnerContext
 from django_chronis.statuses import Cause, RunStatus
@@ -32,6 +34,9 @@ class AdapterRunner(Runner):
 
     def opens_at(self) -> datetime | None:
         return self._rate.opens_at() if self._rate else None
+
+    def shared_limit(self, lane: Lane) -> Limit | None:
+        return self._adapter.shared_limit
 
     def close(self) -> None:
         self._threads.close()

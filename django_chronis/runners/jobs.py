@@ -18,9 +18,11 @@ from django_chronis.executors.importable import address
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome, failure
 from django_chronis.executors.threads import perform_stoppably
 from django_chronis.infos import CurrentRun
+from django_chronis.limits import Limit
 from django_chronis.locks import LockAdapter
 from django_chronis.models import Schedule
 from django_chronis.models.capabilities import Capabilities
+from django_chronis.models.lanes import Lane
 from django_chronis.registry.functions import Registry
 from django_chronis.registry.task_queues import is_task
 from django_chronis.runners.executor import Place
@@ -56,7 +58,7 @@ class JobRunner(Runner):
         lock: LockAdapter | None,
     ) -> None:
         super().__init__(context, context.executor.capacity(settings.concurrency))
-        self._registry, self._queues = registry, queues
+        self._registry, self._queues, self._limits = registry, queues, settings.queue_limits()
         self._locks = None if lock is None else HeldLocks(lock, settings)
         self._known: dict[str, _Function] = {}
         self._threads = context.executor.pool("job", settings.concurrency, self._execute)
@@ -72,6 +74,9 @@ class JobRunner(Runner):
     @property
     def problem(self) -> str | None:
         return self._watchdog.problem
+
+    def shared_limit(self, lane: Lane) -> Limit | None:
+        return self._limits.get(lane.queue)
 
     def can_stop(self, schedule: Schedule) -> bool:
         return self._function(schedule).is_async or self._place(schedule) is Place.CHILD

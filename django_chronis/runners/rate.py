@@ -3,7 +3,7 @@
 from collections import deque
 from datetime import datetime, timedelta
 
-from django_chronis.events.adapters import Rate
+from django_chronis.limits import Rate
 
 
 class RateLimit:
@@ -16,10 +16,10 @@ class RateLimit:
     def room(self, now: datetime) -> int:
         while self._expiries and self._expiries[0] <= now:
             self._expiries.popleft()
-        return self._rate.events - len(self._expiries)
+        return self._rate.starts - len(self._expiries)
 
     def opens_at(self) -> datetime | None:
-        return self._expiries[0] if len(self._expiries) >= self._rate.events else None
+        return self._expiries[0] if len(self._expiries) >= self._rate.starts else None
 
     def count(self, starts: int, now: datetime) -> None:
         self._expiries += [now + timedelta(seconds=self._rate.seconds)] * starts

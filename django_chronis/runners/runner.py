@@ -8,8 +8,10 @@ from datetime import datetime
 from django_chronis.db.clock import Clock
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import Outcome
+from django_chronis.limits import Limit
 from django_chronis.models import Schedule
 from django_chronis.models.capabilities import Capabilities
+from django_chronis.models.lanes import Lane
 from django_chronis.runners.completions import Completion, Completions
 from django_chronis.runners.executor import Executor
 
@@ -51,6 +53,10 @@ class Runner(ABC):
 
     def opens_at(self) -> datetime | None:
         """When there will be room, if it is time and not a completion that makes it."""
+        return None
+
+    def shared_limit(self, lane: Lane) -> Limit | None:
+        """The limit on that work which all workers keep together."""
         return None
 
     def can_stop(self, schedule: Schedule) -> bool:

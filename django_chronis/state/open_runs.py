@@ -104,4 +104,4 @@ def _backlog(schedule: Schedule) -> range:
 def _only_waits(schedule: Schedule, run: Run) -> bool:
     """Whether it can start only after every earlier run that waits."""
     in_order = run.origin is Origin.CATCH_UP or (run.origin is Origin.SLOT and schedule.overlap != "allow")
-    return in_order and run.is_pending and not run.attempt and run.ready_at is None
+    return in_order and run.is_pending and not run.attempt and run.ready_at is None and not run.waits_for

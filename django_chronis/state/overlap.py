@@ -29,7 +29,8 @@ def mark_ready(schedule: Schedule, unfinished: list[Run]) -> None:
             run.ready_at = None
         chosen = _may_start(schedule, pending, [run for run in unfinished if run.is_running])
     for run in chosen:
-        run.ready_at, run.lane = run.due_at, schedule.lane
+        run.ready_at = None if run.is_blocked else run.due_at
+        run.lane, run.owner, run.lock = schedule.lane, schedule.owner, schedule.lock
 
 
 def _may_start(schedule: Schedule, pending: list[Run], running: list[Run]) -> list[Run]:

@@ -15,6 +15,7 @@ from django_chronis.state.unit_of_work import ENGINE, UnitOfWork
 from django_chronis.statuses import Cause, Origin, RunStatus
 from django_chronis.timing import format_utc
 
+QUEUE_PAUSED = "Paused with its queue."
 _HELD = "Paused with all of its owner's schedules."
 
 
@@ -41,18 +42,27 @@ def resume(unit: UnitOfWork, schedule: Schedule, at: datetime) -> None:
     reason = schedule.reason or "Paused."
     _skip(schedule, schedule.paused_at or at, at, reason)
     clear_pause(schedule)
-    if not schedule.held:
+    if not schedule.is_held:
         _go_on(unit, schedule, at, reason)
 
 
-def release(unit: UnitOfWork, schedule: Schedule, owner_paused_at: datetime) -> None:
-    """End the hold that its owner's pause has on the schedule."""
-    if schedule.paused_until and schedule.paused_until <= unit.now:
-        resume(unit, schedule, schedule.paused_until)
-    _skip(schedule, _held_since(schedule, owner_paused_at), unit.now, _HELD)
-    schedule.held = False
-    if not schedule.paused_at:
-        _go_on(unit, schedule, unit.now, _HELD)
+def release_from_owner(unit: UnitOfWork, schedule: Schedule, owner_paused_at: datetime) -> None:
+    since, schedule.held = _held_since(schedule, owner_paused_at), False
+    _release(unit, schedule, since, unit.now, _HELD)
+
+
+def release_from_queue(unit: UnitOfWork, schedule: Schedule, at: datetime) -> None:
+    since, schedule.queue_paused_at = schedule.queue_paused_at or at, None
+    _release(unit, schedule, since, at, QUEUE_PAUSED)
+
+
+def _release(unit: UnitOfWork, schedule: Schedule, since: datetime, at: datetime, reason: str) -> None:
+    _skip(schedule, since, at, reason)
+    if schedule.paused_at and schedule.paused_until and schedule.paused_until <= at:
+        _skip(schedule, schedule.paused_at, schedule.paused_until, schedule.reason or "Paused.")
+        clear_pause(schedule)
+    if not schedule.is_paused:
+        _go_on(unit, schedule, at, reason)
 
 
 def skip_paused_time(unit: UnitOfWork, schedule: Schedule) -> None:
@@ -61,6 +71,8 @@ def skip_paused_time(unit: UnitOfWork, schedule: Schedule) -> None:
         _skip(
             schedule, schedule.paused_at, min(schedule.paused_until or unit.now, unit.now), schedule.reason or "Paused."
         )
+    if schedule.queue_paused_at:
+        _skip(schedule, schedule.queue_paused_at, unit.now, QUEUE_PAUSED)
     if schedule.held:
         since = unit.store.all(Owner).filter(name=schedule.owner).values_list("paused_at", flat=True).first()
         _skip(schedule, _held_since(schedule, since or unit.now), unit.now, _HELD)

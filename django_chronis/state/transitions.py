@@ -63,6 +63,8 @@ def end_run(
 ) -> None:
     run.status, run.finished_at, run.ready_at = status.value, at or unit.now, None
     schedule.open_runs -= 1
+    if run.is_blocked:
+        run.cause = None
     if run.attempt or _stands_as_last_outcome(schedule, run):
         schedule.last_run_status = status.value
     unit.report(News.ENDED, schedule, run, exception)
@@ -131,7 +133,7 @@ _ONE_SHOT_ENDS: dict[str | None, JobStatus] = {
 
 
 def _due_at(schedule: Schedule) -> datetime | None:
-    if schedule.is_set_aside or schedule.held:
+    if schedule.is_set_aside or schedule.is_held:
         return None
     if schedule.paused_at:
         return schedule.paused_until

@@ -31,12 +31,16 @@ class BatchRows(Rows):
             for columns in batches(connection, rows, column_names(model, without=() if rows[0].pk else ("id",))):
                 self.store.dialect.insert(connection, model, columns)
 
-    def insert_schedule(self, schedule: Schedule, created: Change) -> None:
-        """Insert a schedule with the Change that tells of its creation, and set its key."""
+    def insert_schedule(self, schedule: Schedule, created: Change) -> bool:
+        """Insert a schedule with the Change that tells of its creation, and set its key.
+
+        Returns whether any queue is paused, which spares nearly every create a query.
+        """
         connection = self.store.connection
-        schedule.id = self.store.dialect.insert_schedule(
+        schedule.id, any_pause = self.store.dialect.insert_schedule(
             connection, filled(connection, schedule), filled(connection, created)
         )
+        return any_pause
 
     def update(self, changed: Changed) -> None:
         """One statement writes, in every row, the columns that changed in any of them."""

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import DatabaseError, Error, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -26,6 +26,12 @@ from django_chronis.models.worker import Worker, WorkerQuerySet
 T = TypeVar("T")
 
 _TRIES = 4
+
+
+class Survey(NamedTuple):
+    heads: list[LaneHead]  # The earliest time in each lane.
+    any_pause: bool  # Whether Queue has a row.
+    any_blocked: bool  # Whether BlockedRun has one.
 
 
 class Store:
@@ -121,16 +127,27 @@ class Store:
             connection.on_commit(work)
 
     def heads(self) -> list[LaneHead]:
-        """The earliest time in each lane, from one query."""
+        return self.survey().heads
+
+    def survey(self) -> Survey:
+        """One query, which is the whole of an idle poll."""
         connection = self.connection
         with connection.cursor() as cursor:
             cursor.execute(self.dialect.heads_sql)
             found = cursor.fetchall()
-        return [
-            LaneHead(lane, bool(pending), self.dialect.time_from(connection, at))
-            for pending, text, at in found
-            if (lane := parse_lane(text))
+        heads = [
+            LaneHead(lane, bool(kind), self.dialect.time_from(connection, at))
+            for kind, text, at in found
+            if text and (lane := parse_lane(text))
         ]
+        kinds = {kind for kind, _, _ in found}
+        return Survey(heads, any_pause=2 in kinds, any_blocked=3 in kinds)
+
+    def blocked_keys(self) -> list[str]:
+        """The keys that runs wait for, at the cost of one index probe each."""
+        with self.connection.cursor() as cursor:
+            cursor.execute(self.dialect.blocked_keys_sql)
+            return [key for (key,) in cursor.fetchall()]
 
     def delete(self, rows: QuerySet[Any]) -> int:
         """One DELETE, with no cascade: Django's would load every row, and needs the app to be installed."""

@@ -10,6 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from django_chronis import operations
+from django_chronis.conf import site_settings
 from django_chronis.models import Tally
 from django_chronis.statuses import UNFINISHED, JobStatus, RunStatus
 from django_chronis.store.store import Store
@@ -31,6 +32,25 @@ class _Scheduler(Collector):
         yield from self._health()
         yield from self._outcomes()
         yield from self._counts()
+        yield from self._queues()
+
+    def _queues(self) -> Iterator[Metric]:
+        now = self.store.now()
+        queues = operations.queue_states(self.store, site_settings().queue_limits(), now)
+        for name, text, values in (
+            ("depth", "Jobs that are due and have not started.", [each.waiting for each in queues]),
+            ("running", "Runs under way.", [each.running for each in queues]),
+            (
+                "oldest_wait_seconds",
+                "How long the oldest has waited.",
+                [(now - (each.oldest or now)).total_seconds() for each in queues],
+            ),
+            ("paused", "1 while the queue is paused.", [int(each.pause is not None) for each in queues]),
+        ):
+            gauge = GaugeMetricFamily(f"chronis_queue_{name}", text, labels=["queue"])
+            for queue, value in zip(queues, values, strict=True):
+                gauge.add_metric([queue.name], value)
+            yield gauge
 
     def _health(self) -> Iterator[Metric]:
         health = operations.health(self.store)

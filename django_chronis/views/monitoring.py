@@ -25,7 +25,8 @@ def health(request: HttpRequest) -> JsonResponse:
         logger.error("The database failed during the health check: %s", error)
         return JsonResponse({"healthy": False}, status=503)
     slow = [{"job_id": each.job_id, "run_id": each.run_id} for each in found.slow_runs]
-    body = {"healthy": found.healthy, **({"slow_runs": slow} if slow else {})}
+    news = {"slow_runs": slow, "paused_queues": [each.name for each in found.paused_queues]}
+    body = {"healthy": found.healthy, **{name: listed for name, listed in news.items() if listed}}
     return JsonResponse(body, status=200 if found.healthy else 503)
 
 

@@ -8,6 +8,7 @@ from django_chronis.db.clock import Clock, ManualClock
 from django_chronis.engine.completer import Completer
 from django_chronis.engine.dispatcher import Dispatcher, Poll
 from django_chronis.engine.lease import Lease
+from django_chronis.engine.openings import Openings
 from django_chronis.engine.pacing import Pacing
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import NOT_BEGUN
@@ -36,9 +37,10 @@ class Engine:
         self._notifier = Notifier(config.callbacks, self._callbacks.submit, executor.isolated)
         self.transactions = Transactions(BatchRows(config.store), self.clock, self._notifier.publish)
         self.runners = self._make_runners()
-        self.completer = Completer(self.transactions, self.lease.id, self.completions, self.pacing)
+        openings = Openings(config.settings.queue_limits())
+        self.completer = Completer(self.transactions, self.lease.id, self.completions, self.pacing, openings)
         self._dispatcher = Dispatcher(
-            self.transactions, self.clock, self.lease, self.runners, self.completions, self.pacing
+            self.transactions, self.lease, self.runners, self.completions, self.pacing, openings
         )
         self._functions = config.registry.functions.by_name.keys()
 

@@ -3,20 +3,21 @@
 import json
 from collections import Counter, defaultdict
 from datetime import timedelta
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from django.contrib.auth.models import Group
 from django.db.models import Sum
 
 from django_chronis.models import Attempt, Run, Schedule, Tally
 from django_chronis.statuses import FAILURES
+from tests.chaos.storm import LEASE, SETTINGS
 
 SECOND = timedelta(seconds=1)
 
 
 def check(storm, journal):
     evidence = _Evidence(storm, journal())
-    checks = [_slots, _starts, _outcomes, _overlaps, _events, _neighbours, _totals, _leftovers]
+    checks = [_slots, _starts, _outcomes, _overlaps, _limits, _events, _neighbours, _totals, _leftovers]
     return [f"{each.__name__[1:]}: {fault}" for each in checks for fault in each(evidence)]
 
 
@@ -107,6 +108,34 @@ def _overlaps(evidence):
         for first, second in pairwise([] if job_id in allowed else owned):
             if evidence.ends.get((first["run_id"], first["attempt"]), first)["at"] > second["at"]:
                 yield f"{first['run_id']} and {second['run_id']} of {job_id} ran together"
+
+
+def _limits(evidence):
+    """No more ran together, or started in a span, than a limit allows. As for overlap, a lost attempt is exempt."""
+    queues, spans, starts = SETTINGS["QUEUES"], defaultdict(list), defaultdict(list)
+    for start in evidence.entries["start"]:
+        if (run := evidence.runs.get(start["run_id"])) is None:
+            continue
+        job, end = evidence.schedules[run.schedule_id], evidence.ends.get((run.id, start["attempt"]), start)
+        limits = queues.get(job.queue, {})
+        starts[job.queue].append(start["at"])
+        for name, most in (
+            (f"the lock {job.lock}", job.lock and 1),
+            (f"the queue {job.queue}", limits.get("CONCURRENCY")),
+            (f"the owner {job.owner} in {job.queue}", limits.get("OWNER_CONCURRENCY")),
+        ):
+            if most and end is not start and evidence.status_of(run.id, start["attempt"]) != "lost":
+                spans[name, most] += [(start["at"], 1), (end["at"], -1)]
+    for (name, most), steps in spans.items():
+        if (peak := max(accumulate(step for _, step in sorted(steps)))) > most:
+            yield f"{peak} ran together under {name}"
+    for queue, limits in queues.items():
+        times, each_second = sorted(starts[queue]), int(limits.get("RATE", "0/s").removesuffix("/s"))
+        # A rate counts claims, and a worker that is frozen after one may call the job up to a lease later.
+        for seconds in range(LEASE + 1, 30) if each_second else ():
+            pairs = zip(times, times[each_second * seconds :], strict=False)
+            if any(later - earlier < seconds - LEASE for earlier, later in pairs):
+                yield f"more than {each_second * seconds} started within {seconds - LEASE} s in the queue {queue}"
 
 
 def _events(evidence):

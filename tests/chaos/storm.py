@@ -25,6 +25,7 @@ SETTINGS = {
     "LEASE": LEASE,
     "SHUTDOWN_TIMEOUT": 1,
     "CONCURRENCY": 100,
+    "QUEUES": {"narrow": {"CONCURRENCY": 3, "OWNER_CONCURRENCY": 2}, "rationed": {"RATE": "5/s"}},
     "ADAPTERS": {"journal": {"BACKEND": "function", "FUNCTION": "tests.site.jobs.deliver"}},
 }
 FAULTS = ["freeze", "kill", "cut", "terminate", "stall", "misbehave", "silence", "block_log", "backlog"]
@@ -40,6 +41,14 @@ FLAVOURS = [
     ({}, "chaos", {"seconds": 1.5}),
     ({"retry": 1, "retry_delay": 0, "overlap": "queue"}, "chaos", {"seconds": 1.2}),
     ({"timeout": 0.3}, "chaos-async", {"seconds": 0.6}),
+]
+LIMITED = [
+    *(({"queue": "narrow", "owner": owner}, "chaos", {"seconds": 0.4}) for owner in "aaaaabbbbc"),
+    *(({"queue": "rationed"}, "chaos-async", {}) for _ in range(20)),
+    *(
+        ({"lock": f"account:{n % 2}", "priority": n, "queue": f"q{n % 3}"}, "chaos", {"seconds": 0.3})
+        for n in range(10)
+    ),
 ]
 HANGS = ({}, "chaos", {"seconds": 6})
 # Each is followed at once by the WITNESSES, which may well get its thread or its child.
@@ -77,7 +86,7 @@ class Storm:
         self.snoozes = defaultdict(set)
         self.one_shots = []
         wait_until(lambda: Worker.objects.count() == WORKERS)
-        flavours = [*IN_CHILDREN, HANGS] + [FLAVOURS[number % len(FLAVOURS)] for number in range(schedules)]
+        flavours = [*IN_CHILDREN, *LIMITED, HANGS] + [FLAVOURS[number % len(FLAVOURS)] for number in range(schedules)]
         with transaction.atomic():
             self.recurring = [self._job(scheduler.every(seconds=1), flavour) for flavour in flavours]
             self.recurring += [scheduler.every(seconds=1).emit({"n": n}) for n in range(schedules // 10)]

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -8,8 +9,19 @@ from tests.compatibility.surface import SNAPSHOT, facts
 pytestmark = pytest.mark.once
 
 
+def still_holds(fact, today):
+    """A required parameter may gain a default: every call that worked still does."""
+    if fact in today:
+        return True
+    if required := re.fullmatch(r"(\S+) requires \((.+)\)", fact):
+        names = required[2].split(", ")
+        return any(f"{required[1]} requires ({', '.join(names[:count])})" in today for count in range(len(names)))
+    return bool(re.fullmatch(r"\S+\(\w+\)", fact)) and any(each.startswith(f"{fact[:-1]}=") for each in today)
+
+
 def test_nothing_that_a_release_offered_has_gone_or_changed():
-    assert sorted(set(json.loads(SNAPSHOT.read_text())) - set(facts())) == []
+    today = set(facts())
+    assert [fact for fact in json.loads(SNAPSHOT.read_text()) if not still_holds(fact, today)] == []
 
 
 def test_nothing_has_become_public_by_accident():

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import time
 
 from django.db import OperationalError
 
@@ -51,3 +52,17 @@ def dying_thread():
     from django_chronis.worker.maintenance import Maintenance
 
     Maintenance.pass_on_stops = lambda self: sys.exit()
+
+
+def admission_lock():
+    """Count the places without the lock, and dawdle so that another worker is sure to count them too."""
+    from django_chronis.engine import admission, unblock
+
+    admission.lock_admission = unblock.lock_admission = lambda store: True
+    save = admission.Admission.save
+
+    def dawdle(self, now):
+        time.sleep(0.2 if self._admitted else 0)
+        return save(self, now)
+
+    admission.Admission.save = dawdle

@@ -7,7 +7,7 @@ from django.db import DatabaseError, Error
 from django.db.backends.base.base import BaseDatabaseWrapper as Connection
 from django.db.models import Model
 
-from django_chronis.db.dialects.portable import RUNS, SCHEDULES, Columns, Dialect, uniform
+from django_chronis.db.dialects.portable import OTHER_NEWS, RUNS, SCHEDULES, Columns, Dialect, uniform
 
 _LOCK_WAIT_TIMEOUT, _DEADLOCK, _RECORD_CHANGED = 1205, 1213, 1020
 _HEADS = "SELECT {0}, lane, MIN({1}) FROM {2} FORCE INDEX ({3}) WHERE {1} IS NOT NULL GROUP BY lane"
@@ -23,8 +23,9 @@ class MySQL(Dialect):
     # MySQL skips from lane to lane by itself, but cannot use an index for a correlated range.
     heads_sql = (
         f"{_HEADS.format(0, 'due_at', SCHEDULES, 'chronis_due')} UNION ALL "
-        f"{_HEADS.format(1, 'ready_at', RUNS, 'chronis_ready')}"
+        f"{_HEADS.format(1, 'ready_at', RUNS, 'chronis_ready')}{OTHER_NEWS}"
     )
+    blocked_keys_sql = "SELECT `key` FROM django_chronis_blockedrun FORCE INDEX (chronis_blocked) GROUP BY `key`"
 
     def exact_collation(self, connection: Connection) -> str | None:
         return "utf8mb4_nopad_bin" if _is_mariadb(connection) else "utf8mb4_0900_bin"  # Plain _bin pads spaces.

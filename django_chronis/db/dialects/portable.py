@@ -14,6 +14,7 @@ Row = dict[str, Any]
 SCHEDULES = "django_chronis_schedule"
 RUNS = "django_chronis_run"
 CHANGES = "django_chronis_change"
+ANY_PAUSE = "EXISTS (SELECT 1 FROM django_chronis_queue)"
 
 # A skip scan: one index probe finds the next lane, and another its head.
 _LANES = """{name}(lane) AS (
@@ -24,6 +25,12 @@ _LANES = """{name}(lane) AS (
 _HEADS = """SELECT {pending}, lane,
     (SELECT {at} FROM {table} WHERE {at} IS NOT NULL AND lane = {name}.lane ORDER BY {at} LIMIT 1)
     FROM {name} WHERE lane IS NOT NULL"""
+# Beside the heads of the lanes, a poll learns whether any queue is paused (2) and any run is blocked (3).
+OTHER_NEWS = (
+    " UNION ALL SELECT 2, NULL, NULL FROM (SELECT 1 AS one FROM django_chronis_queue LIMIT 1) AS paused"
+    " UNION ALL SELECT 3, NULL, NULL FROM (SELECT MIN(id) AS id FROM django_chronis_blockedrun) AS blocked"
+    " WHERE id IS NOT NULL"
+)
 _DUE = {"name": "due", "table": SCHEDULES, "at": "due_at", "pending": 0}
 _READY = {"name": "ready", "table": RUNS, "at": "ready_at", "pending": 1}
 
@@ -41,8 +48,13 @@ class Dialect:
     clock_sql: str | None = None
     heads_sql = (
         f"WITH RECURSIVE {_LANES.format(**_DUE)}, {_LANES.format(**_READY)} "
-        f"{_HEADS.format(**_DUE)} UNION ALL {_HEADS.format(**_READY)}"
+        f"{_HEADS.format(**_DUE)} UNION ALL {_HEADS.format(**_READY)}{OTHER_NEWS}"
     )
+    blocked_keys_sql = """WITH RECURSIVE found(name) AS (
+        SELECT MIN("key") FROM django_chronis_blockedrun
+        UNION ALL
+        SELECT (SELECT MIN("key") FROM django_chronis_blockedrun WHERE "key" > name) FROM found WHERE name IS NOT NULL)
+        SELECT name FROM found WHERE name IS NOT NULL"""
 
     def exact_collation(self, connection: Connection) -> str | None:
         return None
@@ -122,8 +134,8 @@ class Dialect:
         with connection.cursor() as cursor:
             cursor.executemany(self.insert_sql(model._meta.db_table, tuple(columns)), list(rows))
 
-    def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> int:
-        """Insert a schedule and the Change that refers to it. Returns the key that the database gave the schedule."""
+    def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> tuple[int, bool]:
+        """Insert a schedule and the Change that refers to it. Returns its key, and whether any queue is paused."""
         adapt = connection.ops.adapt_datetimefield_value
         with connection.cursor() as cursor:
 
@@ -134,7 +146,8 @@ class Dialect:
 
             key = insert(SCHEDULES, schedule)
             insert(CHANGES, {**change, "schedule_id": key})
-        return key
+            cursor.execute(f"SELECT {ANY_PAUSE}")
+            return key, bool(cursor.fetchone()[0])
 
     def insert_sql(self, table: str, names: tuple[str, ...]) -> str:
         return f"INSERT INTO {table} ({_listed(names, self.quote)}) VALUES ({', '.join(['%s'] * len(names))})"

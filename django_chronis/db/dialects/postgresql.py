@@ -7,7 +7,7 @@ from django.db import DatabaseError
 from django.db.backends.base.base import BaseDatabaseWrapper as Connection
 from django.db.models import Model
 
-from django_chronis.db.dialects.portable import CHANGES, SCHEDULES, Columns, Dialect, Row, uniform
+from django_chronis.db.dialects.portable import ANY_PAUSE, CHANGES, SCHEDULES, Columns, Dialect, Row, uniform
 
 _SERIALIZATION_FAILURE, _DEADLOCK = "40001", "40P01"
 _TYPES = {
@@ -73,13 +73,14 @@ class PostgreSQL(Dialect):
                 batch.params,
             )
 
-    def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> int:
+    def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> tuple[int, bool]:
         # One statement, since a round trip is a fifth of what a new schedule costs.
         new = f"WITH new AS ({self.insert_sql(SCHEDULES, tuple(schedule))} RETURNING id)"
         noted = self.insert_sql(CHANGES, ("schedule_id", *change)).replace("%s", "(SELECT id FROM new)", 1)
         with connection.cursor() as cursor:
-            cursor.execute(f"{new} {noted} RETURNING schedule_id", [*schedule.values(), *change.values()])
-            return int(cursor.fetchone()[0])
+            cursor.execute(f"{new} {noted} RETURNING schedule_id, {ANY_PAUSE}", [*schedule.values(), *change.values()])
+            key, any_pause = cursor.fetchone()
+        return key, any_pause
 
     def update(self, connection: Connection, model: type[Model], keys: list[Any], columns: Columns) -> None:
         if not _is_plain(model):

@@ -27,6 +27,7 @@ _FIELDS: dict[str, tuple[str, Check, Any]] = {
     "namespace": ("namespace", values.label, None),
     "target": ("target", values.label, None),
     "queue": ("queue", values.identifier, "default"),
+    "lock": ("lock", values.label, None),
     "priority": ("priority", partial(values.whole, least=0, most=10), 5),
     "max_retries": ("max_retries", partial(values.whole, least=0), 0),
     "retry_delay_seconds": ("retry_delay_seconds", values.seconds, 60.0),
@@ -42,6 +43,7 @@ _FIELDS: dict[str, tuple[str, Check, Any]] = {
 _CALLBACKS = ("on_success", "on_failure")
 _JOB_OPTIONS = {
     "queue",
+    "lock",
     "max_retries",
     "retry_delay_seconds",
     "timeout_seconds",

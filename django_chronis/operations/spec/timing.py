@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo
 from django_chronis.conf import site_zone
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
-from django_chronis.models.lanes import LANE_LENGTH
 from django_chronis.models.schedule import decoded
 from django_chronis.operations.caller import Caller
+from django_chronis.options import NOW
 from django_chronis.timing import (
     Trigger,
     format_utc,
@@ -45,6 +45,8 @@ def read_timing(caller: Caller, schedule: Schedule, fields: Mapping[str, Any], n
 
     stored = {} if whole else decoded(schedule.trigger_args_json, {})
     asked = read_arguments(fields, None if whole else schedule.trigger_type, stored)
+    if asked.args.get("when") == NOW:
+        asked = replace(asked, args={**asked.args, "when": now})
     seed, previous = secrets.randbits(52), stored_trigger_if_readable(schedule)
 
     def read_in(zone: ZoneInfo) -> Timing:
@@ -91,10 +93,6 @@ def store_timing(schedule: Schedule, timing: Timing, *, with_trigger: bool) -> N
     if with_trigger:
         schedule.trigger_type, schedule.trigger_spec = timing.trigger.stored_type, json.dumps(timing.trigger.spec())
     schedule.lane = schedule.own_lane()
-    if len(schedule.lane) > LANE_LENGTH:
-        raise InvalidScheduleError(
-            "The names of its queue and its function are too long together. Shorten one of them."
-        )
 
 
 def _plain(value: Any) -> object:

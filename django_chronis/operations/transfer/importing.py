@@ -7,10 +7,11 @@ from functools import partial
 from django.db import IntegrityError
 
 from django_chronis.errors import InvalidScheduleError, JobAlreadyExistsError, SchedulerError
-from django_chronis.models import Owner, Schedule
+from django_chronis.models import Owner, Queue, Schedule
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.editing import record_change
 from django_chronis.operations.owners import pause_owner
+from django_chronis.operations.queues import hold_schedules
 from django_chronis.operations.transfer.restoring import Restorer
 from django_chronis.operations.updating import add_tags
 from django_chronis.state.unit_of_work import UnitOfWork
@@ -37,12 +38,14 @@ def import_records(caller: Caller, records: Records, progress: Callable[[int], o
                 raise
             to_hold.update(each.owner for each in batch.values() if each.owner in paused or _is_held(each))
             progress(done := done + len(batch))
+        for queue in caller.store.all(Queue):
+            hold_schedules(caller, queue.name)
         for owner in sorted(to_hold):
             pause_owner(caller, owner)
         return done
 
     try:
-        return caller.transact(work, inserts=True)
+        return caller.transact(work, in_bulk=True)
     except IntegrityError:
         raise JobAlreadyExistsError("A schedule with one of these ids was created meanwhile. Try again.") from None
 

@@ -1,0 +1,116 @@
+"""Keeping one runner supplied: which of its due work to take next, and how much."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import partial
+from itertools import groupby
+
+from django_chronis.db.clock import Clock
+from django_chronis.engine.claim import Claims, PollContext
+from django_chronis.engine.fairness import Turns, oldest_first, with_current_work
+from django_chronis.engine.openings import Openings
+from django_chronis.engine.owner_turns import OwnerTurns
+from django_chronis.engine.polling import DueWork
+from django_chronis.models.lanes import Lane
+from django_chronis.runners.runner import Runner
+from django_chronis.state.unit_of_work import Transactions, UnitOfWork
+
+BATCH = 500
+_BACKLOG_AFTER = timedelta(seconds=1)  # Slots that cannot start for this long are stored as pending runs.
+_BACKLOG_REST = 9  # While other work goes on, storing a backlog rests this many times as long as it took.
+_BLOCKING_BATCH = 50
+
+
+@dataclass
+class Fed:
+    tried: bool = False  # Whether it had both room and work to start.
+    worked: bool = False
+    started: int = 0
+    look_again_at: list[datetime] = field(default_factory=list)
+
+
+class Feeder:
+    def __init__(self, runner: Runner, transactions: Transactions, clock: Clock, openings: Openings) -> None:
+        self.runner, self._transactions, self._clock, self._openings = runner, transactions, clock, openings
+        self._share = Turns().share if runner.takes_turns else oldest_first
+        self._share_backlog = Turns().share
+        self._owners = OwnerTurns(clock)
+        self._full_since: datetime | None = None
+        self._backlog_rests_until = 0.0
+        self._blocking: set[Lane | None] = set()  # Lanes whose last batch had to wait for locks or owners' places.
+
+    def is_limited_now(self, work: DueWork) -> bool:
+        return self._openings.is_full(self.runner.shared_limit(work.lane), self._clock.estimate())
+
+    def feed(self, due: list[DueWork], poll: PollContext) -> Fed:
+        """At most one batch to start, and one to store as a backlog."""
+        fed, has_room = Fed(), self._room() > 0
+        self._full_since = None if has_room or not due else self._full_since or self._clock.estimate()
+        startable = [work for work in due if has_room and not self.is_limited_now(work)]
+        for level in self._by_priority(startable, poll, by_owner=True):
+            if fed.worked:
+                break
+            self._start(level, poll, fed)
+        self._store_backlog([work for work in due if not work.pending and self.runner.keeps_backlog], poll, fed)
+        rates = (self._openings.rate_opens_at(self.runner.shared_limit(work.lane)) for work in due)
+        fed.look_again_at += filter(None, [self.runner.opens_at() if due else None, *rates])
+        return fed
+
+    def _start(self, due: list[DueWork], poll: PollContext, fed: Fed) -> None:
+        def take(claims: Claims) -> None:
+            def some(work: DueWork, room: int) -> int:
+                return claims.take(work, room, _BLOCKING_BATCH if work.lane in self._blocking else 0)
+
+            self._share(due, self._room(), some)  # Asked again: quick jobs have ended while the transaction began.
+
+        claims = self._transact(take, poll)
+        for fetch in claims.fetches:
+            self._owners.learn(fetch)
+        self._blocking = claims.blocked_lanes
+        self._openings.found_full(claims.full, self._clock.estimate())
+        if claims.blocked_lanes:
+            self._openings.unblock_soon()
+        fed.tried, fed.worked, fed.started = True, claims.made_progress, len(claims.executions)
+        if claims.executions:
+            self.runner.submit(claims.executions)
+
+    def _store_backlog(self, unfired: list[DueWork], poll: PollContext, fed: Fed) -> None:
+        """A slot that has no run yet would be missed if the workers were restarted, and shows in no history."""
+        now, overdue = self._clock.estimate(), []
+        for work in unfired:
+            if since := work.at if self.runner.shared_limit(work.lane) else self._full_since:
+                if since + _BACKLOG_AFTER <= now:
+                    overdue.append(work)
+                else:
+                    fed.look_again_at.append(since + _BACKLOG_AFTER)
+        began = self._clock.elapsed()
+        if not overdue or (fed.worked and began < self._backlog_rests_until):
+            return
+        for level in self._by_priority(overdue, poll, by_owner=False):
+            if self._transact(partial(self._store, level), poll).made_progress:
+                fed.worked = True
+                break
+        self._backlog_rests_until = self._clock.elapsed() + _BACKLOG_REST * (self._clock.elapsed() - began)
+
+    def _store(self, due: list[DueWork], claims: Claims) -> None:
+        self._share_backlog(due, BATCH, claims.store_backlog)
+
+    def _by_priority(self, due: list[DueWork], poll: PollContext, *, by_owner: bool) -> Iterable[list[DueWork]]:
+        if self.runner.takes_turns:
+            due = with_current_work(due, poll.coverage.since) if poll.coverage.since < poll.due_by else due
+            due = list(self._owners.split(due)) if by_owner else due
+        ordered = sorted(due, key=lambda work: -work.lane.priority)
+        return (list(level) for _, level in groupby(ordered, lambda work: work.lane.priority))
+
+    def _transact(self, take: Callable[[Claims], object], poll: PollContext) -> Claims:
+        def work(unit: UnitOfWork) -> Claims:
+            claims = Claims(unit, self.runner, poll)
+            take(claims)
+            claims.close()
+            return claims
+
+        return self._transactions.run(work)
+
+    def _room(self) -> int:
+        return max(0, min(self.runner.room(self._clock.estimate()), BATCH))
