@@ -3,7 +3,7 @@
 Every datetime that goes in is aware, and every one that comes out is in UTC.
 """
 
-from .arguments import TIMING_ARGS, TRIGGER_ARGS, Arguments, read_arguments
+from .arguments import TIMING_ARGS, TRIGGER_ARGS, Arguments, given_exclusions, read_arguments
 from .blocks import TICK
 from .calendar import every_type
 from .counting import COUNT_CAP, SlotRange, slot_range, split_range
@@ -39,6 +39,7 @@ __all__ = [
     "every_type",
     "export_state",
     "format_utc",
+    "given_exclusions",
     "load_trigger",
     "make_trigger",
     "parse_day",

@@ -62,6 +62,12 @@ def read_arguments(fields: Args, stored_type: str | None = None, stored_args: Ar
     return Arguments(type, _present(changes | exclusions), first)
 
 
+def given_exclusions(args: Args) -> tuple[list[str], str]:
+    """`exclude` and `if_excluded` as they stand in a schedule's `trigger_args`."""
+    exclude = args.get("exclude") or []
+    return exclude if isinstance(exclude, list) else [exclude], args.get("if_excluded", "skip")
+
+
 def _implied_type(args: Args) -> str | None:
     """The first kind that takes all of the arguments. Unknown ones are left for `make_trigger` to refuse."""
     names = args.keys() & TIMING_ARGS

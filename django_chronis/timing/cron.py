@@ -117,7 +117,8 @@ class Cron(Kind):
             names = [WEEKDAYS_FROM_MONDAY[day] for day in sorted((day - 1) % 7 for day in self.pattern.weekdays)]
             text = (
                 f"The step in {step[0]!r} counts days within each week, not weeks, so this is due every "
-                f"{listed(names)}. For every other Friday, use every(weeks=2, on='fri', at='09:00')."
+                f"{listed(names)}. For every other Friday, use every(weeks=2, on='fri', at='09:00'), or the "
+                "rrule 'FREQ=WEEKLY;INTERVAL=2;BYDAY=FR;BYHOUR=9;BYMINUTE=0'."
             )
             notes.append(Note(text, warning=True))
         if self.pattern.either_day:

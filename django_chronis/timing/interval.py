@@ -111,7 +111,8 @@ class Interval(Kind):
             return []
         text = (
             f"An interval of {describe_duration(self.seconds)} is elapsed time, so its time of day shifts when the "
-            "clocks change. To keep the same local time, use a timing that names the time of day."
+            "clocks change. To keep the same local time, use a timing that names the time of day: cron, as in "
+            "'0 9 * * *', or an rrule, as in 'FREQ=DAILY;INTERVAL=3;BYHOUR=9;BYMINUTE=0'."
         )
         return [Note(text)]
 

@@ -49,6 +49,7 @@ def make_trigger(
     exclusions = parse_exclusions(given.pop("exclude", None))
     if_excluded = parse_if_excluded(given.pop("if_excluded", None))
     inner = previous and without_exclusions(previous)
+    zone_given = zone_given or state is not None  # An export names the zone that an unknown TZID stood for.
     trigger = kind.parse(given, Context(zone, now, seed, zone_given, start_at, inner, first, exclusions, exported))
     if exclusions:
         trigger = Excluding(trigger, exclusions, if_excluded, trigger.zone)

@@ -17,12 +17,12 @@ from django_chronis.errors import InvalidScheduleError, shown
 from .blocks import DAY, Block, from_micros, last_of, merged, to_micros, without
 from .gaps import scan_shortest_gap
 from .instants import parse_time
-from .recurrence import Recurrence
+from .recurrence import CLOCK_FREQUENCIES, Recurrence
 from .recurrence_bounds import SEARCH_DAYS, Rule, last_instant, make_rule, to_instant
 from .recurrence_syntax import make_recurrence
 from .rrule_syntax import RuleText, parse_rule_text
 from .rrule_wording import describe_recurrence
-from .trigger import Args, Context, Kind, Trigger
+from .trigger import Args, Context, Kind, Note, Trigger
 from .wall_clock import resolve, wall_time
 from .wall_slots import Days, next_wall_slot, wall_blocks
 from .wording import abridged
@@ -110,6 +110,12 @@ class RRule(Kind):
             if moments:
                 text += f", {words} {abridged([self._describe_moment(each) for each in moments], 3)}"
         return f"E{text[1:]} ({self.zone.key})"
+
+    def notes(self, args: Args, replaced: Args) -> list[Note]:
+        untimed = (each.parts["FREQ"] not in CLOCK_FREQUENCIES and "BYHOUR" not in each.parts for each in self.rules)
+        if self.start.time() != time() or not any(untimed):
+            return []
+        return [Note("The rule has no BYHOUR, so it is due at midnight. For another time, add BYHOUR and BYMINUTE.")]
 
     def _describe_end(self, rule: Rule) -> str:
         if count := rule.parts.get("COUNT"):

@@ -20,6 +20,7 @@ MOST_DATES = 1000
 
 _NAMES = ("DTSTART", "RRULE", "EXDATE", "RDATE")
 _LINE_START = re.compile(rf"(?:\s|\\r|\\n)(?=(?:{'|'.join(_NAMES)})[:;])", re.IGNORECASE)
+_ESCAPED_BREAK = re.compile(r"(?:\\r)?\\n(?=[ \t]|[\w-]+[:;=]|$)")
 _BARE_RULE = re.compile(r"[\w-]+ ?=")
 _IGNORED = ("DTEND", "DURATION", "DTSTAMP", "SUMMARY", "DESCRIPTION", "LOCATION", "UID")
 _FORM = "Use a rule such as 'FREQ=WEEKLY;BYDAY=MO;BYHOUR=9', or lines with DTSTART, RRULE, EXDATE and RDATE."
@@ -105,6 +106,8 @@ def _lines(text: str) -> Iterator[tuple[str, str | None, str]]:
 def _with_line_breaks(text: str) -> str:
     """Lines that were typed by hand may be indented, or parted by a space or by a backslash and an n."""
     text = text.lstrip("\ufeff")
+    if "\n" not in text.strip():  # Beside real line breaks, it is RFC 5545's own escape within a value.
+        text = _ESCAPED_BREAK.sub("\n", text)
     return text if "BEGIN:" in text.upper() else _LINE_START.sub("\n", text.replace("\\r", "")).removesuffix("\\n")
 
 
