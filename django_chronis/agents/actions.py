@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo
 from django.db import Error
 
 from django_chronis import operations
-from django_chronis.agents import translate
+from django_chronis.agents import skipping, translate
 from django_chronis.agents.definitions import PAGE
-from django_chronis.agents.replies import run_reply, schedule_reply
+from django_chronis.agents.replies import run_reply, schedule_reply, timing_notes
 from django_chronis.api.consumers import collect
 from django_chronis.errors import InvalidJobStateError, InvalidScheduleError, JobNotFoundError
 from django_chronis.models import Schedule
@@ -39,15 +39,15 @@ class Actions:
     now: datetime
     namespace: str | None
     target: str | None
+    warnings: Sequence[str]  # What the operations have warned the caller of so far.
 
     def create_schedule(self, given: Given) -> Reply:
         # Before the times are read: a call that is repeated later may name one that has passed.
         if "key" in given and (same := quotas.keyed(self.caller, self.caller.owner, given["key"])):
             return self._reply(same, "A schedule with this key exists, and is unchanged. update_schedule changes it.")
         fields = translate.fields(given, self.zone, self.now, new=True)
-        return self._reply(
-            operations.create(self.caller, {**fields, "namespace": self.namespace, "target": self.target})
-        )
+        schedule = operations.create(self.caller, {**fields, "namespace": self.namespace, "target": self.target})
+        return self._reply(schedule, *timing_notes(schedule))
 
     def list_schedules(self, given: Given) -> Reply:
         cursor, limit = given.get("cursor", "0"), given.get("limit", PAGE)
@@ -65,18 +65,25 @@ class Actions:
     def get_schedule(self, given: Given) -> Reply:
         schedule = self._find(given)
         runs = operations.runs_of(self.caller, schedule).only("scheduled_for", "status", "slots")[:_RECENT_RUNS]
-        return {**self._reply(schedule), "runs": [run_reply(run, self.zone) for run in runs]}
+        return {**self._reply(schedule, *timing_notes(schedule)), "runs": [run_reply(run, self.zone) for run in runs]}
 
     def update_schedule(self, given: Given) -> Reply:
         job_id = self._find(given).job_id
         fields = translate.fields(given, self.zone, self.now, new=False)
-        return self._reply(operations.update(self.caller, job_id, fields))
+        schedule = operations.update(self.caller, job_id, fields)
+        return self._reply(schedule, *timing_notes(schedule))
 
     def snooze_schedule(self, given: Given) -> Reply:
         job_id, until = self._find(given).job_id, translate.moment(given, "until", self.zone, self.now)
         if until is None:
             raise InvalidScheduleError("Say for how long, with delay (such as '10m') or until.")
         return self._reply(*operations.snooze(self.caller, job_id, until=until))
+
+    def skip_schedule(self, given: Given) -> Reply:
+        schedule = self._find(given)
+        if given.get("undo"):
+            return self._reply(*skipping.undo(self.caller, schedule, given, self.zone, self.now))
+        return self._reply(*skipping.skip(self.caller, schedule, given, self.zone))
 
     def pause_schedule(self, given: Given) -> Reply:
         job_id, until = self._find(given).job_id, translate.moment(given, "until", self.zone, self.now)
@@ -123,7 +130,8 @@ class Actions:
                     return found[0]
         raise JobNotFoundError("No schedule has this id or key. list_schedules shows those that exist.")
 
-    def _reply(self, schedule: Schedule, note: str | None = None) -> Reply:
+    def _reply(self, schedule: Schedule, *notes: str | None) -> Reply:
+        note = " ".join(dict.fromkeys(filter(None, (*self.warnings, *notes))))
         return {
             "schedule": schedule_reply(self.caller, schedule, self.zone, self.now),
             **({"note": note} if note else {}),

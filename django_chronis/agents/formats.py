@@ -30,7 +30,11 @@ def _schema(tool: Tool, functions: Mapping[str, Any]) -> Json:
 
 
 def _property(parameter: Parameter) -> Json:
-    bounds = {"minimum": 1, "maximum": parameter.most} if parameter.type == "integer" else {}
+    bounds: Json = {"enum": list(parameter.choices)} if parameter.choices else {}
+    if parameter.type == "integer":
+        bounds = {"minimum": 1, "maximum": parameter.most}
+    elif parameter.type == "array":
+        bounds = {"items": {"type": "string", **bounds}}
     return {"type": parameter.type, "description": parameter.description, **bounds}
 
 

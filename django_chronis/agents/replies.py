@@ -10,10 +10,11 @@ from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Run, Schedule
 from django_chronis.models.schedule import decoded
 from django_chronis.operations import Caller, reason_for
-from django_chronis.timing import describe_duration
+from django_chronis.timing import describe_duration, given_exclusions
 
 _NEXT_TIMES = 3
 _LONGEST_IN_LIST = 1000
+_MOST_IN_LIST = 20
 
 
 def local(moment: datetime, zone: ZoneInfo) -> str:
@@ -31,7 +32,9 @@ def schedule_reply(
         "function": schedule.function,
         **_content(schedule, in_list=in_list),
         **{name: moment and local(moment, zone) for name, moment in times.items()},
+        **_timing(schedule, zone, in_list=in_list),
         "max_runs": schedule.max_runs,
+        "fires_so_far": None if schedule.is_one_shot else schedule.slots_run or None,
         "last_run_status": schedule.last_run_status,
         "reason": reason_for(caller, schedule),
     }
@@ -48,6 +51,27 @@ def schedule_reply(
 
 def run_reply(run: Run, zone: ZoneInfo) -> dict[str, Any]:
     return {"scheduled_for": local(run.scheduled_for, zone), "status": run.status, "slots": run.slots}
+
+
+def timing_notes(schedule: Schedule) -> list[str]:
+    """Where the timing is likely not what was meant, and how to mend it."""
+    if schedule.ended_at is None:
+        with suppress(InvalidScheduleError):
+            args = decoded(schedule.trigger_args_json, {})
+            return [note.text for note in schedule.stored_trigger().notes(args, {})]
+    return []
+
+
+def _timing(schedule: Schedule, zone: ZoneInfo, *, in_list: bool) -> dict[str, Any]:
+    """What an update or an undo has to name again, and the description does not give word for word."""
+    args = decoded(schedule.trigger_args_json, {})
+    exclude, if_excluded = given_exclusions(args)
+    skips = [{"at": local(each.start, zone), "until": local(each.end, zone)} for each in schedule.skips]
+    found = {"rrule": args.get("rrule"), "exclude": exclude, "if_excluded": exclude and if_excluded, "skips": skips}
+    for name, most in ("rrule", _LONGEST_IN_LIST), ("exclude", _MOST_IN_LIST), ("skips", _MOST_IN_LIST):
+        if in_list and len(found[name] or ()) > most:
+            found[name] = "Too long for a list. get_schedule shows it."
+    return {name: value for name, value in found.items() if value}
 
 
 def _fires(schedule: Schedule) -> list[datetime]:

@@ -105,7 +105,7 @@ class AgentTools:
 
     def _caller(self) -> "Caller":
         # First, since opening a standalone store is what sets Django up.
-        caller = self._scheduler._caller(name="agent", owner=self._owner, functions=self._functions, warn=logger.debug)
+        caller = self._scheduler._caller(name="agent", owner=self._owner, functions=self._functions)
 
         from django_chronis.operations import Quota
 
@@ -118,7 +118,9 @@ class AgentTools:
         if not isinstance(name, str) or name not in TOOLS:
             hint = suggestion(name if isinstance(name, str) else "", TOOLS)
             return _refusal("unknown_tool", f"There is no tool {shown(name)}. {hint}")
-        action = getattr(Actions(caller, zone, now, self._namespace, self._target), name)
+        warnings: list[str] = []
+        actions = Actions(replace(caller, warn=warnings.append), zone, now, self._namespace, self._target, warnings)
+        action = getattr(actions, name)
         reply: dict[str, Any] = action(read(TOOLS[name], sent))
         if not TOOLS[name].read_only:
             self._scheduler._changed(caller)

@@ -8,15 +8,18 @@ from zoneinfo import ZoneInfo
 from django_chronis.agents.replies import local
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.operations import values
-from django_chronis.timing import parse_duration, parse_time, parse_zone
+from django_chronis.timing import EXCLUSION_ARGS, parse_duration, parse_time, parse_zone
+from django_chronis.timing.rrule_syntax import parse_rule_text
 
-_KINDS = ("delay", "at", "every", "cron", "random_window")
+_KINDS = ("delay", "at", "every", "cron", "rrule", "random_window")
 _PLAIN = {
     "title": "name",
     "key": "key",
     "max_runs": "max_runs",
     "function": "function",
     "cron": "cron",
+    "rrule": "rrule",
+    "exclude": "exclude",
     "random_window": "window",
     "random_count": "count",
 }
@@ -27,15 +30,20 @@ def fields(given: Mapping[str, Any], zone: ZoneInfo, now: datetime, *, new: bool
     found = {field: given[name] for name, field in _PLAIN.items() if name in given} | _content(given, new=new)
     if "timezone" in given:
         zone = parse_zone(given["timezone"])
-    if new or "timezone" in given:
+    rule = parse_rule_text(given["rrule"]) if "rrule" in given else None
+    # The tools' own zone must not stand in for a TZID that is unknown: the model is asked for one.
+    if "timezone" in given or (new and not (rule and rule.unknown_zone)):
         found["timezone"] = zone.key
+    if "if_excluded" in given:
+        found["if_excluded"] = None if given["if_excluded"] == "skip" else given["if_excluded"]
     if "every" in given:
         found["seconds"] = values.seconds("every", given["every"], positive=True)
     if (when := moment(given, "at", zone, now)) is not None:
         found["when"] = when.astimezone(zone)
         if new:
             found.pop("max_runs", None)  # Models send 1 here, which would rule out a later snooze.
-    return found | {name: _future(name, given[name], zone, now) for name in ("start_at", "end_at") if name in given}
+    bounds = {name: _future(name, given[name], zone, now) for name in ("start_at", "end_at") if name in given}
+    return _cleared(given) | found | bounds
 
 
 def moment(given: Mapping[str, Any], name: str, zone: ZoneInfo, now: datetime) -> datetime | None:
@@ -60,10 +68,19 @@ def _future(name: str, text: str, zone: ZoneInfo, now: datetime) -> datetime:
     return found
 
 
+def _cleared(given: Mapping[str, Any]) -> dict[str, Any]:
+    names = given.get("clear", ())
+    if both := [name for name in names if name in given]:
+        raise InvalidScheduleError(f"{both[0]} is both given and in clear. Give it to replace it, or only clear it.")
+    return dict.fromkeys([*names, *(EXCLUSION_ARGS if "exclude" in names else ())])
+
+
 def _check_kind(given: Mapping[str, Any], *, new: bool) -> None:
     kinds = [name for name in _KINDS if name in given]
     if len(kinds) > 1:
         mend = " To repeat from a given time, use every with start_at." if "every" in kinds else ""
+        if "rrule" in kinds and "at" in kinds:
+            mend = " To repeat from a given time, use rrule with start_at."
         raise InvalidScheduleError(f"{' and '.join(kinds)} were given together. Choose one.{mend}")
     if "random_count" in given and "random_window" not in given and (new or kinds):
         raise InvalidScheduleError("random_count goes with random_window. Add that, or leave random_count out.")

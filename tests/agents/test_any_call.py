@@ -36,6 +36,7 @@ TIMINGS = [
     *({"delay": delay} for delay in ("1s", "1s", "30s", "3m", "36525d")),
     *({"every": every} for every in ("1s", "119s", "2m", "2m", "3m", "36525d")),
     *({"cron": cron} for cron in ("* * * * *", "*/2 * * * *", "1-59/2 * * * *", "0 9 29 2 *")),
+    *({"rrule": rule} for rule in ("FREQ=MINUTELY", "FREQ=MINUTELY;INTERVAL=2", "FREQ=HOURLY;BYMINUTE=0,1")),
     {"at": "9000-12-31T23:59"},
     {"random_window": "20:00-23:00", "random_count": "2-3"},
     {"random_window": "10:00-10:30", "random_count": 100},
@@ -43,6 +44,8 @@ TIMINGS = [
 EXTRAS = [
     *({"function": name} for name in ("note", "note", "greet", "fail", "os.system")),
     *({"key": key} for key in ("a", "b", "theirs")),
+    {"exclude": ["10:05-10:11"], "if_excluded": "after"},
+    {"clear": ["exclude", "max_runs"]},
     {"max_runs": 1},
     {"max_runs": "5"},
     {"message": "Hello"},
@@ -122,7 +125,7 @@ def test_no_value_in_any_argument_makes_a_call_raise(clock):
     rule = tools.call("create_schedule", {"title": "Tea", "every": "1h"})["schedule"]["id"]
     for tool in TOOLS.values():
         for name in tool.parameters:
-            timed = name in ("at", "every", "cron", "random_window", "until")
+            timed = name in ("at", "every", "cron", "rrule", "random_window", "until")
             usual = {"id": rule, "title": "Tea", "delay": None if timed else "1h"}
             for value in JUNK:
                 arguments = {key: each for key, each in usual.items() if key in tool.parameters} | {name: value}

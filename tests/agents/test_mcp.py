@@ -35,7 +35,7 @@ async def call(client, tool, **arguments):
 def test_a_desktop_agent_lists_the_tools_and_creates_collects_and_cancels(tmp_path):
     async def conversation(client):
         hints = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
-        assert len(hints) == 10
+        assert len(hints) == 11
         assert {name for name in hints if hints[name].read_only_hint} == {
             "list_schedules",
             "get_schedule",

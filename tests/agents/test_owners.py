@@ -13,6 +13,7 @@ BY_ID = {
     "get_schedule": {},
     "update_schedule": {"title": "Mine"},
     "snooze_schedule": {"delay": "5m"},
+    "skip_schedule": {},
     "pause_schedule": {},
     "resume_schedule": {},
     "cancel_schedule": {},

@@ -72,7 +72,7 @@ def test_unused_arguments_and_json_sent_as_text_are_understood(agent):
             "start_at is 2026-06-01T09:00:00+09:00, which is in the past",
         ),
         ({"delay": "5m", "every": "1h"}, "delay and every were given together. Choose one."),
-        ({}, "exactly one of delay, at, every, cron, random_window"),
+        ({}, "exactly one of delay, at, every, cron, rrule, random_window"),
         ({"delay": 30}, "has no unit"),
         ({"delay": "0s"}, "longer than zero"),
         ({"at": "tomorrow at 9"}, "Use the form 2027-03-04T09:00"),

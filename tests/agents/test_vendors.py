@@ -21,12 +21,16 @@ def test_the_schemas_are_valid_and_flat_and_say_what_the_tools_enforce():
     schemas = {
         each["name"]: each["input_schema"] for each in AgentTools("a", functions=["greet"]).definitions("anthropic")
     }
-    assert len(schemas) == 10
+    assert len(schemas) == 11
     for schema in schemas.values():
         Draft202012Validator.check_schema(schema)
         assert set(schema) == {"type", "properties", "required", "additionalProperties"}
     create = Draft202012Validator(schemas["create_schedule"])
     assert create.is_valid({**CALL, "function": "greet", "arguments": {"name": "Ada"}})
+    assert create.is_valid({**CALL, "exclude": ["sat"], "if_excluded": "after"})
+    assert not any(map(create.is_valid, [{**CALL, "exclude": [6]}, {**CALL, "if_excluded": "later"}]))
+    update = Draft202012Validator(schemas["update_schedule"])
+    assert [update.is_valid({"id": "a", "clear": [name]}) for name in ("end_at", "title")] == [True, False]
     assert not any(map(create.is_valid, [{"delay": "30m"}, {**CALL, "owner": "b"}, {**CALL, "function": "note"}]))
 
 
