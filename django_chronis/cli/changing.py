@@ -54,6 +54,14 @@ def resume(session: Session) -> None:
     _show(session, operations.resume(session.caller, session.options.id))
 
 
+def skip(session: Session) -> None:
+    options, caller = session.options, session.caller
+    if options.undo:
+        _show(session, operations.unskip(caller, options.id, at=options.at))
+    else:
+        _show(session, operations.skip(caller, options.id, at=options.at, until=options.until))
+
+
 def cancel(session: Session) -> None:
     _show(session, operations.cancel(session.caller, session.options.id))
 

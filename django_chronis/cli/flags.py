@@ -8,7 +8,7 @@ from django_chronis.cli.console import Failure
 from django_chronis.cli.payload import read_payload
 from django_chronis.models import Schedule
 from django_chronis.operations import values
-from django_chronis.timing import parse_duration
+from django_chronis.timing import EXCLUSION_ARGS, parse_duration, public_type
 
 
 def labels(options: Namespace) -> dict[str, str]:
@@ -27,7 +27,7 @@ def timing(options: Namespace, now: datetime, stored: Schedule | None = None) ->
     """For a new schedule, or for a change to the `stored` one."""
     kind = _kind(options)
     if kind is None and stored is None:
-        raise Failure("Say when: give --at, --in, --every, --cron or --random-daytime.")
+        raise Failure("Say when: give --at, --in, --every, --cron, --rrule or --random-daytime.")
     first = options.at if options.delay is None else after(now, options.delay)
     fields: dict[str, Any] = {"timezone": options.timezone, "end_at": options.end_at, "max_runs": options.max_runs}
     if kind == "--every":
@@ -36,12 +36,15 @@ def timing(options: Namespace, now: datetime, stored: Schedule | None = None) ->
             first = after(now, options.every)
         fields |= {"seconds": int(seconds) if seconds.is_integer() else seconds, "next_run_time": first}
     elif kind == "--random-daytime":
-        if (stored is None or stored.trigger_type != "random_daytime") and None in (options.window, options.count):
+        was_random = stored is not None and public_type(stored.trigger_type) == "random_daytime"
+        if not was_random and None in (options.window, options.count):
             raise Failure("--random-daytime needs --window, as in 09:00-22:30, and --count or --count-range.")
         fields |= {"trigger_type": "random_daytime", "window": options.window, "count": options.count}
+    elif kind == "--rrule":
+        fields["rrule"] = "\n".join(options.rrule)
     else:
         fields |= {"cron": options.cron, "when": first}
-    return {name: value for name, value in fields.items() if value is not None}
+    return {name: value for name, value in fields.items() if value is not None} | _exclusions(options)
 
 
 def after(now: datetime, duration: str) -> datetime:
@@ -57,6 +60,17 @@ def interval_seconds(schedule: Schedule) -> float | None:
     return trigger.spec().get("seconds")
 
 
+def _exclusions(options: Namespace) -> dict[str, Any]:
+    """None removes what is stored."""
+    fields: dict[str, Any] = {}
+    if options.exclude is not None:
+        entries = [entry for entry in options.exclude if entry.strip()]
+        fields = {"exclude": entries} if entries else dict.fromkeys(EXCLUSION_ARGS)
+    if options.if_excluded is not None:
+        fields["if_excluded"] = None if options.if_excluded == "skip" else options.if_excluded
+    return fields
+
+
 def _kind(options: Namespace) -> str | None:
     """The flag that names the kind of timing."""
     random = options.random_daytime or options.window is not None or options.count is not None
@@ -65,6 +79,7 @@ def _kind(options: Namespace) -> str | None:
         "--at": options.at,
         "--in": options.delay,
         "--cron": options.cron,
+        "--rrule": options.rrule,
         "--random-daytime": random or None,
     }
     given = [flag for flag, value in flags.items() if value is not None]

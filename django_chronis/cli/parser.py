@@ -69,6 +69,7 @@ def _changing(commands: _Commands) -> None:
         "store a rule",
         """create --title "check the draft" --in 10m --payload '{"text": "Check the draft."}'""",
         'create --title stand-up --cron "30 8 * * mon-fri" --timezone Europe/Berlin',
+        'create --title payday --rrule "FREQ=WEEKLY;INTERVAL=2;BYDAY=FR;BYHOUR=9" --exclude holidays:US',
         "create --title check-in --random-daytime --window 09:00-22:30 --count-range 2-3",
     )
     create.add_argument("--title", required=True, help="what the rule is for")
@@ -82,6 +83,17 @@ def _changing(commands: _Commands) -> None:
     pause = commands.with_id("changing.pause", "hold a rule, for a time or until resume", "pause r_abc123 --for 2d")
     _wait(pause, required=False)
     commands.with_id("changing.resume", "end a pause; the slots that passed do not fire", "resume r_abc123")
+    skip = commands.with_id(
+        "changing.skip",
+        "leave out the next fire, or those of a day or a span",
+        "skip r_abc123",
+        "skip r_abc123 --at 2027-03-15 --until 2027-03-19",
+        "skip r_abc123 --undo",
+    )
+    skip.add_argument("--at", metavar="T", help="a slot's time or a whole day, in the rule's zone (default: next slot)")
+    ending = skip.add_mutually_exclusive_group()
+    ending.add_argument("--until", metavar="T", help="skip from --at, or from now, through this time or day")
+    ending.add_argument("--undo", action="store_true", help="take back the skip that covers --at, or every skip")
     commands.with_id("changing.cancel", "end a rule; its log stays", "cancel r_abc123")
 
 
@@ -164,11 +176,30 @@ def _timing(parser: ArgumentParser) -> None:
     group.add_argument("--in", dest="delay", metavar="D", help="once after this long; with --every, the first slot")
     group.add_argument("--every", metavar="D", help="at this interval")
     group.add_argument("--cron", metavar="E", help="by a crontab expression of five fields")
+    group.add_argument(
+        "--rrule",
+        action="append",
+        metavar="RULE",
+        help="by an RFC 5545 rule; part its lines with \\n, or repeat the flag",
+    )
     group.add_argument("--random-daytime", action="store_true", help="at random times in each day's --window")
     group.add_argument("--window", metavar="HH:MM-HH:MM", help="the part of the day")
     count = group.add_mutually_exclusive_group()
     count.add_argument("--count", metavar="N", help="fires a day")
     count.add_argument("--count-range", dest="count", metavar="MIN-MAX", help="fires a day, drawn each day")
+    group.add_argument(
+        "--exclude",
+        action="append",
+        metavar="WHAT",
+        help="leave out 2027-03-24, 2027-08-02..2027-08-13, sat, weekends, 22:00-07:00 or holidays:US; may be "
+        'repeated; replaces what was excluded before, and "" clears it',
+    )
+    group.add_argument(
+        "--if-excluded",
+        type=str.lower,
+        choices=("skip", "before", "after"),
+        help="drop an excluded slot, or move it to the nearest day that is left (default: skip)",
+    )
     group.add_argument("--timezone", metavar="ZONE", help="an IANA zone (default: UTC, or the site's TIME_ZONE)")
     group.add_argument("--end-at", metavar="T", help="no slot after this time")
     group.add_argument("--max-runs", type=_count, metavar="N", help="end after this many fires")

@@ -1,23 +1,37 @@
 """The commands that change nothing."""
 
-from django.db.models import F
+from datetime import UTC, datetime
+
+from django.db.models import F, QuerySet
 
 from django_chronis import operations
 from django_chronis.cli import flags, shapes
 from django_chronis.cli.console import Failure
 from django_chronis.cli.session import Session
+from django_chronis.models import Schedule
 from django_chronis.statuses import JobStatus, Kind
 
 _LISTED = [JobStatus.SCHEDULED.value, JobStatus.RUNNING.value, JobStatus.BROKEN.value]
+_NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 def list_rules(session: Session) -> None:
     options, caller = session.options, session.caller
     found = operations.query(caller, flags.labels(options) | ({} if options.all else {"status": _LISTED}))
-    rules = operations.first(found.order_by(F("next_slot").asc(nulls_last=True), "id"), options.limit)
+    rules = _soonest(found, options.limit)
     session.console.show(
         [shapes.rule(each) for each in rules], ("id", "status", "next_fire_at", "title", "description")
     )
+
+
+def _soonest(found: QuerySet[Schedule], limit: int | None) -> list[Schedule]:
+    ordered = found.order_by(F("next_slot").asc(nulls_last=True), "id")
+    rules = operations.first(ordered, limit)
+    if not any(each.skips for each in rules):
+        return rules
+    # The database orders by next slot, and a skip puts the next fire later than that.
+    rules = [*operations.first(ordered.filter(windows_json=None), limit), *found.exclude(windows_json=None)]
+    return sorted(rules, key=lambda each: (each.next_fire() or _NEVER, each.id))[:limit]
 
 
 def show(session: Session) -> None:

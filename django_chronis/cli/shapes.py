@@ -9,17 +9,19 @@ from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Run, Schedule
 from django_chronis.models.schedule import decoded
 from django_chronis.statuses import JobStatus
-from django_chronis.timing import format_utc, random_config
+from django_chronis.timing import format_utc, given_exclusions, public_type, random_config, without_exclusions
 
 _KINDS = {"date": "one-shot", "random_daytime": "random-daytime"}
 
 
 def rule(schedule: Schedule) -> dict[str, Any]:
+    kind, next_fire = public_type(schedule.trigger_type), schedule.next_fire()
+    exclude, if_excluded = given_exclusions(decoded(schedule.trigger_args_json, {}))
     shape = {
         "id": schedule.job_id,
         "title": schedule.name,
-        "schedule_kind": _KINDS.get(schedule.trigger_type, schedule.trigger_type),
-        "next_fire_at": time(schedule.next_slot),
+        "schedule_kind": _KINDS.get(kind, kind),
+        "next_fire_at": time(next_fire),
         "enabled": schedule.status in (JobStatus.SCHEDULED, JobStatus.RUNNING),
         "interval_seconds": interval_seconds(schedule),
         "payload": decoded(schedule.payload_json, None),
@@ -27,7 +29,7 @@ def rule(schedule: Schedule) -> dict[str, Any]:
         "target": schedule.target,
         "created_at": time(schedule.created_at),
         "updated_at": time(schedule.updated_at),
-        "random_config": _random_config(schedule),
+        "random_config": _random_config(schedule, next_fire),
         "kind": schedule.kind,
         "status": schedule.status,
         "reason": schedule.reason,
@@ -38,6 +40,9 @@ def rule(schedule: Schedule) -> dict[str, Any]:
         "end_at": time(schedule.end_at),
         "max_runs": schedule.max_runs,
         "paused_until": time(schedule.paused_until),
+        "exclude": exclude,
+        "if_excluded": if_excluded,
+        "skips": [{"at": time(each.start), "until": time(each.end)} for each in schedule.skips],
     }
     if not schedule.is_rule:
         call = {"args": decoded(schedule.args_json, None), "kwargs": decoded(schedule.kwargs_json, None)}
@@ -64,7 +69,7 @@ def time(moment: datetime | None) -> str | None:
     return None if moment is None else format_utc(moment)
 
 
-def _random_config(schedule: Schedule) -> dict[str, Any] | None:
+def _random_config(schedule: Schedule, next_fire: datetime | None) -> dict[str, Any] | None:
     with suppress(InvalidScheduleError):
-        return random_config(schedule.stored_trigger(), schedule.next_slot)
+        return random_config(without_exclusions(schedule.stored_trigger()), next_fire)
     return None
