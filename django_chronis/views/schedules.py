@@ -74,6 +74,19 @@ def snooze(request: HttpRequest, job_id: str) -> JsonResponse:
 
 
 @endpoint(CHANGE)
+def skip(request: HttpRequest, job_id: str) -> JsonResponse:
+    caller, given = _operating(request, job_id, "at", "until", "undo")
+    if not inputs.flag("undo", given.pop("undo", False)):
+        return _changed(caller, operations.skip(caller, job_id, **given).schedule)
+    if "until" in given:
+        raise InvalidScheduleError("'undo' takes back whole skips, so it has no 'until'. Give 'at' a time inside one.")
+    schedule, unchanged = operations.unskip(caller, job_id, **given)
+    if unchanged:
+        raise InvalidJobStateError(unchanged)
+    return _changed(caller, schedule)
+
+
+@endpoint(CHANGE)
 def run(request: HttpRequest, job_id: str) -> JsonResponse:
     caller, given = _operating(request, job_id, "keep")
     return _changed(caller, operations.run_now(caller, job_id, keep=inputs.flag("keep", given.get("keep", False)))[0])
@@ -120,4 +133,5 @@ def _page(request: HttpRequest, rows: QuerySet[M], order: str, item: Callable[[M
 
 
 def _schedule_item(caller: Caller, schedule: Schedule) -> Item:
-    return vars(operations.job_info(caller, schedule))
+    info = operations.job_info(caller, schedule)
+    return vars(info) | {"skips": [vars(each) for each in info.skips]}

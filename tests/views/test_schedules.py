@@ -97,6 +97,28 @@ def test_each_action_answers_with_the_schedule_and_is_recorded(job, operator):
     assert [change.action for change in changes] == ["pause", "resume", "snooze", "run_now", "cancel"]
 
 
+def test_a_skip_is_shown_recorded_and_taken_back(job, operator):
+    one = {"at": "2027-01-04T11:00:00Z", "until": "2027-01-04T11:00:00Z"}
+    days = {"at": "2027-01-05T15:00:00Z", "until": "2027-01-07T14:59:59.999Z"}
+    skipped = operator.post(f"{job}skip/", {}, JSON).json()
+    assert (skipped["skips"], skipped["next_run_time"]) == ([one], "2027-01-04T12:00:00Z")
+    for _ in range(2):
+        sent = {"at": "2027-01-06", "until": "2027-01-07", "undo": "false"}
+        assert operator.post(f"{job}skip/", sent).json()["skips"] == [one, days]
+    assert operator.get(LIST).json()["results"][0]["skips"] == [one, days]
+    assert operator.post(f"{job}skip/", {"at": "2027-01-07", "undo": "on"}).json()["skips"] == [one]
+    assert operator.post(f"{job}skip/", {"undo": True, "until": None}, JSON).json()["skips"] == []
+    assert operator.post(f"{job}skip/", {"undo": True}, JSON).status_code == 409
+    changes = Change.objects.filter(door="http", actor="ada0").order_by("id")
+    assert [change.action for change in changes] == ["skip", "skip", "unskip", "unskip"]
+
+
+def test_an_item_shows_its_exclusions_under_the_plain_type(clock, operator):
+    scheduler.on(hour=9).config(job_id="job", exclude=["tue"], if_excluded="after").run("note")
+    item = operator.get(f"{LIST}job/").json()
+    assert (item["trigger_type"], item["exclude"], item["if_excluded"]) == ("cron", ["tue"], "after")
+
+
 @pytest.mark.parametrize(
     "sent",
     [
@@ -119,6 +141,12 @@ def test_running_a_one_shot_keeps_its_time_only_if_asked(operator, clock):
 def test_a_bad_body_is_a_400_with_the_cause_and_changes_nothing(job, operator):
     before = scheduler.get_job("job")
     for action, body, cause in [
+        ("skip", {"at": "2027-01-04 20:30"}, "is not a slot"),
+        ("skip", {"at": ["2027-01-05"]}, "2027-01-05"),
+        ("skip", {"at": "2027-01-06", "until": "2027-01-05"}, "Make it later"),
+        ("skip", {"undo": True, "until": "2027-01-05"}, "has no 'until'"),
+        ("skip", {"undo": "perhaps"}, "undo is 'perhaps'"),
+        ("skip", {"for": "2d"}, "Unknown field 'for'"),
         ("snooze", {}, "Say how long"),
         ("snooze", {"for": 600}, "has no unit"),
         ("snooze", {"for": "1M"}, "minutes or months"),
