@@ -64,7 +64,7 @@ def import_from(caller: Caller, source: str, *, dry_run: bool = False) -> list[d
 def _carry(caller: Caller, reader: Source, row: Row, job_id: str, *, dry_run: bool) -> _Report:
     exists = _Report("exists", f"Imported before, as {job_id}, and left as it is.")
     if job := operations.visible(caller).filter(job_id=job_id).first():
-        return replace(exists, new_next=None if job.paused_at else job.next_slot)
+        return replace(exists, new_next=None if job.paused_at else job.next_fire())
     now = caller.store.now()
     try:
         translation = reader.translate(row, now)

@@ -7,10 +7,11 @@ from zoneinfo import ZoneInfo
 
 from django_chronis.errors import InvalidScheduleError, shown
 from django_chronis.importers.tables import Row
-from django_chronis.timing import Cron
+from django_chronis.timing import make_trigger
 from django_chronis.timing.cron_syntax import parse_crontab
-from django_chronis.timing.cron_wording import WEEKDAYS
+from django_chronis.timing.wording import WEEKDAYS_FROM_MONDAY
 
+_WEEKS_APART = {"W": 1, "BW": 2}
 _MONTHS_APART = {"M": 1, "BM": 2, "Q": 3, "Y": 12}
 _COMMON_YEAR = 2001
 _FIRES_COMPARED = 40
@@ -19,7 +20,8 @@ _FIRES_COMPARED = 40
 def timing(row: Row, zone: ZoneInfo, next_run: datetime, notes: list[str]) -> dict[str, Any]:
     """The timing's fields. Adds to `notes` where they differ from what django-q2 does."""
     kind, local = row["schedule_type"], next_run.astimezone(zone)
-    time_of_day = {"hour": local.hour, "minute": local.minute}
+    # start_at says which weeks or months are meant, where it is not every one.
+    wall_clock = {"at": f"{local:%H:%M:%S}".removesuffix(":00"), "start_at": next_run}
     match kind:
         case "O":
             return {"when": next_run}
@@ -28,30 +30,27 @@ def timing(row: Row, zone: ZoneInfo, next_run: datetime, notes: list[str]) -> di
         case "H":
             return {"hours": 1}
         case "D":
-            return time_of_day
-        case "W":
-            return {**time_of_day, "day_of_week": WEEKDAYS[local.isoweekday() % 7][:3].lower()}
-        case "BW":
-            if len({zone.utcoffset(datetime(local.year, month, 1, tzinfo=zone)) for month in range(1, 13)}) > 1:
-                notes.append(f"Two weeks are elapsed time here: its local time moves when {zone.key} changes clocks.")
-            return {"weeks": 2}
+            return {"days": 1, **wall_clock}
+        case "W" | "BW":
+            weekday = WEEKDAYS_FROM_MONDAY[local.weekday()][:3].lower()
+            return {"weeks": _WEEKS_APART[kind], "on": weekday, **wall_clock}
         case "M" | "BM" | "Q" | "Y":
-            return time_of_day | _dates(local, _MONTHS_APART[kind], notes)
+            notes += _short_month_notes(local, _MONTHS_APART[kind])
+            length = {"years": 1} if kind == "Y" else {"months": _MONTHS_APART[kind]}
+            return {**length, "on": local.day, **wall_clock}
         case "C":
             return {"cron": _cron(row["cron"] or "", next_run)}
     raise InvalidScheduleError(f"Its schedule type, {shown(kind)}, is unknown. Choose one of django-q2's types.")
 
 
-def _dates(local: datetime, months_apart: int, notes: list[str]) -> dict[str, Any]:
-    months = [month for month in range(1, 13) if (month - local.month) % months_apart == 0]
-    shortest = min(monthrange(_COMMON_YEAR, month)[1] for month in months)
-    day: int | str = local.day
-    # django-q2 moves such a day back at the first short month, and never forward again. No month may be skipped.
-    if local.day > shortest:
-        day = "last" if local.day == 31 else shortest
-        instead = "the month's last day" if day == "last" else f"day {day}"
-        notes.append(f"Not every month has a day {local.day}, so after its next fire it runs on {instead}.")
-    return {"day": day} if months_apart == 1 else {"day": day, "month": months}
+def _short_month_notes(local: datetime, months_apart: int) -> list[str]:
+    months = (month for month in range(1, 13) if (month - local.month) % months_apart == 0)
+    if all(local.day <= monthrange(_COMMON_YEAR, month)[1] for month in months):
+        return []
+    return [
+        f"A month that has no day {local.day} uses its last day, and the next goes back to day {local.day}. "
+        "django-q2 would have stayed on the earlier day."
+    ]
 
 
 def _cron(expression: str, start: datetime) -> str:
@@ -63,7 +62,7 @@ def _cron(expression: str, start: datetime) -> str:
     if len(fields) == 5 and not {fields[2], fields[4]} & {"*", "?"}:
         fields[2], fields[4] = fields[2].replace("*", "1-31"), fields[4].replace("*", "0-6")
     translated = " ".join(fields)
-    ours, moment = Cron(parse_crontab(translated), ZoneInfo("UTC")), start
+    ours, moment = make_trigger("cron", {"cron": translated}, ZoneInfo("UTC"), now=start, seed=0), start
     try:
         theirs = croniter(expression, start.astimezone(UTC))
         fires = [theirs.get_next(datetime) for _ in range(_FIRES_COMPARED)]

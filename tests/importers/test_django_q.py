@@ -51,7 +51,7 @@ def test_the_tables_are_read_on_every_database_after_the_app_is_removed(schedule
 
 @once
 @pytest.mark.parametrize(
-    ("kind", "count"), [("I", 9), ("H", 9), ("D", 330), ("W", 60), ("BW", 6), ("M", 14), ("BM", 8), ("Q", 6), ("Y", 3)]
+    ("kind", "count"), [("I", 9), ("H", 9), ("D", 330), ("W", 60), ("BW", 30), ("M", 14), ("BM", 8), ("Q", 6), ("Y", 3)]
 )
 def test_each_type_fires_when_django_q_would_fire_it(schedule, kind, count):
     row = schedule(kind, minutes=7)
@@ -62,7 +62,20 @@ def test_each_type_fires_when_django_q_would_fire_it(schedule, kind, count):
     assert slots("it", count) == expected
     assert line["old_next"] == line["new_next"] == "2027-01-04T10:30:00Z"
     assert job_named("it").timezone == "Europe/Berlin"
-    assert ("elapsed time" in line["note"]) == (kind == "BW")
+    assert job_named("it").trigger_type == ("interval" if kind in ("I", "H") else "calendar")
+    assert line["note"].endswith("...).")  # It says only that the function is not registered.
+
+
+@once
+@pytest.mark.parametrize("kind", ["D", "W", "BW", "M", "BM", "Q", "Y"])
+@pytest.mark.parametrize("first", ["2026-11-13T22:15:40Z", "2027-02-12T23:30:00Z"])
+def test_a_schedule_counts_from_its_next_run_whether_that_is_overdue_or_far_off(schedule, kind, first):
+    row = schedule(kind, next_run=datetime.fromisoformat(first))
+    report_on_it()
+    expected = [row.next_run]
+    while len(expected) < 8:
+        expected.append(row.calculate_next_run(expected[-1]))
+    assert slots("it", 8) == expected
 
 
 @once
@@ -84,7 +97,7 @@ def test_a_cron_fires_when_django_q_would_fire_it(schedule, monkeypatch, cron):
 @once
 @pytest.mark.parametrize(
     ("first", "following", "said"),
-    [("01-31", ["02-28", "03-31"], "last day"), ("01-30", ["02-28", "03-28"], "day 28")],
+    [("01-31", ["02-28", "03-31"], "last day"), ("01-30", ["02-28", "03-30"], "goes back to day 30")],
 )
 def test_a_monthly_schedule_late_in_the_month_skips_no_month(schedule, first, following, said):
     schedule("M", next_run=at(f"{first} 12:00"))
