@@ -61,10 +61,10 @@ def _entries(name: str, value: object) -> list[str]:
     """From a list, its JSON text, or one string with commas between the entries."""
     if isinstance(value, str) and value.lstrip().startswith("["):
         value = _decoded(name, value, "a JSON list of strings")
-    items = [each for each in (value if isinstance(value, list | tuple) else [value]) if each is not None]
-    if not all(isinstance(each, str) for each in items):
+    items: list[Any] = list(value) if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(each, str | None) for each in items):
         raise values.refused(name, value, "a list of strings")
-    return [entry.strip() for each in items for entry in each.split(",") if entry.strip()]
+    return [entry.strip() for each in items if each for entry in each.split(",") if entry.strip()]
 
 
 def _string(name: str, value: object) -> str:
