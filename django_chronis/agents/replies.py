@@ -77,7 +77,7 @@ def _timing(schedule: Schedule, zone: ZoneInfo, *, in_list: bool) -> dict[str, A
 def _fires(schedule: Schedule) -> list[datetime]:
     """Only slots that will fire as things stand, so that the model promises nothing false."""
     end = schedule.paused_until
-    if schedule.is_set_aside or schedule.held or (schedule.paused_at and end is None):
+    if schedule.is_set_aside or schedule.is_held or (schedule.paused_at and end is None):
         return []
     if end and schedule.next_slot and schedule.next_slot <= end:
         with suppress(InvalidScheduleError):

@@ -66,6 +66,17 @@ def cancel(session: Session) -> None:
     _show(session, operations.cancel(session.caller, session.options.id))
 
 
+def pause_queue(session: Session) -> None:
+    options = session.options
+    count = operations.pause_queue(session.caller, options.queue, remark=options.note, **_wait(session))
+    session.console.show({"queue": options.queue, "paused": count})
+
+
+def resume_queue(session: Session) -> None:
+    name = session.options.queue
+    session.console.show({"queue": name, "resumed": operations.resume_queue(session.caller, name)})
+
+
 def _show(session: Session, result: operations.Result) -> None:
     if result.unchanged:
         session.console.warn(result.unchanged)

@@ -95,6 +95,13 @@ def _changing(commands: _Commands) -> None:
     ending.add_argument("--until", metavar="T", help="skip from --at, or from now, through this time or day")
     ending.add_argument("--undo", action="store_true", help="take back the skip that covers --at, or every skip")
     commands.with_id("changing.cancel", "end a rule; its log stays", "cancel r_abc123")
+    queue_help = 'a queue, or "*" for every job and rule'
+    hold = commands.add("changing.pause_queue", "hold a queue's jobs, later ones too", "pause-queue vendor --for 2h")
+    hold.add_argument("queue", metavar="QUEUE", help=queue_help)
+    hold.add_argument("--note", help="shown to whoever asks why a job did not run")
+    _wait(hold, required=False)
+    release = commands.add("changing.resume_queue", "end a queue's pause", 'resume-queue "*"')
+    release.add_argument("queue", metavar="QUEUE", help=queue_help)
 
 
 def _reading(commands: _Commands) -> None:

@@ -84,6 +84,13 @@ def status(session: Session) -> None:
     ]
     due = store.schedules.filter(kind=Kind.RULE.value, due_at__lte=health.now).count()
     head = {"healthy": health.healthy, "summary": health.summary, "now": shapes.time(health.now)}
-    session.console.show({**head, "workers": workers, "waiting_jobs": waiting, "due_rules": due, "slow_runs": slow})
+    limits = session.caller.settings.queue_limits()
+    queues = {
+        "queues": [shapes.queue(each) for each in operations.queue_states(store, limits, health.now)],
+        "blocked": [{"waiting": each.waiting, "why": each.why} for each in operations.lines(store, limits)],
+    }
+    session.console.show(
+        {**head, "workers": workers, "waiting_jobs": waiting, "due_rules": due, "slow_runs": slow, **queues}
+    )
     if not health.healthy:
         raise Failure("", 1)

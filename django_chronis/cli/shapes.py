@@ -8,6 +8,7 @@ from django_chronis.cli.flags import interval_seconds
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Run, Schedule
 from django_chronis.models.schedule import decoded
+from django_chronis.operations.queue_states import QueueState
 from django_chronis.statuses import JobStatus
 from django_chronis.timing import format_utc, given_exclusions, public_type, random_config, without_exclusions
 
@@ -62,6 +63,17 @@ def log_entry(run: Run, job_id: str) -> dict[str, Any]:
         "reason": run.reason,
         "slots": run.slots,
         "attempt": run.attempt,
+    }
+
+
+def queue(state: QueueState) -> dict[str, Any]:
+    return {
+        "name": state.name,
+        "waiting": state.waiting,
+        "running": state.running,
+        "oldest": time(state.oldest),
+        "paused": state.pause is not None,
+        "why": state.pause.reason if state.pause else state.full,
     }
 
 

@@ -17,7 +17,7 @@ from django_chronis.models.tag import Tag, digest
 from django_chronis.models.windows import SkipWindow, dump_windows, load_windows
 from django_chronis.options import OPTIONS
 from django_chronis.statuses import Cause, JobStatus, Kind, RunStatus
-from django_chronis.timing import Trigger, load_trigger, parse_zone, public_type, type_repeats
+from django_chronis.timing import Trigger, given_exclusions, load_trigger, parse_zone, public_type, type_repeats
 
 FIRST_RELEASE_TYPES = ("date", "interval", "cron", "random_daytime")
 _SET_ASIDE = (JobStatus.CANCELLED.value, JobStatus.BROKEN.value)
@@ -256,7 +256,7 @@ class Schedule(models.Model):
         """Works for a damaged row too, so that it can be listed and mended."""
         options: Mapping[str, Any] = {name: getattr(self, name) for name in OPTIONS}
         args, next_fire = decoded(self.trigger_args_json, {}), self.next_fire()
-        exclude = args.get("exclude") or []
+        exclude, if_excluded = given_exclusions(args)
         return JobInfo(
             job_id=self.job_id,
             kind=self.kind,
@@ -283,8 +283,8 @@ class Schedule(models.Model):
             reason=self.reason,
             created_at=self.created_at,
             updated_at=self.updated_at,
-            exclude=exclude if isinstance(exclude, list) else [exclude],
-            if_excluded=args.get("if_excluded", "skip"),
+            exclude=exclude,
+            if_excluded=if_excluded,
             skips=[Skip(each.start, each.end) for each in self.skips],
             **options,
         )

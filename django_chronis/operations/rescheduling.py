@@ -51,11 +51,12 @@ def reschedule(
 
 
 def _keeps_its_instant(before: Schedule, old: Trigger, timing: Timing) -> bool:
-    """A new zone moves a one-shot's wall time, but not once it has fired or a snooze has moved it."""
+    """A new zone or new exclusions move a one-shot, but not once it has fired or a snooze has moved it."""
     if old.repeats:
         return False
     own_time = old.first_slot(before.armed_at, None, from_start=True)
-    return timing.trigger.zone.key == before.timezone or before.next_slot != own_time
+    same_exclusions = all(timing.trigger.spec().get(name) == old.spec().get(name) for name in EXCLUSION_ARGS)
+    return (same_exclusions and timing.trigger.zone.key == before.timezone) or before.next_slot != own_time
 
 
 def _start_is_open(schedule: Schedule, now: datetime) -> bool:

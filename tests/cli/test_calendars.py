@@ -47,11 +47,12 @@ def test_next_moves_the_slots_that_are_excluded(chronis):
     [
         DAILY,
         ("--every", "1d"),
+        ("--at", "2027-01-05T09:00"),
         ("--rrule", "FREQ=DAILY;BYHOUR=9"),
         ("--random-daytime", "--window", "08:00-09:00", "--count", "1"),
     ],
 )
-def test_exclusions_are_set_shown_and_cleared_on_every_repeating_kind(chronis, timing):
+def test_exclusions_are_set_shown_and_cleared_on_every_kind(chronis, timing):
     plain = chronis.create(*timing)
     assert (plain["exclude"], plain["if_excluded"], plain["skips"]) == ([], "skip", [])
     flags = "--exclude", "tue", "--exclude", "2027-01-06", "--if-excluded", "after"

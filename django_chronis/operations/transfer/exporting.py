@@ -6,19 +6,20 @@ from datetime import datetime
 from typing import Any
 
 from django_chronis.models import Schedule
+from django_chronis.models.schedule import decoded
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.queries import visible
 from django_chronis.operations.spec.timing import stored_trigger_if_readable
 from django_chronis.options import OPTIONS
 from django_chronis.statuses import RunStatus
-from django_chronis.timing import export_state, public_type
+from django_chronis.timing import EXCLUSION_ARGS, export_state, public_type
 
 FORMAT = 2  # The newest. A record that release 0.1.0 can read is still written as format 1.
 
 LABELS = ("owner", "key", "namespace", "target", "function")
 JSON_FIELDS = ("payload", "args", "kwargs", "metadata")
 TIMING_STATE = {1: "random_plan", 2: "timing_state"}  # The key for it, by format.
-_SINCE_FORMAT_2 = frozenset({"snoozed_slot", "cause", "windows"})
+_SINCE_FORMAT_2 = frozenset({"snoozed_slot", "cause", "windows", *EXCLUSION_ARGS})
 STATE_TIMES = (
     "created_at",
     "updated_at",
@@ -76,7 +77,7 @@ def _record(schedule: Schedule, blank: dict[str, Any]) -> dict[str, Any]:
     record |= {name: row[name] for name in _SITE_DEFAULTS if name != "if_missed" or not schedule.is_rule}
     columns = (name for name in (*LABELS, *OPTIONS, *STATE) if name not in _SITE_DEFAULTS)
     record |= {name: _plain(row[name]) for name in columns if row[name] != blank[name]}
-    if record.keys() & _SINCE_FORMAT_2 or schedule.is_beyond_first_release:
+    if {*record, *decoded(schedule.trigger_args_json, {})} & _SINCE_FORMAT_2 or schedule.is_beyond_first_release:
         record["format"] = 2
     if (trigger := stored_trigger_if_readable(schedule)) and (state := export_state(trigger)):
         record[TIMING_STATE[record["format"]]] = state
