@@ -119,6 +119,14 @@ SNOOZE = Action(
     lambda caller, job_id, **options: operations.snooze(caller, job_id, **options).changed,
     SnoozeForm,
 )
+SKIP = Action(
+    "skip",
+    _("Skip"),
+    _("Nothing fires in the time that you choose. Its slots are recorded as skipped when their time comes."),
+    None,
+    None,
+    operations.skip,
+)
 RUN_NOW = Action(
     "run",
     _("Run now"),

@@ -50,6 +50,8 @@ def gather(store: Store, kinds: list[str], now: datetime) -> Attention:
         return [each for each in present if kind_of(each.schedule) in kinds]
 
     failing = [each for each in found("failing") if each.schedule.status != JobStatus.CANCELLED]
+    # A schedule is due at a skipped slot too, so that the slot is recorded.
+    fires = [(schedule, schedule.next_fire() if schedule.skips else at) for schedule, at in found("upcoming")]
     return Attention(
         # Jobs first: a rule that waits for its consumer is no fault of the workers.
         overdue=sorted(found("overdue"), key=lambda each: (each.schedule.is_rule, each.at)),
@@ -57,7 +59,7 @@ def gather(store: Store, kinds: list[str], now: datetime) -> Attention:
         failing=sorted(failing, key=lambda each: (each.schedule.ended_at is not None, now - each.at)),
         missed=sorted(found("missed"), key=lambda each: now - each.at),
         broken=found("broken"),
-        upcoming=sorted(found("upcoming"), key=lambda each: each.at),
+        upcoming=sorted((Found(schedule, at) for schedule, at in fires if at), key=lambda each: each.at),
     )
 
 

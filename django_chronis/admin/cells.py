@@ -28,9 +28,12 @@ def link(url: str | None, text: object) -> SafeString:
     return format_html('<a href="{}">{}</a>', url, text) if url else format_html("{}", text)
 
 
-def button(url: str, text: object) -> SafeString:
+def button(url: str, text: object, *, at: str | None = None) -> SafeString:
     """Posts the page's one empty form, so that it works without a script and inside a table."""
-    return format_html('<button class="chronis-button" form="chronis-post" formaction="{}">{}</button>', url, text)
+    sent = format_html(' name="at" value="{}"', at) if at else ""
+    return format_html(
+        '<button class="chronis-button" form="chronis-post" formaction="{}"{}>{}</button>', url, sent, text
+    )
 
 
 def stacked(main: object, *notes: object) -> SafeString:

@@ -12,6 +12,7 @@ from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
 from django_chronis.admin import cells
+from django_chronis.admin.coming import first_unskipped
 from django_chronis.admin.labels import TONES
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule, Tally
@@ -117,7 +118,7 @@ def _figure(number: int) -> str:
 def fires(schedule: Schedule, now: datetime) -> list[Box]:
     """A cell for each half hour of the coming day in which it fires. Slots within one are not walked."""
     boxes: list[Box] = []
-    step, slot = HOURS * _HOUR / _STEPS, schedule.next_slot
+    step, slot = HOURS * _HOUR / _STEPS, schedule.next_fire()
     most = _STEPS if schedule.max_runs is None else schedule.max_runs - schedule.slots_run
     with suppress(InvalidScheduleError):
         trigger = schedule.trigger()
@@ -125,4 +126,5 @@ def fires(schedule: Schedule, now: datetime) -> list[Box]:
             x, title = _percent((cell + 0.1) / _STEPS), _hour_label(slot)
             boxes.append(Box(x, _percent(0.8 / _STEPS), "20%", "60%", "busy", title))
             slot = schedule.within_bounds(trigger.next_after(now + (cell + 1) * step - timedelta(microseconds=1)))
+            slot = first_unskipped(schedule, trigger, slot)
     return boxes

@@ -54,10 +54,15 @@ class Duration(Line):
         return 0.0 if text == "0" else parse_duration(text).total_seconds()
 
 
+def text_area(example: str, rows: int) -> forms.Textarea:
+    return forms.Textarea(
+        {"rows": rows, "class": "vLargeTextField chronis-code", "placeholder": example, "spellcheck": "false"}
+    )
+
+
 class Json(Line):
     def __init__(self, label: Any, help_text: Any, *, example: str, rows: int = 3) -> None:
-        attrs = {"rows": rows, "class": "vLargeTextField chronis-json", "placeholder": example, "spellcheck": "false"}
-        super().__init__(label, help_text, widget=forms.Textarea(attrs))
+        super().__init__(label, help_text, widget=text_area(example, rows))
 
     def read(self, text: str) -> Any:
         try:

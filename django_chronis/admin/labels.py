@@ -41,6 +41,8 @@ CHANGES = {
     "pause": _("Paused"),
     "resume": _("Resumed"),
     "snooze": _("Snoozed"),
+    "skip": _("Skipped"),
+    "unskip": _("Skip undone"),
     "cancel": _("Cancelled"),
     "retire": _("Retired"),
     "rearm": _("Armed again"),

@@ -11,18 +11,22 @@ from django.utils.translation import gettext_lazy as _
 
 from django_chronis import operations
 from django_chronis.admin import cells
+from django_chronis.admin.exclusion_form import EXCLUDE_BOXES
 from django_chronis.admin.fields import Duration, Json, Line
 from django_chronis.admin.timing_form import TimingForm
+from django_chronis.admin.timing_kinds import KINDS
+from django_chronis.admin.timing_preview import box_at_fault
 from django_chronis.admin.visit import Visit
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Schedule
 from django_chronis.statuses import JobStatus
-from django_chronis.timing import describe_duration
+from django_chronis.timing import describe_duration, public_type
 
 # A form carries each value twice, URL-encoded, and Django refuses a request past 2.5 MB.
 _EDITABLE_CHARACTERS = 30_000
-_WHEN = ("trigger_type", "every", "cron", "when", "window", "count", "timezone", "restart")
-_BOUNDS = ("start_at", "end_at", "max_runs", "jitter")
+_WHEN = ("trigger_type", *(name for kind in KINDS.values() for name in kind.boxes), "timezone", "start_at", "restart")
+_EXCLUSIONS = (*EXCLUDE_BOXES, "if_excluded")
+_BOUNDS = ("end_at", "max_runs", "jitter")
 _LABELS = ("job_id", "owner", "metadata")
 
 
@@ -73,26 +77,31 @@ class ScheduleForm(TimingForm):
 
     def fieldsets(self) -> AdminForm:
         present = [
-            (title, {"classes": classes.split(), "fields": names})
+            (title, {"classes": self._classes(classes), "fields": names})
             for title, classes, wanted in self.sections
             if (names := [name for name in wanted if name in self.fields])
         ]
         return AdminForm(self, present, {})  # type: ignore[arg-type]
 
+    def _classes(self, classes: str) -> list[str]:
+        """Exclusions change what the preview shows, so they are folded away only while there are none."""
+        is_open = "chronis-exclusions" in classes and any(self[name].value() for name in EXCLUDE_BOXES)
+        return [name for name in classes.split() if not (is_open and name == "collapse")]
+
     def save(self) -> Schedule | None:
         """None if the operations refused it. The form then has their message."""
         caller, schedule = self.visit.caller, self.schedule
-        fields = self.timing(whole=schedule is None)
+        fields = self.timing()
         for name in self.changed_data if schedule else self.fields:
             if name not in TimingForm.base_fields:
                 value = self.cleaned_data[name]
                 fields[name] = None if value == "" else value
         if schedule and fields.pop("restart", False):
-            fields.setdefault("trigger_type", schedule.trigger_type)  # Naming its timing arms it again.
+            fields.setdefault("trigger_type", public_type(schedule.trigger_type))  # Naming its timing arms it again.
         try:
             return operations.update(caller, schedule.job_id, fields) if schedule else operations.create(caller, fields)
         except SchedulerError as error:
-            self.add_error(None, str(error))
+            self.add_error(box_at_fault(self, error), str(error))
             return None
 
 
@@ -100,6 +109,7 @@ class RuleForm(ScheduleForm):
     sections = [
         (_("What"), "", ("name", "payload", "namespace", "target")),
         (_("When"), "chronis-when", _WHEN),
+        (_("Exclusions"), "collapse chronis-exclusions", _EXCLUSIONS),
         (_("Bounds"), "collapse", _BOUNDS),
         (_("Lateness"), "collapse", ("misfire_threshold_seconds", "priority")),
         (_("Labels"), "collapse", _LABELS),
@@ -115,6 +125,7 @@ class JobForm(ScheduleForm):
     sections = [
         (_("What"), "", ("name", "function", "args", "kwargs")),
         (_("When"), "chronis-when", _WHEN),
+        (_("Exclusions"), "collapse chronis-exclusions", _EXCLUSIONS),
         (_("Bounds"), "collapse", _BOUNDS),
         (
             _("Failure"),

@@ -5,7 +5,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from django_chronis import operations
-from django_chronis.admin import actions, cells, tables
+from django_chronis.admin import actions, cells, skips, tables
+from django_chronis.admin.month import month_of
 from django_chronis.admin.visit import Visit, kind_of
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Change, Schedule
@@ -32,6 +33,8 @@ def overview(visit: Visit, schedule: Schedule) -> dict[str, Any]:
             )
             if text not in (None, "[]", "{}")
         ],
+        **skips.panels(visit, schedule),
+        "month": month_of(visit, schedule),
         "why": _why(visit, schedule),
         "runs": tables.table([*tables.run_columns(visit, schedule), buttons], runs),
         "runs_url": visit.may("view", "run") and visit.url("run_changelist", schedule=schedule.job_id),

@@ -12,7 +12,7 @@ from django.urls import URLPattern
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from django_chronis.admin import actions, cells, filters, tables
+from django_chronis.admin import actions, cells, filters, skips, tables
 from django_chronis.admin.actions import Action
 from django_chronis.admin.listing import ConsoleAdmin
 from django_chronis.admin.owners import hold_owners, may_hold_owners
@@ -20,6 +20,7 @@ from django_chronis.admin.schedule_forms import JobForm, RuleForm, ScheduleForm
 from django_chronis.admin.schedule_page import overview
 from django_chronis.admin.tables import Column
 from django_chronis.admin.timing_form import TimingForm
+from django_chronis.admin.timing_preview import preview
 from django_chronis.admin.visit import OF_KIND, Visit
 from django_chronis.models import Change, Schedule
 
@@ -65,6 +66,8 @@ class ScheduleAdmin(ConsoleAdmin):
             self.route("preview/", self.preview_view, "preview"),
             self.route("<object_id>/preview/", self.preview_view, "preview"),
             *(self.route(f"<object_id>/{each.name}/", partial(self.action_view, each), each.name) for each in single),
+            self.route("<object_id>/skip/", self.skip_view, "skip"),
+            self.route("<object_id>/unskip/", self.unskip_view, "unskip"),
             *super().get_urls(),
         ]
 
@@ -109,7 +112,8 @@ class ScheduleAdmin(ConsoleAdmin):
             context |= {
                 "form": form,
                 "fieldsets": form.fieldsets(),
-                "preview": form.preview(),
+                "preview": preview(form),
+                "previewed_fields": " ".join(TimingForm.base_fields),
                 "preview_url": visit.url(f"{self.noun}_preview", schedule and schedule.pk),
                 "form_url": request.path,
             }
@@ -129,7 +133,7 @@ class ScheduleAdmin(ConsoleAdmin):
         visit = self.visit(request)
         visit.require("add" if object_id is None else "change", self.noun)
         schedule = None if object_id is None else self.find(request, object_id)
-        return JsonResponse(TimingForm(visit, schedule, request.GET).preview())
+        return JsonResponse(preview(TimingForm(visit, schedule, request.POST or request.GET)))
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         visit = self.visit(request)
@@ -160,6 +164,17 @@ class ScheduleAdmin(ConsoleAdmin):
         self._perform(visit, action, [schedule], **(form.options() if form else {}))
         gone = action is actions.DELETE
         return HttpResponseRedirect(visit.url(f"{self.noun}_changelist") if gone else visit.schedule_url(schedule))
+
+    def skip_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        visit = self.visit(request)
+        visit.require("operate", self.noun)
+        schedule = self.find(request, object_id)
+        return skips.skip_view(visit, schedule, self._trail_to(visit, schedule))
+
+    def unskip_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        visit = self.visit(request)
+        visit.require("operate", self.noun)
+        return skips.unskip_view(visit, self.find(request, object_id))
 
     def _perform(self, visit: Visit, action: Action, schedules: list[Schedule], **options: Any) -> None:
         changed: Any = actions.perform(visit, action, schedules, **options)

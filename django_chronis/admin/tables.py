@@ -84,7 +84,8 @@ def next_fire(visit: Visit, schedule: Schedule) -> str:
     if schedule.is_paused and not schedule.ended_at:
         until = None if schedule.held else schedule.paused_until
         return cells.stacked(_("On hold"), until and _("resumes %s") % cells.relative(until, visit.now))
-    return cells.when(schedule.next_slot, visit.now, schedule.local(schedule.next_slot))
+    fire = schedule.next_fire()
+    return cells.when(fire, visit.now, schedule.local(fire))
 
 
 def run_link(visit: Visit, run: Run, text: object) -> str:

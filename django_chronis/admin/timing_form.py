@@ -1,131 +1,128 @@
 """The "when" of the add and edit forms, which the preview uses by itself."""
 
+from collections.abc import Collection
 from contextlib import suppress
-from datetime import datetime
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from django_chronis import operations
-from django_chronis.admin import cells
-from django_chronis.admin.fields import Duration, Line, Zone, refusals
+from django_chronis.admin.exclusion_form import ExclusionForm, stored_exclusions
+from django_chronis.admin.fields import Duration, Line, Zone, text_area
+from django_chronis.admin.timing_fields import MONTH_DAY_CHOICES, WEEKDAY_CHOICES, BusinessDays, Checkboxes, TimesOfDay
+from django_chronis.admin.timing_kinds import KINDS, wall_time
 from django_chronis.admin.visit import Visit
+from django_chronis.conf import site_zone
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
-from django_chronis.models.schedule import decoded
-from django_chronis.operations.spec.draft import build
-from django_chronis.timing import (
-    Cron,
-    Interval,
-    OneShot,
-    RandomDaytime,
-    describe_duration,
-    load_trigger,
-    parse_time,
-    parse_zone,
-)
+from django_chronis.timing import describe_duration, every_type, load_trigger, public_type
 
-PREVIEWED = 5
-
-# For each kind of timing, its fields and what the operations call them.
-_PARTS = {
-    "interval": {"every": "seconds"},
-    "cron": {"cron": "cron"},
-    "date": {"when": "when"},
-    "random_daytime": {"window": "window", "count": "count"},
-}
+_KIND_BOXES = {name for kind in KINDS.values() for name in kind.boxes}
 _SHARED = ("timezone", "start_at", "end_at", "max_runs", "jitter")
 _TIME = "2027-03-01 09:00"
 
 
-class TimingForm(forms.Form):
+class TimingForm(ExclusionForm):
     """When editing, `changed_data` is measured against what the form showed when it was opened.
 
     Only that is sent on, so saving a form undoes nothing that happened while it was open.
     """
 
     trigger_type = forms.ChoiceField(
-        label=_("Timing"),
-        initial="interval",
-        choices=[
-            ("interval", _("At an interval")),
-            ("cron", _("By a cron expression")),
-            ("date", _("Once")),
-            ("random_daytime", _("At random times of day")),
-        ],
+        label=_("Timing"), initial="interval", choices=[(name, kind.label) for name, kind in KINDS.items()]
     )
     every = Duration(_("Every"), _("Such as 90s, 10m, 1h30m or 2 days."), example="10m")
+    step = forms.IntegerField(label=_("Every"), required=False, min_value=1, initial=1)
+    unit = forms.ChoiceField(
+        label=_("Unit"),
+        initial="days",
+        choices=[("days", _("days")), ("weeks", _("weeks")), ("months", _("months")), ("years", _("years"))],
+    )
+    weekdays = Checkboxes(_("On"), WEEKDAY_CHOICES, _("With none, it is the weekday on which it starts."))
+    month_days = Checkboxes(
+        _("On"), MONTH_DAY_CHOICES, _("A month that is too short gives its last day. With none, it is the start's day.")
+    )
+    business_days = BusinessDays(
+        _("Or on business day"), _("Monday to Friday count, less the days that are excluded below."), example="3, last"
+    )
+    times = TimesOfDay(_("At"), _("One time of day or several, with commas."), example="08:00, 20:00")
     cron = Line(_("Cron expression"), _("Minute, hour, day of month, month, day of week."), example="30 8 * * mon-fri")
+    rrule = Line(
+        _("Rule"),
+        _("Paste a recurrence rule, or a whole event from an .ics file. A time zone in it is the schedule's."),
+        widget=text_area("DTSTART;TZID=Europe/Berlin:20270113T190000\nRRULE:FREQ=MONTHLY;BYDAY=2WE,4WE", 4),
+    )
     when = Line(_("At"), _("In the time zone below, unless you add an offset."), example=_TIME)
     window = Line(_("Between"), example="09:00-22:30")
     count = Line(_("Times a day"), _("A number, or a range such as 2-3."), example="1")
     timezone = Zone(_("Time zone"))
-    start_at = Line(_("Not before"), example=_TIME)
+    start_at = Line(
+        _("Not before"),
+        _("A timing that repeats counts from here, or else from now. This also gives a yearly one its month."),
+        example=_TIME,
+    )
     end_at = Line(_("Not after"), example=_TIME)
     max_runs = forms.IntegerField(label=_("Most runs"), required=False, min_value=1)
     jitter = Duration(_("Jitter"), _("Each fire is put off by a random time up to this."), example="30s")
 
     def __init__(self, visit: Visit, schedule: Schedule | None, data: Any = None) -> None:
         self.visit, self.schedule = visit, schedule
-        super().__init__(data, initial=self.stored(schedule) if schedule else {"timezone": settings.TIME_ZONE})
+        super().__init__(data, initial=self.stored(schedule) if schedule else {})
         for field in self.fields.values():
             field.show_hidden_initial = schedule is not None
+        # Not a value: a pasted rule may name a zone of its own, or an unknown one that somebody must decide on.
+        self.fields["timezone"].widget.attrs["placeholder"] = site_zone().key
+        month_days: Any = self.fields["month_days"]
+        from_the_end = [day for day in self.initial.get("month_days", ()) if int(day) < -1]
+        month_days.choices = [
+            *month_days.choices,
+            *((day, gettext("%s from the end") % day[1:]) for day in from_the_end),
+        ]
         if schedule and schedule.declaration:
             for name in TimingForm.base_fields:
                 del self.fields[name]
-        elif data is not None:
-            # The other kinds' boxes are hidden, so what is left in them must not be an error.
-            for kind, parts in _PARTS.items():
-                for name in parts if kind != data.get("trigger_type") else ():
-                    self.fields[name].disabled = True
 
     def stored(self, schedule: Schedule) -> dict[str, Any]:
         shown = {
-            "trigger_type": schedule.trigger_type,
+            "trigger_type": public_type(schedule.trigger_type),
             "timezone": schedule.timezone,
-            "start_at": _wall_time(schedule, schedule.start_at),
-            "end_at": _wall_time(schedule, schedule.end_at),
+            "start_at": wall_time(schedule, schedule.start_at),
+            "end_at": wall_time(schedule, schedule.end_at),
             "max_runs": schedule.max_runs,
             "jitter": describe_duration(schedule.jitter) if schedule.jitter else None,
+            **stored_exclusions(schedule),
         }
         with suppress(InvalidScheduleError):
             # In UTC, so that a damaged zone can be mended without typing the timing again.
             trigger = load_trigger(schedule.trigger_type, schedule.trigger_spec, "UTC", schedule.armed_at)
-            if isinstance(trigger, Interval):
-                shown["every"] = describe_duration(trigger.seconds)
-            elif isinstance(trigger, OneShot):
-                shown["when"] = _wall_time(schedule, schedule.next_slot or trigger.at)
-            elif isinstance(trigger, Cron):
-                given = decoded(schedule.trigger_args_json, {})
-                shown["cron"] = (isinstance(given, dict) and given.get("cron")) or trigger.spec()["cron"]
-            elif isinstance(trigger, RandomDaytime):
-                low, high = trigger.count_min, trigger.count_max
-                shown |= {"window": trigger.spec()["window"], "count": str(low) if low == high else f"{low}-{high}"}
+            shown.update(KINDS[trigger.type].show(schedule, trigger.spec()))
         return shown
 
-    def full_clean(self) -> None:
-        super().full_clean()
-        for name in TimingForm.base_fields.keys() & self.fields.keys():
-            self.fields[name].disabled = False  # They are drawn again, and the kind can still change.
-
     def clean(self) -> None:
-        for name in _PARTS.get(self.cleaned_data.get("trigger_type", ""), ()):
-            if name == "count":
-                self.cleaned_data[name] = self.cleaned_data.get(name) or "1"
-            elif name not in self.errors and self.cleaned_data[name] is None:
-                self.add_error(name, gettext("This field is required."))
+        data, kind = self.cleaned_data, KINDS.get(self.cleaned_data.get("trigger_type", ""))
+        used = {*kind.boxes} - kind.unused(data) if kind else set()
+        for name in _KIND_BOXES - used:
+            self.errors.pop(name, None)  # The box is hidden, so what is left in it must not be an error.
+        if kind is None or used & self.errors.keys():
+            return
+        is_new = self.schedule is None or used.intersection(self.changed_data)
+        if data[kind.boxes[0]] is None:
+            self.add_error(kind.boxes[0], gettext("This field is required."))
+        elif "business_days" in used and data["business_days"] and data["month_days"]:
+            self.add_error("business_days", gettext("Choose days of the month or business days, and not both."))
+        elif "times" in used and is_new and every_type(kind.send(data, used)) != "calendar":
+            # With nothing that names the wall clock, a later update would read it as an interval.
+            self.add_error("times", gettext("This field is required."))
 
-    def timing(self, *, whole: bool) -> dict[str, Any]:
-        """For the operations: all of the timing, or only what was changed."""
+    def timing(self, *, without: Collection[str] = ()) -> dict[str, Any]:
+        """For the operations: all of a new schedule's timing, or what was changed, as if `without` were untouched."""
         if "trigger_type" not in self.fields:
             return {}
-        data, changed = self.cleaned_data, set(self.fields if whole else self.changed_data)
-        kind = data["trigger_type"]
+        data, changed = self.cleaned_data, set(self.changed_data if self.schedule else self.fields)
+        kind = KINDS[data["trigger_type"]]
         if "trigger_type" in changed:
-            changed.update(_PARTS[kind])
+            changed.update(kind.boxes)
         if "timezone" in changed and self.schedule:
             # The boxes hold wall time, which the new zone moves. A past time stays, or it would fire again.
             times = {
@@ -134,41 +131,8 @@ class TimingForm(forms.Form):
                 "end_at": self.schedule.end_at,
             }
             changed.update(name for name, moment in times.items() if moment and moment > self.visit.now)
-        fields = {name: data[name] for name in _SHARED if name in changed}
-        if parts := {given: data[name] for name, given in _PARTS[kind].items() if name in changed}:
-            fields |= {"trigger_type": kind, "trigger_args": parts}
+        changed.difference_update(without, kind.unused(data))
+        fields = {name: data[name] for name in _SHARED if name in changed} | self.exclusions(changed)
+        if boxes := changed.intersection(kind.boxes):
+            fields |= {"trigger_type": data["trigger_type"], **kind.send(data, boxes)}
         return fields
-
-    def preview(self) -> dict[str, Any]:
-        """The timing in words and its next fires, or what is wrong with it."""
-        schedule, visit = self.schedule, self.visit
-        if self.is_bound and (wrong := [name for name in TimingForm.base_fields if name in self.errors]):
-            return {"error": f"{self.fields[wrong[0]].label}: {self.errors[wrong[0]][0]}"}
-        if schedule and not (self.is_bound and self.timing(whole=False)):
-            description, slots = (
-                schedule.description(),
-                [schedule.local(at) or at for at in schedule.upcoming(PREVIEWED)],
-            )
-        elif self.is_bound:
-            try:
-                with refusals():
-                    description = build(visit.caller, self.timing(whole=True), visit.now).description()
-                    slots = operations.preview(visit.caller, self.timing(whole=True), PREVIEWED, visit.now)
-            except forms.ValidationError as error:
-                return {"error": error.messages[0]}
-        else:
-            return {"description": gettext("Fill in the timing to see when it fires.")}
-        times = [f"{cells.clock_time(slot)} ({cells.relative(slot, visit.now)})" for slot in slots]
-        return {"description": description, "times": times, "error": "" if times else gettext("No fire is to come.")}
-
-
-def _wall_time(schedule: Schedule, moment: datetime | None) -> str | None:
-    """With an offset only where it is needed: in an hour that the clocks repeat, or if the zone is damaged."""
-    if (local := schedule.local(moment)) is None:
-        return None
-    text = local.isoformat(" ", "seconds" if local.second else "minutes")
-    with suppress(InvalidScheduleError):
-        plain = text[:-6]
-        if parse_time(plain, parse_zone(schedule.timezone)) == (moment and moment.replace(microsecond=0)):
-            return plain
-    return text

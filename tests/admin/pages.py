@@ -22,6 +22,20 @@ def act(client, action, *jobs, **data):
     return client.post(f"{ROOT}{jobs[0].kind}/", {"action": action, "_selected_action": chosen, "index": 0, **data})
 
 
+def add(client, kind, **typed):
+    address = f"{ROOT}{kind}/add/"
+    return client.post(address, Page(client.get(address)).forms[f"{kind}_form"] | typed)
+
+
+def opened(client, job):
+    return Page(client.get(url(job))).forms[f"{job.kind}_form"]
+
+
+def save(client, job, form, **typed):
+    response = client.post(url(job), form | typed)
+    assert response.status_code == 302, response.context["form"].errors
+
+
 def told(response):
     return " ".join(map(str, get_messages(response.wsgi_request)))
 
@@ -43,7 +57,9 @@ class Page(HTMLParser):
         if tag == "form":
             self._form = self.forms.setdefault(attrs.get("id"), {})
         elif tag == "input" and name and attrs["type"] != "submit":
-            if attrs["type"] != "checkbox" or "checked" in attrs:
+            if attrs["type"] == "checkbox" and "value" in attrs:
+                self._form.setdefault(name, []).extend([attrs["value"]] if "checked" in attrs else [])
+            elif attrs["type"] != "checkbox" or "checked" in attrs:
                 self._form[name] = attrs.get("value", "on" if attrs["type"] == "checkbox" else "")
         elif tag in ("select", "textarea") and name:
             self._open = (tag, name)

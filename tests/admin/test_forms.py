@@ -4,21 +4,7 @@ import pytest
 
 from django_chronis import scheduler
 from django_chronis.models import Change, Schedule
-from tests.admin.pages import ROOT, Page, row, url
-
-
-def add(client, kind, **typed):
-    address = f"{ROOT}{kind}/add/"
-    return client.post(address, Page(client.get(address)).forms[f"{kind}_form"] | typed)
-
-
-def opened(client, job):
-    return Page(client.get(url(job))).forms[f"{job.kind}_form"]
-
-
-def save(client, job, form, **typed):
-    response = client.post(url(job), form | typed)
-    assert response.status_code == 302, response.context["form"].errors
+from tests.admin.pages import ROOT, Page, add, opened, row, save, url
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ def every_page():
     yield from (f"{ROOT}{page}/" for page in ("dashboard", "job", "rule", "run", "worker", "owner", "job/add"))
     for each in Schedule.objects.all():
         base = f"{ROOT}{'job' if each.function else 'rule'}/{each.pk}"
-        yield from (f"{base}/{page}/" for page in ("change", "history", "pause", "delete"))
+        yield from (f"{base}/{page}/" for page in ("change", "history", "pause", "skip", "delete"))
         yield f"{base}/change/?at=2027-01-04T11:00"
         if each.owner:
             yield f"{ROOT}owner/{quote(each.owner)}/change/"
@@ -38,6 +38,7 @@ def marked_up(clock, ada):
     hourly.run(flaky, MARKUP)
     hourly.emit({MARKUP: MARKUP}, namespace=MARKUP, target=MARKUP)
     clock.advance(hours=1, minutes=1)
+    scheduler.skip_job(retried.job_id, at="2027-01-06")
     ada.post(url(retried, "pause"), {"note": MARKUP})
     scheduler.update_job(retried.job_id, name=f"{MARKUP}!")
     scheduler.pause_owner(f"{MARKUP}!")
@@ -82,7 +83,7 @@ def test_a_damaged_row_is_displayed_before_and_after_it_is_set_aside(clock, ada,
     job = scheduler.cron("0 * * * *").config(name="Damaged").run("note")
     Schedule.objects.update(**damage)
     for status in "Scheduled", "Broken":
-        for address in f"{ROOT}dashboard/", f"{url(job)}?at=2027-01-04T11:00", url(job, "snooze"):
+        for address in f"{ROOT}dashboard/", f"{url(job)}?at=2027-01-04T11:00", url(job, "snooze"), url(job, "skip"):
             assert "Damaged" in Page(ada.get(address)).text
         assert f"Damaged note {status}" in Page(ada.get(f"{ROOT}job/")).text
         clock.advance(hours=1)

@@ -3,16 +3,18 @@
 {
     const box = document.getElementById("chronis-preview");
     const form = box?.closest("form");
-    const timing = /^(initial-)?(trigger_type|every|cron|when|window|count|timezone|start_at|end_at|max_runs|jitter)$/;
+    const names = new Set(box?.dataset.fields.split(" "));
+    const isSent = (name) => name === "csrfmiddlewaretoken" || names.has(name.replace(/^initial-/, ""));
     let timer;
     let latest = 0;
 
     const refresh = async () => {
         const turn = ++latest;
-        const query = new URLSearchParams([...new FormData(form)].filter(([name]) => timing.test(name)));
+        const body = new URLSearchParams([...new FormData(form)].filter(([name]) => isSent(name)));
         let answer = {};
         try {
-            answer = await (await fetch(`${box.dataset.url}?${query}`)).json();
+            // Posted, since a pasted calendar event can be too long for an address.
+            answer = await (await fetch(box.dataset.url, {method: "POST", body})).json();
         } catch {
             // Signed out or offline. An empty preview is better than a stale one.
         }
@@ -20,6 +22,7 @@
             return;
         }
         box.querySelector("strong").textContent = answer.description ?? "";
+        box.querySelector("small").textContent = answer.warning ?? "";
         box.querySelector("p").textContent = answer.error ?? "";
         box.querySelector("ol").replaceChildren(
             ...(answer.times ?? []).map((text) => Object.assign(document.createElement("li"), {textContent: text})),
@@ -27,7 +30,7 @@
     };
 
     form?.addEventListener("input", (event) => {
-        if (timing.test(event.target.name)) {
+        if (names.has(event.target.name)) {
             clearTimeout(timer);
             timer = setTimeout(refresh, 200);
         }
