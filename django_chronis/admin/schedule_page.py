@@ -1,4 +1,4 @@
-"""What a schedule's page says about it, above its form."""
+"""What a schedule's page says about it, above its form, and the pages of its changes."""
 
 from typing import Any
 
@@ -13,6 +13,7 @@ from django_chronis.models import Change, Schedule
 from django_chronis.statuses import JobStatus
 
 _LATEST = 10
+_CHANGES_A_PAGE = 100
 
 
 def overview(visit: Visit, schedule: Schedule) -> dict[str, Any]:
@@ -40,6 +41,19 @@ def overview(visit: Visit, schedule: Schedule) -> dict[str, Any]:
         "runs_url": visit.may("view", "run") and visit.url("run_changelist", schedule=schedule.job_id),
         "changes": tables.table(tables.change_columns(visit), changes),
         "changes_url": visit.schedule_url(schedule, "history"),
+    }
+
+
+def history(visit: Visit, schedule: Schedule) -> dict[str, Any]:
+    """One page of all of its changes."""
+    changes = visit.store.all(Change).filter(schedule_id=schedule.pk).order_by("-id")
+    before = visit.request.GET.get("before", "")
+    if before.isdecimal() and len(before) < 19:
+        changes = changes.filter(id__lt=int(before))
+    rows = list(changes[: _CHANGES_A_PAGE + 1])
+    return {
+        "changes": tables.table(tables.change_columns(visit), rows[:_CHANGES_A_PAGE]),
+        "older": f"?before={rows[-2].pk}" if len(rows) > _CHANGES_A_PAGE else None,
     }
 
 

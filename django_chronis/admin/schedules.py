@@ -17,14 +17,12 @@ from django_chronis.admin.actions import Action
 from django_chronis.admin.listing import ConsoleAdmin
 from django_chronis.admin.owners import hold_owners, may_hold_owners
 from django_chronis.admin.schedule_forms import JobForm, RuleForm, ScheduleForm
-from django_chronis.admin.schedule_page import overview
+from django_chronis.admin.schedule_page import history, overview
 from django_chronis.admin.tables import Column
 from django_chronis.admin.timing_form import TimingForm
 from django_chronis.admin.timing_preview import preview
 from django_chronis.admin.visit import OF_KIND, Visit
-from django_chronis.models import Change, Schedule
-
-_CHANGES_A_PAGE = 100
+from django_chronis.models import Schedule
 
 
 class ScheduleAdmin(ConsoleAdmin):
@@ -138,18 +136,8 @@ class ScheduleAdmin(ConsoleAdmin):
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         visit = self.visit(request)
         visit.require("view", self.noun)
-        schedule, before = self.find(request, object_id), request.GET.get("before", "")
-        changes = visit.store.all(Change).filter(schedule_id=schedule.pk).order_by("-id")
-        if before.isdecimal() and len(before) < 19:
-            changes = changes.filter(id__lt=int(before))
-        rows = list(changes[: _CHANGES_A_PAGE + 1])
-        return visit.render(
-            "changes",
-            gettext("Changes"),
-            self._trail_to(visit, schedule),
-            changes=tables.table(tables.change_columns(visit), rows[:_CHANGES_A_PAGE]),
-            older=f"?before={rows[-2].pk}" if len(rows) > _CHANGES_A_PAGE else None,
-        )
+        schedule = self.find(request, object_id)
+        return visit.render("changes", gettext("Changes"), self._trail_to(visit, schedule), **history(visit, schedule))
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         return self.action_view(actions.DELETE, request, object_id)

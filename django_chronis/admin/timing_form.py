@@ -39,9 +39,11 @@ class TimingForm(ExclusionForm):
         initial="days",
         choices=[("days", _("days")), ("weeks", _("weeks")), ("months", _("months")), ("years", _("years"))],
     )
-    weekdays = Checkboxes(_("On"), WEEKDAY_CHOICES, _("With none, it is the weekday on which it starts."))
+    weekdays = Checkboxes(_("On"), WEEKDAY_CHOICES, _("If you tick none, it fires on the weekday on which it starts."))
     month_days = Checkboxes(
-        _("On"), MONTH_DAY_CHOICES, _("A month that is too short gives its last day. With none, it is the start's day.")
+        _("On"),
+        MONTH_DAY_CHOICES,
+        _("A shorter month uses its last day. If you tick none, it uses the day on which it starts."),
     )
     business_days = BusinessDays(
         _("Or on business day"), _("Monday to Friday count, less the days that are excluded below."), example="3, last"
@@ -59,7 +61,7 @@ class TimingForm(ExclusionForm):
     timezone = Zone(_("Time zone"))
     start_at = Line(
         _("Not before"),
-        _("A timing that repeats counts from here, or else from now. This also gives a yearly one its month."),
+        _("A repeating timing counts from here, or else from now. A yearly one fires in this month."),
         example=_TIME,
     )
     end_at = Line(_("Not after"), example=_TIME)

@@ -73,4 +73,4 @@ class Page(HTMLParser):
     def handle_data(self, data):
         self._words.append(data)
         if self._open[0] == "textarea":
-            self._form[self._open[1]] = data.removeprefix("\n").replace("\n", "\r\n")
+            self._form[self._open[1]] = data.replace("\r\n", "\n").removeprefix("\n").replace("\n", "\r\n")

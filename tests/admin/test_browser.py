@@ -116,3 +116,51 @@ def test_an_operator_deals_with_a_failure_on_a_phone_with_no_javascript(browse, 
         page.click("[name=index]")
         expect(page.locator(".messagelist")).to_contain_text("Resumed 1 schedule.")
     assert scheduler.get_job(job.job_id).status == "scheduled"
+
+
+def test_an_editor_builds_a_calendar_timing_with_exclusions_and_a_live_preview(browse):
+    from playwright.sync_api import expect
+
+    with browse() as page:
+        page.click(".model-rule .addlink")
+        page.fill("#id_name", "Payday")
+        page.select_option("#id_trigger_type", "rrule")
+        page.fill("#id_rrule", "RRULE:FREQ=MONTHLY;BYDAY=2WE;BYHOUR=19")
+        expect(page.locator("#chronis-preview li").first).to_contain_text("13 Jan 2027, 19:00", timeout=30_000)
+
+        page.select_option("#id_trigger_type", "calendar")
+        expect(page.locator("#id_weekdays")).to_be_hidden()
+        page.fill("#id_step", "2")
+        page.select_option("#id_unit", "weeks")
+        expect(page.locator("#id_month_days")).to_be_hidden()
+        page.locator("#id_weekdays").get_by_label("Fri").check()
+        page.fill("#id_times", "09:00")
+        page.click(".chronis-exclusions summary")
+        page.fill("#id_excluded_dates", "2027-01-22")
+        page.select_option("#id_if_excluded", "before")
+        expect(page.locator("#chronis-preview li").nth(1)).to_contain_text("Thu 21 Jan 2027, 09:00", timeout=30_000)
+        page.click("[name=_save]")
+        expect(page.locator("#fires tbody tr").nth(1)).to_contain_text("Thu 21 Jan 2027, 09:00")
+        expect(page.locator("#id_excluded_dates")).to_be_visible()
+
+
+def test_an_operator_skips_fires_on_a_phone_with_no_javascript(browse):
+    from playwright.sync_api import expect
+
+    job = scheduler.on(hour=12).config(name="Export", exclude=["holidays:US"]).run("note")
+
+    with browse(java_script_enabled=False, viewport={"width": 390, "height": 800}, color_scheme="dark") as page:
+        page.get_by_role("link", name="Jobs").click()
+        page.get_by_role("link", name="Export").click()
+        page.locator("#fires").get_by_role("button", name="Skip").first.click()
+        page.get_by_role("link", name="Skip a day or a span…").click()
+        page.fill("#id_at", "2027-02-01")
+        page.fill("#id_until", "2027-02-02")
+        page.get_by_role("button", name="Skip").click()
+        page.get_by_role("link", name="Next month").click()
+        expect(page.locator("#month").get_by_text("Skipped: 12:00")).to_have_count(2)
+        expect(page.locator("#month").get_by_text("Washington's Birthday (US)")).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        page.locator("#skips").get_by_role("button", name="Undo").last.click()
+        expect(page.locator("#skips tbody tr")).to_have_count(1)
+    assert scheduler.get_job(job.job_id).next_run_time.day == 5
