@@ -27,6 +27,7 @@ class Settings:
     shutdown_timeout: float = 25
     grace: float = 60
     if_missed: str = "skip"
+    notify: bool = True
     keep_days: float | None = 30
     on_success: str | None = None
     on_failure: str | None = None
@@ -102,6 +103,8 @@ def unmet(key: str, value: object) -> str | None:
             return None if isinstance(number, int) and number >= 1 else "a whole number, 1 or more"
         case "KEEP_DAYS":
             return None if value is None or 0 <= number <= 36500 else "a number of days, or None to keep all"
+        case "NOTIFY":
+            return None if isinstance(value, bool) else "True or False"
         case "IF_MISSED":
             return None if value in MISFIRE_POLICIES else "'skip', 'run_once' or 'run_all'"
         case "ADAPTERS" | "QUEUES":

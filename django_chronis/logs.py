@@ -2,9 +2,11 @@
 
 import logging
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import lru_cache
 from typing import Any, TextIO
 
 _logger = logging.getLogger("django_chronis")
@@ -21,10 +23,20 @@ logger = _Harmless(_logger)
 """For a worker's own threads. A site's handler may raise, as one that writes to the database does in an outage."""
 
 
+class _Formatter(logging.Formatter):
+    def formatTime(self, record: logging.LogRecord, datefmt: str | None = None) -> str:
+        return _local_time(int(record.created))
+
+
+@lru_cache(maxsize=1)
+def _local_time(second: int) -> str:
+    return time.strftime(_TIME, time.localtime(second))
+
+
 class _Stderr(logging.StreamHandler[TextIO]):
     def __init__(self) -> None:
         super().__init__(sys.stderr)
-        self.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s", _TIME))
+        self.setFormatter(_Formatter("%(asctime)s %(levelname)s %(message)s"))
 
     def emit(self, record: logging.LogRecord) -> None:
         if (lines := _held_back.get()) is None:

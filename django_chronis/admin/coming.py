@@ -66,7 +66,7 @@ def slots_between(schedule: Schedule, trigger: Trigger, since: datetime, until: 
 def _end_of_pause(schedule: Schedule) -> datetime | None:
     if not schedule.is_paused:
         return None
-    return _FOREVER if schedule.held or schedule.paused_until is None else schedule.paused_until
+    return _FOREVER if schedule.is_held or schedule.paused_until is None else schedule.paused_until
 
 
 def _held_back(schedule: Schedule) -> list[tuple[datetime, datetime, str]]:

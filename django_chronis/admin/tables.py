@@ -82,7 +82,7 @@ def schedule_name(visit: Visit, schedule: Schedule) -> str:
 
 def next_fire(visit: Visit, schedule: Schedule) -> str:
     if schedule.is_paused and not schedule.ended_at:
-        until = None if schedule.held else schedule.paused_until
+        until = None if schedule.is_held else schedule.paused_until
         return cells.stacked(_("On hold"), until and _("resumes %s") % cells.relative(until, visit.now))
     fire = schedule.next_fire()
     return cells.when(fire, visit.now, schedule.local(fire))

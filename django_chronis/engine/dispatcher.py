@@ -15,7 +15,6 @@ from django_chronis.engine.polling import find_work
 from django_chronis.engine.unblock import unblock
 from django_chronis.models import Queue
 from django_chronis.runners.completions import Completions
-from django_chronis.runners.runner import Runner
 from django_chronis.state import queue_pauses
 from django_chronis.state.misfire import Coverage
 from django_chronis.state.unit_of_work import Transactions
@@ -39,7 +38,7 @@ class Dispatcher:
         self,
         transactions: Transactions,
         lease: Lease,
-        runners: Sequence[Runner],
+        feeders: Sequence[Feeder],
         completions: Completions,
         pacing: Pacing,
         openings: Openings,
@@ -47,7 +46,7 @@ class Dispatcher:
         self._transactions, self._store, self._lease = transactions, transactions.store, lease
         self._clock: Clock = transactions.clock
         self._completions, self._pacing, self._openings = completions, pacing, openings
-        self._feeders = [Feeder(runner, transactions, self._clock, openings) for runner in runners]
+        self._feeders = feeders
         self._survey: Survey | None = None
         self._survey_until = 0.0
 
@@ -72,7 +71,7 @@ class Dispatcher:
         self._pacing.polling(work_is_due=bool(startable))
         for feeder, work in due.items():
             # Outcomes that cannot be stored are a reason to start nothing more.
-            may_take = self._lease.is_held() and len(self._completions) <= max(2 * feeder.runner.capacity, BATCH)
+            may_take = self._lease.is_held() and len(self._completions) <= 2 * max(feeder.runner.capacity, BATCH)
             fed = feeder.feed(work if may_take else [], context)
             if fed.tried:
                 self._pacing.claimed(fed.started)

@@ -1,17 +1,19 @@
 """Keeping one runner supplied: which of its due work to take next, and how much."""
 
+import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import groupby
 
-from django_chronis.db.clock import Clock
+from django_chronis.db.clock import Clock, elapsed
 from django_chronis.engine.claim import Claims, PollContext
 from django_chronis.engine.fairness import Turns, oldest_first, with_current_work
 from django_chronis.engine.openings import Openings
 from django_chronis.engine.owner_turns import OwnerTurns
 from django_chronis.engine.polling import DueWork
+from django_chronis.engine.reserve import Reserve
 from django_chronis.models.lanes import Lane
 from django_chronis.runners.runner import Runner
 from django_chronis.state.unit_of_work import Transactions, UnitOfWork
@@ -31,8 +33,11 @@ class Fed:
 
 
 class Feeder:
-    def __init__(self, runner: Runner, transactions: Transactions, clock: Clock, openings: Openings) -> None:
+    def __init__(
+        self, runner: Runner, transactions: Transactions, clock: Clock, openings: Openings, reserve: Reserve | None
+    ) -> None:
         self.runner, self._transactions, self._clock, self._openings = runner, transactions, clock, openings
+        self._reserve, self._tickets = reserve, itertools.count(1)
         self._share = Turns().share if runner.takes_turns else oldest_first
         self._share_backlog = Turns().share
         self._owners = OwnerTurns(clock)
@@ -45,24 +50,37 @@ class Feeder:
 
     def feed(self, due: list[DueWork], poll: PollContext) -> Fed:
         """At most one batch to start, and one to store as a backlog."""
-        fed, has_room = Fed(), self._room() > 0
-        self._full_since = None if has_room or not due else self._full_since or self._clock.estimate()
-        startable = [work for work in due if has_room and not self.is_limited_now(work)]
-        for level in self._by_priority(startable, poll, by_owner=True):
-            if fed.worked:
-                break
-            self._start(level, poll, fed)
+        fed, began = Fed(), elapsed()
+        startable = [work for work in due if not self.is_limited_now(work)]
+        ahead = self._room_ahead(startable)
+        has_room = ahead > 0 or self._room() > 0
+        is_full = due and not has_room and not self._reserve
+        self._full_since = self._full_since or self._clock.estimate() if is_full else None
+        for level in self._by_priority(startable if has_room else [], poll, by_owner=True):
+            if not fed.worked:
+                self._start(level, poll, fed, ahead, began)
         self._store_backlog([work for work in due if not work.pending and self.runner.keeps_backlog], poll, fed)
         rates = (self._openings.rate_opens_at(self.runner.shared_limit(work.lane)) for work in due)
         fed.look_again_at += filter(None, [self.runner.opens_at() if due else None, *rates])
         return fed
 
-    def _start(self, due: list[DueWork], poll: PollContext, fed: Fed) -> None:
+    def _room_ahead(self, due: list[DueWork]) -> int:
+        """How many runs may be reserved now. The reserve is topped up in large batches, or it would gain nothing."""
+        if self._reserve is None:
+            return 0
+        size = self._reserve.size_for({work.lane for work in due})
+        return size if len(self._reserve) <= size // 2 else 0
+
+    def _start(self, due: list[DueWork], poll: PollContext, fed: Fed, ahead: int, began: float) -> None:
         def take(claims: Claims) -> None:
             def some(work: DueWork, room: int) -> int:
                 return claims.take(work, room, _BLOCKING_BATCH if work.lane in self._blocking else 0)
 
-            self._share(due, self._room(), some)  # Asked again: quick jobs have ended while the transaction began.
+            room = self._room()  # Asked again: quick jobs have ended while the transaction began.
+            self._share(due, min(room + ahead, BATCH), some)
+            claims.close()
+            for execution in claims.executions[room:]:
+                execution.run.ticket = next(self._tickets)
 
         claims = self._transact(take, poll)
         for fetch in claims.fetches:
@@ -72,8 +90,10 @@ class Feeder:
         if claims.blocked_lanes:
             self._openings.unblock_soon()
         fed.tried, fed.worked, fed.started = True, claims.made_progress, len(claims.executions)
-        if claims.executions:
-            self.runner.submit(claims.executions)
+        if at_once := [each for each in claims.executions if not each.run.ticket]:
+            self.runner.submit(at_once)
+        if self._reserve is not None:
+            self._reserve.add(claims.executions[len(at_once) :], began)
 
     def _store_backlog(self, unfired: list[DueWork], poll: PollContext, fed: Fed) -> None:
         """A slot that has no run yet would be missed if the workers were restarted, and shows in no history."""
@@ -107,10 +127,10 @@ class Feeder:
         def work(unit: UnitOfWork) -> Claims:
             claims = Claims(unit, self.runner, poll)
             take(claims)
-            claims.close()
             return claims
 
         return self._transactions.run(work)
 
     def _room(self) -> int:
-        return max(0, min(self.runner.room(self._clock.estimate()), BATCH))
+        reserved = len(self._reserve or ())  # Read first, since they move on to the runner.
+        return max(0, min(self.runner.room(self._clock.estimate()) - reserved, BATCH))

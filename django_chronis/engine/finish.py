@@ -47,7 +47,7 @@ def finish(unit: UnitOfWork, completions: list[Completion]) -> Finished:
         apply_outcome(unit, schedules[run.schedule_id], run, completion.outcome, completion.at)
     for schedule in schedules.values():
         transitions.reconcile(unit, schedule)
-    return Finished(busy, disowned, unit.runs.any_ready())
+    return Finished(busy, disowned, unit.runs.earliest_ready() is not None)
 
 
 def _still_owns(claimed: Run, stored: Run | None) -> bool:

@@ -95,6 +95,7 @@ class Lease:
             self._store.delete(row)
             sizes = {"concurrency": self._settings.concurrency, "poll_interval": self._settings.poll_interval}
             place = {"id": self.id, "host": self._host, "pid": os.getpid()}
+            values["started_through"] = 0 if self._published is None else None
             self._store.workers.create(started_at=now, lease=self.seconds, **place, **sizes, **values, **published)
         return asked
 

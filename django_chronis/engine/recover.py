@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import datetime
 
-from django_chronis.executors.outcome import Outcome
-from django_chronis.models import Schedule
+from django_chronis.executors.outcome import NOT_BEGUN, Outcome
+from django_chronis.models import Run, Schedule, Worker
 from django_chronis.models.capabilities import Capabilities
 from django_chronis.runners.completions import Completion
 from django_chronis.runners.lost import lost
@@ -23,7 +23,7 @@ def orphans(store: Store, served: Capabilities, now: datetime) -> list[Completio
     if not (runs := list(abandoned[:_BATCH])):
         return []
     schedules = store.schedules.in_bulk({run.schedule_id for run in runs})
-    dead = {key: each.capabilities for key, each in store.workers.in_bulk({run.worker for run in runs}).items()}
+    dead = store.workers.in_bulk({run.worker for run in runs})
     others = [worker.capabilities for worker in store.workers.live(now)]
 
     def is_ours(schedule: Schedule) -> bool:
@@ -33,9 +33,15 @@ def orphans(store: Store, served: Capabilities, now: datetime) -> list[Completio
     found = []
     for run in runs:
         if (schedule := schedules.get(run.schedule_id)) and is_ours(schedule):
-            why = f"The worker {run.worker} stopped renewing its lease."
-            found.append(Completion(run, lost_by(dead.get(run.worker, Capabilities()), schedule, why), now))
+            found.append(Completion(run, _outcome(run, schedule, dead.get(run.worker)), now))
     return found
+
+
+def _outcome(run: Run, schedule: Schedule, worker: Worker | None) -> Outcome:
+    if worker and run.ticket and worker.started_through is not None and run.ticket > worker.started_through:
+        return NOT_BEGUN
+    why = f"The worker {run.worker} stopped renewing its lease."
+    return lost_by(worker.capabilities if worker else Capabilities(), schedule, why)
 
 
 def lost_by(worker: Capabilities, schedule: Schedule, why: str) -> Outcome:

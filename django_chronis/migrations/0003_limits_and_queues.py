@@ -51,6 +51,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="run",
+            name="ticket",
+            field=models.BigIntegerField(null=True),
+        ),
+        migrations.AddField(
+            model_name="run",
             name="waits_for",
             field=django_chronis.models.schema.ExactField(max_length=390, null=True),
         ),
@@ -63,6 +68,11 @@ class Migration(migrations.Migration):
             model_name="schedule",
             name="queue_paused_at",
             field=models.DateTimeField(null=True),
+        ),
+        migrations.AddField(
+            model_name="worker",
+            name="started_through",
+            field=models.BigIntegerField(null=True),
         ),
         migrations.CreateModel(
             name="BlockedRun",

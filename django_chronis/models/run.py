@@ -58,6 +58,7 @@ class Run(models.Model):
 
     attempt = models.IntegerField(_("attempt"), default=0)
     worker = ExactField(_("worker"), max_length=LABEL_LENGTH, null=True)
+    ticket = models.BigIntegerField(null=True)  # Set if its worker claimed it before a thread was free.
     stoppable = models.BooleanField(default=False)
     stop_requested = models.BooleanField(default=False)
     started_at = models.DateTimeField(_("started"), null=True)

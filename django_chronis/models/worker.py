@@ -36,6 +36,7 @@ class Worker(models.Model):
     polled_at = models.DateTimeField(_("last poll"))
     lease_until = models.DateTimeField()
     ended_at = models.DateTimeField(_("ended"), null=True)
+    started_through = models.BigIntegerField(null=True)  # No reserved run with a higher ticket has begun.
     lost = models.BooleanField(default=False)
 
     objects: ClassVar[WorkerQuerySet] = WorkerQuerySet.as_manager()  # type: ignore[assignment]

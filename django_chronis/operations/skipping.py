@@ -42,14 +42,19 @@ def skip(caller: Caller, job_id: str, *, at: object = None, until: object = None
 
 
 def unskip(caller: Caller, job_id: str, *, at: object = None) -> Result:
-    """Take back each skip that reaches into that time or day, or all. The slots that have passed stay skipped."""
+    """Take back that slot's own skip, else each that reaches into that time or day, or all. Past slots stay skipped."""
 
     def change(unit: UnitOfWork, schedule: Schedule) -> str | None:
         readable_trigger(schedule, "changed")
         chosen = [each for each in schedule.skips if each.end > unit.now]
         if at is not None:
             start, end = _span_of(at, parse_zone(schedule.timezone))
-            chosen = [each for each in chosen if each.start <= end and start <= each.end]
+            own = [each for each in chosen if each.start == start == each.end]  # Of that very slot.
+            chosen = (
+                own
+                if own and not parse_day(at)
+                else [each for each in chosen if each.start <= end and start <= each.end]
+            )
         allowed = [each for each in chosen if caller.owner is None or each.by_owner]
         if not chosen:
             return "Nothing is skipped then." if at is not None else "Nothing was skipped."

@@ -1,11 +1,12 @@
 """A runner is a place where claimed runs happen. Each has its own room, so that a slow one delays no other."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from django_chronis.db.clock import Clock
+from django_chronis.db.clock import Clock, elapsed
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import Outcome
 from django_chronis.limits import Limit
@@ -14,6 +15,8 @@ from django_chronis.models.capabilities import Capabilities
 from django_chronis.models.lanes import Lane
 from django_chronis.runners.completions import Completion, Completions
 from django_chronis.runners.executor import Executor
+
+_NEWEST_WEIGHT = 0.02
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,8 @@ class Runner(ABC):
     def __init__(self, context: RunnerContext, capacity: int) -> None:
         self._context = context
         self.capacity = capacity
-        self._executions: set[Execution] = set()
+        self._executions: dict[Execution, float] = {}  # With when each was submitted.
+        self._usual_seconds: dict[str | None, float] = {}  # By function.
 
     @property
     @abstractmethod
@@ -59,12 +63,19 @@ class Runner(ABC):
         """The limit on that work which all workers keep together."""
         return None
 
+    def usual_seconds(self, function: str) -> float:
+        """How long a run of the function has lately kept its place. Infinite, if that is not known."""
+        return max(self._usual_seconds.get(function, math.inf), 1e-6)
+
+    def forget_speed(self, function: str) -> None:
+        self._usual_seconds.pop(function, None)
+
     def can_stop(self, schedule: Schedule) -> bool:
         """Whether a run of the schedule could be stopped for sure."""
         return False
 
     def submit(self, executions: list[Execution]) -> None:
-        self._executions.update(executions)
+        self._executions.update(dict.fromkeys(executions, elapsed()))
         self._start(executions)
 
     def lease_renewed(self, until: float) -> None:
@@ -86,5 +97,7 @@ class Runner(ABC):
         context = self._context
         at = context.clock.estimate()
         context.completions.put(Completion(execution.run, execution.final_outcome(outcome), at, execution.schedule))
-        self._executions.discard(execution)
+        took, function = elapsed() - self._executions.pop(execution, 0), execution.schedule.function
+        usual = self._usual_seconds.get(function, took)
+        self._usual_seconds[function] = usual + (took - usual) * _NEWEST_WEIGHT
         context.room_freed()

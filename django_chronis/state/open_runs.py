@@ -6,6 +6,7 @@ numbers as its backlog, and the engine reads just the first of them, so a run co
 
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import datetime
 from itertools import dropwhile, takewhile
 from operator import attrgetter
 
@@ -60,8 +61,10 @@ class OpenRuns:
         self.load([schedule], backlogs=True)
         return self.in_line(schedule)
 
-    def any_ready(self) -> bool:
-        return any(run.ready_at for runs in self._runs.values() for run in runs.values())
+    def earliest_ready(self) -> datetime | None:
+        return min(
+            (run.ready_at for runs in self._runs.values() for run in runs.values() if run.ready_at), default=None
+        )
 
     def summarize(self, schedule: Schedule) -> None:
         """Note on the schedule's row how many unfinished runs it has, where they begin, and its backlog."""

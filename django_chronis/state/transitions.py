@@ -43,13 +43,13 @@ def pass_over(
 def start_run(unit: UnitOfWork, schedule: Schedule, run: Run, worker: str, *, stoppable: bool) -> None:
     run.status, run.worker, run.stoppable = RunStatus.RUNNING.value, worker, stoppable
     run.attempt += 1
-    run.ready_at = run.slow_since = None
+    run.ready_at = run.slow_since = run.ticket = None
     run.started_at = schedule.last_run_at = unit.now
     schedule.active_runs += 1
 
 
 def put_back(run: Run, due_at: datetime) -> None:
-    run.status, run.due_at = RunStatus.PENDING.value, due_at
+    run.status, run.due_at, run.ticket = RunStatus.PENDING.value, due_at, None
 
 
 def end_run(

@@ -20,6 +20,7 @@ from django_chronis.state.open_runs import OpenRuns
 from django_chronis.state.totals import totals_of
 from django_chronis.store.rows import Rows, Tracked
 from django_chronis.store.store import Store
+from django_chronis.store.wake_ups import wake_workers
 
 T = TypeVar("T")
 
@@ -93,6 +94,11 @@ class UnitOfWork:
     ) -> None:
         self.reports.append(Report(news, schedule, run, exception))
 
+    def earliest_due(self) -> datetime | None:
+        """When a worker should next look at any of its schedules or runs."""
+        schedules = (*self._schedules.values(), *self._new.get(Schedule, ()))
+        return min(filter(None, [self.runs.earliest_ready(), *(each.due_at for each in schedules)]), default=None)
+
     def save(self) -> None:
         for changed in self._tracked.take_changes():
             self.rows.update(changed)
@@ -108,6 +114,7 @@ class Transactions:
     rows: Rows
     clock: Clock
     publish: Callable[[list[Report]], object]
+    wakes_workers: bool = True  # A worker's own do not: it looks again by itself.
 
     @property
     def store(self) -> Store:
@@ -121,6 +128,8 @@ class Transactions:
             result = work(unit)
             for total in totals_of(each.run for each in unit.reports if each.run and each.news is News.ENDED):
                 unit.add(Tally, **total)
+            if self.wakes_workers:
+                wake_workers(self.store, unit.earliest_due())
             unit.save()
             return result, unit.reports
 

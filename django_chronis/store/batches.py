@@ -15,6 +15,7 @@ from django_chronis.models import Change, Run
 from django_chronis.models.lanes import Lane
 from django_chronis.models.schedule import Schedule
 from django_chronis.store.rows import Changed, Rows, SequenceRange
+from django_chronis.store.wake_ups import wake_workers
 
 
 class BatchRows(Rows):
@@ -40,6 +41,7 @@ class BatchRows(Rows):
         schedule.id, any_pause = self.store.dialect.insert_schedule(
             connection, filled(connection, schedule), filled(connection, created)
         )
+        wake_workers(self.store, schedule.due_at)
         return any_pause
 
     def update(self, changed: Changed) -> None:

@@ -149,6 +149,11 @@ class Store:
             cursor.execute(self.dialect.blocked_keys_sql)
             return [key for (key,) in cursor.fetchall()]
 
+    def mark_started(self, worker: str, ticket: int) -> None:
+        """One statement, which commits by itself."""
+        with self._turn, self.connection.cursor() as cursor:
+            cursor.execute(self.dialect.mark_started_sql, [ticket, worker])
+
     def delete(self, rows: QuerySet[Any]) -> int:
         """One DELETE, with no cascade: Django's would load every row, and needs the app to be installed."""
         return rows._raw_delete(self.alias) or 0

@@ -54,7 +54,7 @@ def read_arguments(fields: Args, stored_type: str | None = None, stored_args: Ar
         raise InvalidScheduleError(
             "The schedule has no timing. Say when, with every(), on(), cron(), rrule(), once() or random_daytime()."
         )
-    if asked is None and type in _EVERY and stored_type in _EVERY and Calendar.type in (type, stored_type):
+    if asked is None and changes and type in _EVERY and stored_type in _EVERY and Calendar.type in (type, stored_type):
         changes = dict(Calendar.merge(stored, changes, complete=bool(nested)))
         type = every_type(changes)  # It follows the wall clock for as long as an argument says so.
     elif type == stored_type:

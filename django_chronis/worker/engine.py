@@ -7,9 +7,11 @@ from operator import or_
 from django_chronis.db.clock import Clock, ManualClock
 from django_chronis.engine.completer import Completer
 from django_chronis.engine.dispatcher import Dispatcher, Poll
+from django_chronis.engine.feeder import Feeder
 from django_chronis.engine.lease import Lease
 from django_chronis.engine.openings import Openings
 from django_chronis.engine.pacing import Pacing
+from django_chronis.engine.reserve import Reserve
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import NOT_BEGUN
 from django_chronis.models.capabilities import Capabilities
@@ -35,23 +37,34 @@ class Engine:
         # Threads of their own, so that a slow callback delays neither outcomes nor other jobs.
         self._callbacks = executor.pool("callback", config.settings.concurrency, self._tell)
         self._notifier = Notifier(config.callbacks, self._callbacks.submit, executor.isolated)
-        self.transactions = Transactions(BatchRows(config.store), self.clock, self._notifier.publish)
+        self.transactions = Transactions(
+            BatchRows(config.store), self.clock, self._notifier.publish, wakes_workers=False
+        )
         self.runners = self._make_runners()
         openings = Openings(config.settings.queue_limits())
         self.completer = Completer(self.transactions, self.lease.id, self.completions, self.pacing, openings)
-        self._dispatcher = Dispatcher(
-            self.transactions, self.lease, self.runners, self.completions, self.pacing, openings
+        # A worker's one row can vouch for one reserve, which is the jobs'.
+        self.reserve = (
+            Reserve(config.store, self.lease, self.runners[0], self.completions) if config.runs_jobs else None
         )
+        feeders = [
+            Feeder(runner, self.transactions, self.clock, openings, None if position else self.reserve)
+            for position, runner in enumerate(self.runners)
+        ]
+        self._dispatcher = Dispatcher(self.transactions, self.lease, feeders, self.completions, self.pacing, openings)
         self._functions = config.registry.functions.by_name.keys()
 
     def _make_runners(self) -> list[Runner]:
         config, settings = self.config, self.config.settings
-        context = RunnerContext(
-            self._executor, self.clock, self.completions, self.lease.is_held, self.pacing.room_freed
-        )
+        context = RunnerContext(self._executor, self.clock, self.completions, self.lease.is_held, self._room_freed)
         jobs = [JobRunner(context, config.registry, settings, config.queues, config.lock)] if config.runs_jobs else []
         adapters = [AdapterRunner(context, adapter, settings.concurrency) for adapter in config.adapters]
         return [*jobs, *adapters, *([StreamRunner(context, config.stream)] if config.stream else [])]
+
+    def _room_freed(self) -> None:
+        if self.reserve is not None:
+            self.reserve.room_freed()
+        self.pacing.room_freed()
 
     def _tell(self, report: Report) -> None:
         self._notifier.tell(report)
@@ -68,7 +81,8 @@ class Engine:
         return bool(self.completions or self._callbacks.unfinished)
 
     def is_idle(self) -> bool:
-        return not self.executions() and not self.has_news()  # In the order in which work passes through them.
+        # In the order in which work passes through them.
+        return not self.reserve and not self.executions() and not self.has_news()
 
     def poll(self, due_by: datetime | None = None) -> Poll:
         """Take at most one batch for each runner, of what is due by then or by now."""
@@ -83,7 +97,8 @@ class Engine:
 
     def release_unacknowledged_claims(self) -> None:
         """Give back runs that were claimed by a commit whose answer never arrived. Only the polling thread may."""
-        known = {execution.run.id for execution in self.executions()} | self.completions.run_ids()
+        reserved = self.reserve.executions() if self.reserve else []
+        known = {execution.run.id for execution in (*reserved, *self.executions())} | self.completions.run_ids()
         claimed = self.store.runs.running().filter(worker=self.lease.id)
         self.completions.put(*(Completion(run, NOT_BEGUN, self.clock.now()) for run in claimed if run.id not in known))
 

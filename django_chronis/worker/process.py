@@ -15,6 +15,7 @@ from django_chronis.logs import logger
 from django_chronis.runners.completions import Completion
 from django_chronis.runners.executor import ThreadedExecutor
 from django_chronis.state.zone_rules import correct_stored_slots
+from django_chronis.store.wake_ups import Listener
 from django_chronis.worker.config import WorkerConfig
 from django_chronis.worker.engine import Engine
 from django_chronis.worker.heartbeat import Heartbeat
@@ -107,12 +108,18 @@ class WorkerProcess:
             Loop("poll", store, lease, poller.step, engine.pacing.poll_now),
             Loop("complete", store, lease, self._complete, engine.completions.arrived),
         ]
+        if engine.reserve is not None:
+            engine.reserve.open()
+            vital.append(Loop("start", store, lease, engine.reserve.start_some, engine.reserve.wake))
         # Lock adapters are user code, so they get a thread in which they can hold up nothing else.
         others = [Loop("maintenance", store, lease, maintenance.step), Loop("runners", store, lease, self._maintain)]
         if not self._once:  # That one prunes as it leaves.
             others.append(Loop("prune", store, lease, self._pruner.step, step_limit=_LONG_STEP_SECONDS))
             others.append(Loop("zones", store, lease, self._correct_zones, step_limit=_LONG_STEP_SECONDS))
-        return [*vital, Loop("lease", store, lease, Heartbeat(engine, vital, others).step), *others]
+        heartbeat = Loop("lease", store, lease, Heartbeat(engine, vital, others).step)
+        if self._once or not (self._settings.notify and store.dialect.notifies):
+            return [*vital, heartbeat, *others]
+        return [*vital, heartbeat, *others, Loop("listen", store, lease, Listener(store, self.poll_now).step)]
 
     def _complete(self) -> float | None:
         completer = self._engine.completer
@@ -138,6 +145,8 @@ class WorkerProcess:
             while not self._leaving.wait(min(self._settings.lease / 10, 2)):
                 self._check_loops()
             poller.stop()
+            if self._engine.reserve is not None:
+                self._engine.reserve.close()
             self._shut_down(poller)
         except Exception as error:
             logger.error("The worker did not stop cleanly: %r", error)
@@ -175,7 +184,7 @@ class WorkerProcess:
             outcome = lost_by(served, execution.schedule, "The worker was shut down before the run ended.")
             execution.stop(outcome)
             engine.completions.put(Completion(execution.run, execution.final_outcome(outcome), engine.clock.estimate()))
-        self._wait_for(lambda: not engine.has_news(), _LAST_WRITE_SECONDS)
+        self._wait_for(lambda: not (engine.reserve or engine.has_news()), _LAST_WRITE_SECONDS)
         if engine.completions:
             logger.error("%d outcomes could not be stored, and will be recorded as lost.", len(engine.completions))
         while self._once and self._stage is Stage.DONE and self._pruner.prune_a_batch():

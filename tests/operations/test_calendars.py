@@ -153,3 +153,9 @@ def test_a_schedule_that_the_first_release_marked_broken_is_set_going_again(cloc
     Maintenance(clock._engine).mend_schedules()
     clock.advance(hours=1)
     assert (history(job), fresh(damaged).status) == (["11:00 succeeded"], "broken")
+
+
+def test_an_update_that_names_no_timing_keeps_the_kind(clock):
+    job = scheduler.every(hours=1).run("note")
+    scheduler.update_job(job.job_id, trigger_type="calendar", trigger_args={"days": 3})
+    assert scheduler.update_job(job.job_id, max_runs=5).trigger_type == "calendar"

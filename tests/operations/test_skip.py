@@ -113,3 +113,10 @@ def test_an_owner_cannot_take_back_an_operators_skip(clock):
     assert len(operations.unskip(owner, rule.job_id).schedule.skips) == 1
     with pytest.raises(InvalidJobStateError, match="operators"):
         operations.unskip(owner, rule.job_id)
+
+
+def test_unskip_of_one_slot_leaves_the_other_skips_of_its_minute(clock):
+    job = scheduler.every(seconds=10).run("note")
+    for time in "10:01:00", "10:01:10":
+        scheduler.skip_job(job.job_id, at=at(time))
+    assert scheduler.unskip_job(job.job_id, at=at("10:01:00")).skips == [Skip(at("10:01:10"), at("10:01:10"))]

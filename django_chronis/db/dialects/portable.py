@@ -42,6 +42,7 @@ class Dialect:
     varchar = "varchar"
     naive_times = True
     single_writer = False
+    notifies = False  # Whether it can wake a worker.
     lock_clause = ""
     index_hint = ""
     unicode_collation: str | None = None
@@ -50,6 +51,7 @@ class Dialect:
         f"WITH RECURSIVE {_LANES.format(**_DUE)}, {_LANES.format(**_READY)} "
         f"{_HEADS.format(**_DUE)} UNION ALL {_HEADS.format(**_READY)}{OTHER_NEWS}"
     )
+    mark_started_sql = "UPDATE django_chronis_worker SET started_through = %s WHERE id = %s"
     blocked_keys_sql = """WITH RECURSIVE found(name) AS (
         SELECT MIN("key") FROM django_chronis_blockedrun
         UNION ALL
@@ -75,6 +77,16 @@ class Dialect:
 
     def is_contention(self, error: DatabaseError) -> bool:
         """Whether the same transaction may well succeed if it is tried again at once."""
+        return False
+
+    def notify(self, connection: Connection) -> None:
+        """Wake the workers that listen."""
+
+    def listen(self, connection: Connection) -> bool:
+        """Have this connection woken from now on. False if it cannot be."""
+        return False
+
+    def wait_for_notice(self, connection: Connection, seconds: float) -> bool:
         return False
 
     def uptime(self, connection: Connection) -> float:

@@ -28,6 +28,7 @@ class PostgreSQL(Dialect):
     # Django gives a key spelled "varchar" a second index for LIKE, which the C collation makes needless.
     varchar = "character varying"
     naive_times = False
+    notifies = True
     lock_clause = " FOR NO KEY UPDATE SKIP LOCKED"
     clock_sql = "SELECT clock_timestamp() AT TIME ZONE 'UTC'"
 
@@ -52,6 +53,23 @@ class PostgreSQL(Dialect):
     def is_contention(self, error: DatabaseError) -> bool:
         code = getattr(error.__cause__, "sqlstate", None) or getattr(error.__cause__, "pgcode", None)
         return code in (_SERIALIZATION_FAILURE, _DEADLOCK)
+
+    def notify(self, connection: Connection) -> None:
+        with connection.cursor() as cursor:
+            cursor.execute("NOTIFY django_chronis")
+
+    def listen(self, connection: Connection) -> bool:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_backend_pid()")
+            # A pooler gives out process ids of its own. Behind one, the notices would go to its other clients.
+            is_direct = cursor.fetchone()[0] == connection.connection.info.backend_pid
+            if can_listen := is_direct and callable(connection.connection.notifies):  # Not so in psycopg2.
+                cursor.execute("LISTEN django_chronis")
+        return bool(can_listen)
+
+    def wait_for_notice(self, connection: Connection, seconds: float) -> bool:
+        with connection.wrap_database_errors:
+            return bool(list(connection.connection.notifies(timeout=seconds, stop_after=1)))
 
     def uptime(self, connection: Connection) -> float:
         with connection.cursor() as cursor:
