@@ -24,6 +24,9 @@ logger = _Harmless(_logger)
 
 
 class _Formatter(logging.Formatter):
+    def usesTime(self) -> bool:
+        return True
+
     def formatTime(self, record: logging.LogRecord, datefmt: str | None = None) -> str:
         return _local_time(int(record.created))
 

@@ -39,7 +39,7 @@ class Admission:
         return lock_admission(self._unit.store)
 
     @cached_property
-    def _held(self) -> Counter[str]:
+    def _taken(self) -> Counter[str]:
         return Counter({key: len(runs) for key, runs in limits.holders(self._unit.store, self._queue_limits).items()})
 
     @cached_property
@@ -50,7 +50,7 @@ class Admission:
         if not self.is_locked:
             return 0
         starts = self._starts.get(limit) or self._starts.setdefault(limit, Starts(self._unit.store, limit))
-        free = limit.concurrency - self._held[limit.key] if limit.concurrency else wanted
+        free = limit.concurrency - self._taken[limit.key] if limit.concurrency else wanted
         return max(0, int(min(wanted, free, starts.room(self._unit.now) - self._admitted[limit])))
 
     def keys(self, job: Schedule) -> list[str]:
@@ -61,7 +61,7 @@ class Admission:
     def full_key(self, keys: list[str], run: Run) -> str | None:
         """The key that the run must wait for. Nobody goes ahead of those who wait, unless its own turn has come."""
         for key in keys:
-            is_full = self._held[key] >= limits.places_under(self._queue_limits, key)
+            is_full = self._taken[key] >= limits.places_under(self._queue_limits, key)
             if is_full or (key in self._waited_for and not run.waits_for):
                 return key
         return None
@@ -71,7 +71,7 @@ class Admission:
             self._admitted[limit] += 1
             keys = [*keys, limit.key] if limit.concurrency else keys
         for key in keys:
-            self._held[key] += 1
+            self._taken[key] += 1
         if run.waits_for:
             self._left_line.append(run.id)
             run.waits_for = None

@@ -42,7 +42,7 @@ class Claims:
         self._admission = Admission(unit, poll.queue_limits)
         self._queues: Sequence[Queue] = list(unit.store.all(Queue)) if poll.any_pause else ()
         self._contenders: dict[str, tuple[Schedule, Run, Limit | None]] = {}  # The runs that want a lock, by id.
-        self._room_kept: set[str] = set()  # The locks for which one of them has been given room.
+        self._locks_given_room: set[str] = set()
         self._moved_on = False
         self.executions: list[Execution] = []
         self.fetches: list[Fetch] = []
@@ -61,7 +61,7 @@ class Claims:
         schedules = self._lock(work, max(room, look_at))
         return self.start(schedules, room, limit) or min(len(schedules), 1)
 
-    def store_backlog(self, work: DueWork, most: int) -> int:
+    def store_as_pending(self, work: DueWork, most: int) -> int:
         """Turn due slots into pending runs, so that they are on record while they cannot start."""
         schedules = [] if self._unit.is_full else self._lock(work, most)
         for schedule in schedules:
@@ -84,7 +84,7 @@ class Claims:
     def close(self) -> None:
         """Give each lock to the best of the runs that want it, from whichever lane that came."""
         for job, run, limit in sorted(self._contenders.values(), key=lambda each: _order(*each[:2])):
-            has_room = job.lock in self._room_kept and (limit is None or self._admission.room(limit, 1) > 0)
+            has_room = job.lock in self._locks_given_room and (limit is None or self._admission.room(limit, 1) > 0)
             self._admit(job, run, limit, has_room=has_room)
             transitions.derive_state(self._unit, job)
         self.full = self._admission.save(self._poll.clock.estimate())
@@ -98,11 +98,11 @@ class Claims:
         self._contenders[run.id] = schedule, run, limit
         if (
             not has_room
-            or schedule.lock in self._room_kept
+            or schedule.lock in self._locks_given_room
             or self._admission.full_key(self._admission.keys(schedule), run)
         ):
             return False
-        self._room_kept.add(schedule.lock)
+        self._locks_given_room.add(schedule.lock)
         return True
 
     def _admit(self, schedule: Schedule, run: Run, limit: Limit | None, *, has_room: bool) -> bool:

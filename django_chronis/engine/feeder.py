@@ -19,8 +19,8 @@ from django_chronis.runners.runner import Runner
 from django_chronis.state.unit_of_work import Transactions, UnitOfWork
 
 BATCH = 500
-_BACKLOG_AFTER = timedelta(seconds=1)  # Slots that cannot start for this long are stored as pending runs.
-_BACKLOG_REST = 9  # While other work goes on, storing a backlog rests this many times as long as it took.
+_PENDING_AFTER = timedelta(seconds=1)  # Slots that cannot start for this long are stored as pending runs.
+_STORING_REST = 9  # While other work goes on, storing them rests this many times as long as it took.
 _BLOCKING_BATCH = 50
 
 
@@ -39,17 +39,17 @@ class Feeder:
         self.runner, self._transactions, self._clock, self._openings = runner, transactions, clock, openings
         self._reserve, self._tickets = reserve, itertools.count(1)
         self._share = Turns().share if runner.takes_turns else oldest_first
-        self._share_backlog = Turns().share
+        self._share_storing = Turns().share
         self._owners = OwnerTurns(clock)
         self._full_since: datetime | None = None
-        self._backlog_rests_until = 0.0
+        self._storing_rests_until = 0.0
         self._blocking: set[Lane | None] = set()  # Lanes whose last batch had to wait for locks or owners' places.
 
     def is_limited_now(self, work: DueWork) -> bool:
         return self._openings.is_full(self.runner.shared_limit(work.lane), self._clock.estimate())
 
     def feed(self, due: list[DueWork], poll: PollContext) -> Fed:
-        """At most one batch to start, and one to store as a backlog."""
+        """At most one batch to start, and one to store as pending runs."""
         fed, began = Fed(), elapsed()
         startable = [work for work in due if not self.is_limited_now(work)]
         ahead = self._room_ahead(startable)
@@ -59,7 +59,7 @@ class Feeder:
         for level in self._by_priority(startable if has_room else [], poll, by_owner=True):
             if not fed.worked:
                 self._start(level, poll, fed, ahead, began)
-        self._store_backlog([work for work in due if not work.pending and self.runner.keeps_backlog], poll, fed)
+        self._store_as_pending([work for work in due if not work.pending and self.runner.stores_pending], poll, fed)
         rates = (self._openings.rate_opens_at(self.runner.shared_limit(work.lane)) for work in due)
         fed.look_again_at += filter(None, [self.runner.opens_at() if due else None, *rates])
         return fed
@@ -95,26 +95,26 @@ class Feeder:
         if self._reserve is not None:
             self._reserve.add(claims.executions[len(at_once) :], began)
 
-    def _store_backlog(self, unfired: list[DueWork], poll: PollContext, fed: Fed) -> None:
+    def _store_as_pending(self, unfired: list[DueWork], poll: PollContext, fed: Fed) -> None:
         """A slot that has no run yet would be missed if the workers were restarted, and shows in no history."""
         now, overdue = self._clock.estimate(), []
         for work in unfired:
             if since := work.at if self.runner.shared_limit(work.lane) else self._full_since:
-                if since + _BACKLOG_AFTER <= now:
+                if since + _PENDING_AFTER <= now:
                     overdue.append(work)
                 else:
-                    fed.look_again_at.append(since + _BACKLOG_AFTER)
+                    fed.look_again_at.append(since + _PENDING_AFTER)
         began = self._clock.elapsed()
-        if not overdue or (fed.worked and began < self._backlog_rests_until):
+        if not overdue or (fed.worked and began < self._storing_rests_until):
             return
         for level in self._by_priority(overdue, poll, by_owner=False):
             if self._transact(partial(self._store, level), poll).made_progress:
                 fed.worked = True
                 break
-        self._backlog_rests_until = self._clock.elapsed() + _BACKLOG_REST * (self._clock.elapsed() - began)
+        self._storing_rests_until = self._clock.elapsed() + _STORING_REST * (self._clock.elapsed() - began)
 
     def _store(self, due: list[DueWork], claims: Claims) -> None:
-        self._share_backlog(due, BATCH, claims.store_backlog)
+        self._share_storing(due, BATCH, claims.store_as_pending)
 
     def _by_priority(self, due: list[DueWork], poll: PollContext, *, by_owner: bool) -> Iterable[list[DueWork]]:
         if self.runner.takes_turns:

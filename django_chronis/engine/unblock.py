@@ -22,7 +22,7 @@ def unblock(unit: UnitOfWork, queue_limits: QueueLimits, due_by: datetime) -> bo
         return None
     lines, held = store.all(BlockedRun), limits.holders(store, queue_limits)
     kept = list(lines.filter(unblocked_at__isnull=False))
-    ready = store.runs.filter(id__in=[each.id for each in kept], ready_at__isnull=False).values_list("id", flat=True)
+    ready = store.runs.filter(id__in=[each.id for each in kept], ready_at__lte=unit.now).values_list("id", flat=True)
     still_kept = set(ready) if kept else set()
     done = [each.id for each in kept if each.id not in still_kept or _has_expired(each, unit.now)]
     taken = Counter(each.key for each in kept if each.id not in done)

@@ -20,6 +20,7 @@ from django_chronis.statuses import Cause, JobStatus, Kind, RunStatus
 from django_chronis.timing import Trigger, given_exclusions, load_trigger, parse_zone, public_type, type_repeats
 
 FIRST_RELEASE_TYPES = ("date", "interval", "cron", "random_daytime")
+_RULE = Kind.RULE.value
 _SET_ASIDE = (JobStatus.CANCELLED.value, JobStatus.BROKEN.value)
 _SET_BY_HAND = ("next_slot", "due_at", "start_at", "end_at", "paused_until")
 _READABLE_TIMES = (datetime(1900, 1, 1, tzinfo=UTC), datetime(9900, 1, 1, tzinfo=UTC))
@@ -151,7 +152,7 @@ class Schedule(models.Model):
 
     @property
     def is_rule(self) -> bool:
-        return self.kind == Kind.RULE
+        return self.kind == _RULE
 
     @property
     def is_one_shot(self) -> bool:

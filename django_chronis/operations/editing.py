@@ -43,10 +43,13 @@ def edit(caller: Caller, job_id: str, change: Callable[[UnitOfWork, Schedule], T
         schedule = found[0]
         had_ended, before = schedule.ended_at is not None, copied(schedule)
         unit.runs.load(found, backlogs=True)  # An edit may change which of them wait.
+        queues = list(caller.store.all(Queue))
+        follow_queue(unit, schedule, queues)  # Its queue's pause may be over, with no worker having seen so.
         result = change(unit, schedule)
-        follow_queue(unit, schedule, list(caller.store.all(Queue)))
+        if follow_queue(unit, schedule, queues) and schedule.queue_paused_at:
+            schedule.queue_paused_at = unit.now  # It has only now been moved there.
         if any(getattr(schedule, name) != getattr(before, name) for name in ("lock", "queue", "priority")):
-            _leave_lines(unit, schedule)
+            leave_lines(unit, schedule)
         transitions.reconcile(unit, schedule)
         if had_ended and schedule.ended_at is None:
             quotas.admit_again(unit, caller, schedule)
@@ -59,7 +62,7 @@ def edit(caller: Caller, job_id: str, change: Callable[[UnitOfWork, Schedule], T
     return caller.transact(work)
 
 
-def _leave_lines(unit: UnitOfWork, schedule: Schedule) -> None:
+def leave_lines(unit: UnitOfWork, schedule: Schedule) -> None:
     """Its blocked runs become claimable, and join whichever line they now belong in."""
     for run in unit.runs.all(schedule):
         if run.is_blocked:

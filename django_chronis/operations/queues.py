@@ -18,7 +18,8 @@ def pause_queue(
     name, said = values.identifier("queue", name), f": {values.text('note', remark)}" if remark else "."
     store = caller.store
     end = None if until is None and duration is None else wait_until(store.now(), site_zone(), until, duration)
-    _release(caller, name)  # An earlier pause may be over, with no worker having seen so.
+    for earlier in store.all(Queue):  # Its pause may be over, with no worker having seen so.
+        _release(caller, earlier.name)
 
     def mark(unit: UnitOfWork) -> None:
         changed = {"paused_until": end, "reason": f"Paused {caller.who}{said}"}

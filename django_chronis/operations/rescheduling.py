@@ -17,12 +17,14 @@ from django_chronis.operations.spec.timing import (
     stored_trigger_if_readable,
 )
 from django_chronis.options import TIMING
+from django_chronis.state import pausing
 from django_chronis.state.closing import close_timing
 from django_chronis.state.misfire import too_late
-from django_chronis.state.transitions import set_next_slot
+from django_chronis.state.slots import record_skipped_slots
+from django_chronis.state.transitions import end_run, set_next_slot
 from django_chronis.state.unit_of_work import UnitOfWork
-from django_chronis.statuses import JobStatus
-from django_chronis.timing import EXCLUSION_ARGS, Trigger, export_state
+from django_chronis.statuses import JobStatus, Origin, RunStatus
+from django_chronis.timing import EXCLUSION_ARGS, Trigger, export_state, format_utc
 
 
 def reschedule(
@@ -69,6 +71,13 @@ def _start_is_open(schedule: Schedule, now: datetime) -> bool:
 
 def _start_afresh(unit: UnitOfWork, caller: Caller, schedule: Schedule, timing: Timing, *, from_start: bool) -> None:
     slot = first_slot(schedule, timing, unit.now, from_start=from_start)
+    for run in unit.runs.all(schedule) if schedule.is_one_shot and not schedule.is_rule else ():
+        if (
+            run.is_pending and not run.attempt and run.origin is Origin.SLOT
+        ):  # Its one fire, which was waiting to start.
+            run.reason = f"Moved to {format_utc(slot)} {caller.who}."
+            end_run(unit, schedule, run, RunStatus.CANCELLED)
+            schedule.slots_run -= 1
     check_reachable(schedule, slot)
     quotas.check_frequency(caller, timing.trigger, unit.now)
     if schedule.is_cancelled:
@@ -83,6 +92,9 @@ def _apply_bounds(unit: UnitOfWork, schedule: Schedule, timing: Timing) -> None:
         check_reachable(schedule, slot)  # Or it would end as completed, never having run.
     elif slot and schedule.snoozed_slot and schedule.within_bounds(slot) is None:
         close_timing(unit, schedule, schedule.trigger())  # The snooze will have no fire to record its slots at.
+    elif slot and schedule.is_paused and schedule.within_bounds(slot) is None:
+        pausing.skip_paused_time(unit, schedule)
+        record_skipped_slots(unit, schedule, schedule.trigger(), unit.now)
     elif slot is None and not schedule.is_one_shot:
         slot, schedule.armed_at = first_slot(schedule, timing, unit.now, from_start=False), unit.now
     set_next_slot(schedule, slot, schedule.trigger())

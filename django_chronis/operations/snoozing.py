@@ -2,7 +2,15 @@
 
 from django_chronis.models import Schedule
 from django_chronis.operations.caller import Caller
-from django_chronis.operations.editing import Result, edit, readable_trigger, record_change, wait_until, wrong_state
+from django_chronis.operations.editing import (
+    Result,
+    edit,
+    leave_lines,
+    readable_trigger,
+    record_change,
+    wait_until,
+    wrong_state,
+)
 from django_chronis.operations.spec.timing import check_reachable
 from django_chronis.state import snoozing, transitions
 from django_chronis.state.unit_of_work import UnitOfWork
@@ -26,6 +34,7 @@ def snooze(
             return f"{job_id} is not due before then, so it was left alone."
         if waiting:
             waiting[0].due_at = moment
+            leave_lines(unit, schedule)
         else:
             check_reachable(schedule, moment)
             if schedule.is_one_shot:

@@ -31,7 +31,7 @@ class RunnerContext:
 
 
 class Runner(ABC):
-    keeps_backlog = True  # Whether slots become pending runs while it has no room.
+    stores_pending = True  # Whether slots become pending runs while it has no room.
     takes_turns = True  # Else it is served strictly oldest first.
 
     def __init__(self, context: RunnerContext, capacity: int) -> None:

@@ -12,7 +12,7 @@ _BATCH = 200
 
 
 class StreamRunner(Runner):
-    keeps_backlog = False  # An event that is made early would be stale for whoever asks next.
+    stores_pending = False  # An event that is made early would be stale for whoever asks next.
     takes_turns = False
 
     def __init__(self, context: RunnerContext, stream: EventStream) -> None:

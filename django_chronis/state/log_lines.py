@@ -17,7 +17,14 @@ def log_reports(to: logging.Logger, reports: list[Report]) -> None:
         for report in reports:
             if to.isEnabledFor(level := _level(report)):
                 with suppress(Exception):  # A site's handler may raise.
-                    to.log(level, "%s", _line(report))
+                    _log(to, level, _line(report))
+
+
+def _log(to: logging.Logger, level: int, line: str) -> None:
+    if isinstance(to, logging.Logger):  # `log` would search the stack for its caller, for every run.
+        to.handle(to.makeRecord(to.name, level, __file__, 0, "%s", (line,), None))
+    else:  # A LoggerAdapter.
+        to.log(level, "%s", line)
 
 
 def _level(report: Report) -> int:

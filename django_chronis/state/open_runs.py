@@ -68,6 +68,8 @@ class OpenRuns:
 
     def summarize(self, schedule: Schedule) -> None:
         """Note on the schedule's row how many unfinished runs it has, where they begin, and its backlog."""
+        if not schedule.open_runs and schedule.backlog_from is None:
+            return
         runs, unread = self.in_line(schedule), self._read.get(schedule.id)
         if runs:
             schedule.open_from = runs[0].sequence

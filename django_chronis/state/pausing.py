@@ -4,7 +4,7 @@ A paused schedule keeps its next slot. When the pause ends it leaves a skip wind
 skipped: any that were overdue before it began are still for a worker to judge.
 """
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django_chronis.models import Owner, Schedule
 from django_chronis.models.windows import SkipWindow
@@ -39,11 +39,11 @@ def clear_pause(schedule: Schedule) -> None:
 
 def resume(unit: UnitOfWork, schedule: Schedule, at: datetime) -> None:
     """End the schedule's own pause."""
-    reason = schedule.reason or "Paused."
-    _skip(schedule, schedule.paused_at or at, at, reason)
+    since, reason = schedule.paused_at or at, schedule.reason or "Paused."
+    _skip(schedule, since, at, reason)
     clear_pause(schedule)
     if not schedule.is_held:
-        _go_on(unit, schedule, at, reason)
+        _go_on(unit, schedule, since, at, reason)
 
 
 def release_from_owner(unit: UnitOfWork, schedule: Schedule, owner_paused_at: datetime) -> None:
@@ -62,7 +62,7 @@ def _release(unit: UnitOfWork, schedule: Schedule, since: datetime, at: datetime
         _skip(schedule, schedule.paused_at, schedule.paused_until, schedule.reason or "Paused.")
         clear_pause(schedule)
     if not schedule.is_paused:
-        _go_on(unit, schedule, at, reason)
+        _go_on(unit, schedule, since, at, reason)
 
 
 def skip_paused_time(unit: UnitOfWork, schedule: Schedule) -> None:
@@ -84,20 +84,33 @@ def _held_since(schedule: Schedule, owner_paused_at: datetime) -> datetime:
 
 
 def _skip(schedule: Schedule, start: datetime, end: datetime, reason: str) -> None:
-    if not schedule.is_one_shot:  # It has no later slot to make up for this one, so it is late instead.
-        start -= timedelta(seconds=schedule.jitter)  # A slot just before the pause may have been due inside it.
-        schedule.windows = [*schedule.windows, SkipWindow(Cause.PAUSE, start, end, reason)]
+    if schedule.is_one_shot:  # It has no later slot to make up for this one, so it is late instead.
+        return
+    slot = schedule.next_slot
+    if (
+        schedule.jitter
+        and slot
+        and slot < start <= slot + transitions.jitter_of(schedule, schedule.trigger(), slot) <= end
+    ):
+        start = slot  # Its jitter made it due inside the pause.
+    schedule.windows = [*schedule.windows, SkipWindow(Cause.PAUSE, start, end, reason)]
 
 
-def _go_on(unit: UnitOfWork, schedule: Schedule, at: datetime, reason: str) -> None:
+def _go_on(unit: UnitOfWork, schedule: Schedule, since: datetime, at: datetime, reason: str) -> None:
     """Carry on from `at`, when the last thing that held the schedule let go."""
-    record_skipped_slots(unit, schedule, schedule.trigger(), at)
+    trigger = schedule.trigger()
+    record_skipped_slots(unit, schedule, trigger, at)
     schedule.armed_at = at
     if schedule.is_rule or schedule.if_missed != "skip":
         return
     for run in unit.runs.all(schedule):
         unstarted = run.is_pending and not run.attempt and run.origin is not Origin.MANUAL
-        if unstarted and too_late(run.scheduled_for, at, schedule.misfire_threshold_seconds):
+        # Only its time in the pause counts: before that it was waiting its turn, or was snoozed.
+        if unstarted and too_late(max(since, run.due_at or since), at, schedule.misfire_threshold_seconds):
             run.cause = Cause.LATE.value
             run.reason = f"Past its grace when the pause ended at {format_utc(at)}. {reason}"
             transitions.end_run(unit, schedule, run, RunStatus.MISSED)
+            schedule.slots_run -= 1
+            if schedule.next_slot is None and trigger.repeats:  # It was to be the last of its `max_runs`.
+                grid = trigger.continued_from(run.scheduled_for)
+                transitions.set_next_slot(schedule, grid.next_after(at), grid)

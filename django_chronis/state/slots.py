@@ -10,7 +10,7 @@ from django_chronis.state.misfire import CATCH_UP_LIMIT, Coverage, too_late
 from django_chronis.state.spans import Span, due_spans, first_unrecorded
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import Cause, Origin, RunStatus
-from django_chronis.timing import SlotRange, Trigger, slot_range
+from django_chronis.timing import TICK, SlotRange, Trigger, slot_range
 
 _NO_TIME = timedelta(0)
 
@@ -54,6 +54,18 @@ def _move_on(schedule: Schedule, slot: datetime | None, trigger: Trigger, now: d
         schedule.lane = schedule.own_lane()
 
 
+def _less_jitter(schedule: Schedule, trigger: Trigger, first: datetime, due_by: datetime) -> tuple[datetime, timedelta]:
+    """How far the slots are due, and the jitter of the latest, which must not count as lateness."""
+    until, last = due_by, slot_range(trigger, first, due_by).last
+    if last > first and last + transitions.jitter_of(schedule, trigger, last) > due_by:
+        until = last - TICK
+        last = slot_range(trigger, first, until).last
+    if last > first:
+        return until, transitions.jitter_of(schedule, trigger, last)
+    due_at = None if schedule.is_paused else schedule.due_at
+    return until, due_at - first if due_at and first < due_at <= due_by else _NO_TIME
+
+
 class _Firing:
     def __init__(
         self,
@@ -70,12 +82,11 @@ class _Firing:
         first, fire = first_unrecorded(schedule), schedule.next_slot
         assert first is not None
         assert fire is not None
-        # Jitter delays a slot. It must make it neither late nor one of two that are due.
-        due_at = schedule.due_at
-        jitter = due_at - fire if due_at and fire < due_at <= due_by and not schedule.is_paused else _NO_TIME
+        until, jitter = _less_jitter(schedule, trigger, fire, due_by) if schedule.jitter else (due_by, _NO_TIME)
         self._polled_since = coverage.since_for(schedule, first)
-        self._seen_at = min(max(self._polled_since, schedule.armed_at), due_by) - jitter
-        self._spans = due_spans(schedule, trigger, due_by - jitter, None if schedule.is_rule else self._seen_at)
+        self._up_at = min(max(self._polled_since, schedule.armed_at), due_by)
+        self._seen_at = self._up_at - jitter
+        self._spans = due_spans(schedule, trigger, until, None if schedule.is_rule else self._seen_at)
 
     def record(self) -> None:
         schedule, trigger, following = self._schedule, self._trigger, first_unrecorded(self._schedule)
@@ -164,4 +175,4 @@ class _Firing:
         return too_late(slot, self._seen_at, self._schedule.misfire_threshold_seconds)
 
     def _why_missed(self, slots: SlotRange, kept: int = 0) -> str:
-        return misfire.why_missed(self._schedule, slots.first, self._polled_since, self._seen_at, kept)
+        return misfire.why_missed(self._schedule, slots.first, self._polled_since, self._up_at, kept)

@@ -79,13 +79,18 @@ def _stands_as_last_outcome(schedule: Schedule, unstarted: Run) -> bool:
 
 
 def set_next_slot(schedule: Schedule, slot: datetime | None, trigger: Trigger | None = None) -> None:
-    """Give the trigger if it chose the slot. That draws the slot's jitter, which never reaches the slot after."""
+    """Give the trigger if it chose the slot, which then gets its jitter and keeps its wall time."""
     schedule.next_slot = schedule.due_at = slot = schedule.within_bounds(slot)
     schedule.local_slot = local_slot(trigger, slot) if slot and trigger and schedule.timezone != "UTC" else None
     if slot and trigger and schedule.jitter:
-        following = trigger.next_after(slot) if trigger.repeats else None
-        most = min(schedule.jitter, (following - slot).total_seconds()) if following else schedule.jitter
-        schedule.due_at = slot + timedelta(seconds=random.random() * most)
+        schedule.due_at = slot + jitter_of(schedule, trigger, slot)
+
+
+def jitter_of(schedule: Schedule, trigger: Trigger, slot: datetime) -> timedelta:
+    """The same whenever it is asked, so that a pause or an edit cannot move it. It never reaches the slot after."""
+    following = trigger.next_after(slot) if trigger.repeats else None
+    most = min(schedule.jitter, (following - slot).total_seconds()) if following else schedule.jitter
+    return timedelta(seconds=random.Random(f"{schedule.job_id} {slot.timestamp()}").random() * most)
 
 
 def local_slot(trigger: Trigger, slot: datetime) -> str:

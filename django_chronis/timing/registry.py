@@ -20,6 +20,7 @@ from .rrule import RRule
 from .trigger import Args, Context, Kind, Trigger
 from .zones import parse_zone
 
+# Arguments that name no kind go to the first one that takes them all, so a new kind needs one of its own.
 _CLASSES: tuple[type[Kind], ...] = (OneShot, Interval, Cron, RandomDaytime, Calendar, RRule)
 KINDS = {kind.type: kind for kind in _CLASSES}
 STORED_TYPES = (*KINDS, *(name + TYPE_SUFFIX for name in KINDS))
@@ -84,6 +85,7 @@ def public_type(stored_type: str) -> str:
     return stored_type.removesuffix(TYPE_SUFFIX)
 
 
+@lru_cache(maxsize=64)
 def type_repeats(stored_type: str) -> bool:
     """`Trigger.repeats` without loading the spec. True for an unknown type."""
     kind = KINDS.get(public_type(stored_type))

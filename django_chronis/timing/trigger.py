@@ -42,7 +42,7 @@ class Trigger(Protocol):
         """The first slot strictly after the moment."""
 
     def blocks(self, after: int, until: int) -> Iterable[Block]:
-        """The slots later than `after` and no later than `until`, each once, newest block first."""
+        """The slots later than `after` and no later than `until`, newest block first. See `blocks.py` for the units."""
 
     def first_slot(self, now: datetime, start_at: datetime | None, *, from_start: bool) -> datetime | None:
         """The slot to arm. `from_start` says that `start_at` is new, and may be a slot even if it has passed."""

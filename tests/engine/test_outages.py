@@ -72,7 +72,7 @@ def test_a_worker_outlasts_a_restart_while_idle_and_another_mid_run(own, journal
     wait_until(lambda: all(own.status(job) == [("succeeded", 1)] for job in jobs))
     with own.store.connection.cursor() as cursor:
         cursor.execute("SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'")
-        assert cursor.fetchone()[0] <= 5  # The worker's four and this one.
+        assert cursor.fetchone()[0] <= 6  # The worker's five and this one.
     assert (len(journal("start")), worker.stop()) == (3, 0)
 
 

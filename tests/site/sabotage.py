@@ -66,3 +66,30 @@ def admission_lock():
         return save(self, now)
 
     admission.Admission.save = dawdle
+
+
+def taken_for_quick():
+    """The worker has learnt that `wait` ends at once."""
+    from django_chronis.runners.runner import Runner
+
+    make = Runner.__init__
+
+    def make_with_experience(self, *args):
+        make(self, *args)
+        self._usual_seconds["wait"] = 0.001
+
+    Runner.__init__ = make_with_experience
+
+
+def keep_the_reserve():
+    from django_chronis.engine.reserve import Reserve
+
+    taken_for_quick()
+    Reserve._may_start = lambda self, claimed_at: self._is_open
+
+
+def kill_with_a_reserve():
+    from django_chronis.engine.reserve import Reserve
+
+    taken_for_quick()
+    Reserve.add = lambda self, executions, claimed_at: executions and signal.raise_signal(signal.SIGKILL)
