@@ -30,7 +30,7 @@ class PollingScheduler(Jobs):
     """Stores schedules, and once started runs them. What is left out comes from the CHRONIS setting.
 
     `lock_ttl_seconds` is the lease. `max_queue_size` and `executor_interval_seconds` have no effect: a worker
-    claims only what it can start at once.
+    claims only what it expects to start within a tenth of a second.
     """
 
     def __init__(
