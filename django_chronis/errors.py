@@ -31,6 +31,10 @@ class JobTimeoutError(SchedulerError):
     """An attempt ran past its timeout. `on_failure` receives it."""
 
 
+class TaskCancelledError(SchedulerError):
+    """Stands in a task's `errors` if it was cancelled, stopped, skipped or set aside. It is never raised."""
+
+
 class QuotaExceededError(SchedulerError):
     """The owner may not arm another schedule, or not one this frequent."""
 

@@ -8,6 +8,8 @@ from django_chronis.errors import InvalidScheduleError, shown
 from django_chronis.timing import EXCLUSION_ARGS, TIMING_ARGS
 
 NOW = "now"  # As the time of a one-shot: the moment at which it is stored, by the database's clock.
+TASK_PRIORITY_OFFSET = 5  # Added to a task's priority, so that a default task ranks with a default job.
+TASK_PRIORITIES = (TASK_PRIORITY_OFFSET - 100, TASK_PRIORITY_OFFSET + 100)
 SPELLINGS = {
     "retry": "max_retries",
     "retry_delay": "retry_delay_seconds",

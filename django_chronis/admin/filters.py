@@ -8,7 +8,7 @@ from functools import reduce
 from typing import Any
 
 from django.contrib import admin, messages
-from django.contrib.admin.views.main import ChangeList
+from django.contrib.admin.views.main import SEARCH_VAR, ChangeList
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext
@@ -16,12 +16,14 @@ from django.utils.translation import gettext_lazy as _
 
 from django_chronis.admin.labels import STATUSES
 from django_chronis.admin.listing import COUNTED, SCOPE_VAR
-from django_chronis.models import Tag
+from django_chronis.models import Schedule, Tag
+from django_chronis.models.schedule import AMONG_TASKS, AROUND_TASKS, TASK_ID_PREFIX
 from django_chronis.models.tag import digest
 from django_chronis.operations.values import could_be_stored
-from django_chronis.statuses import UNFINISHED, JobStatus, RunStatus
+from django_chronis.statuses import FAILURES, UNFINISHED, JobStatus, RunStatus
 
 SEARCHED = 5000
+_FEW_JOBS = 5000
 _SEARCH_COLUMNS = ("name", "job_id", "function", "owner")
 
 
@@ -81,6 +83,40 @@ class DeclaredFilter(admin.SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         return queryset.filter(declaration__isnull=False) if self.value() else queryset
+
+
+class TaskFilter(admin.SimpleListFilter):
+    """Leaves enqueued tasks out unless they are asked for: by this filter, a function, a kind of failure or an id."""
+
+    title = _("enqueued tasks")
+    parameter_name = "tasks"
+
+    def __init__(self, request: HttpRequest, params: dict[str, list[str]], model: Any, model_admin: Any) -> None:
+        super().__init__(request, params, model, model_admin)
+        by_id = request.GET.get(SEARCH_VAR, "").strip().startswith(TASK_ID_PREFIX)
+        self._implied = by_id or bool(request.GET.get("function")) or request.GET.get("outcome") in FAILURES
+
+    def value(self) -> str | None:
+        return super().value() or ("too" if self._implied else None)
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [("only", _("Only tasks")), ("too", _("Jobs and tasks"))]
+
+    def choices(self, changelist: ChangeList) -> Iterator[Any]:
+        default, *others = super().choices(changelist)
+        return iter([{**default, "display": _("Left out")}, *others])
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if self.value() == "only":
+            return queryset.filter(AMONG_TASKS)
+        if self.value():
+            return queryset
+        # A database would rather walk the rows from the newest, past every task. So it is told which ones are jobs.
+        keys = Schedule._base_manager.using(queryset.db).values_list("pk", flat=True)
+        if not keys.filter(AMONG_TASKS).order_by("job_id")[:1]:
+            return queryset
+        few = [key for side in AROUND_TASKS for key in keys.filter(side).order_by("job_id")[: _FEW_JOBS + 1]]
+        return queryset.filter(Q(pk__in=few) if len(few) <= _FEW_JOBS else AROUND_TASKS[0] | AROUND_TASKS[1])
 
 
 class TypedFilter(admin.ListFilter):

@@ -19,6 +19,7 @@ from django_chronis.admin.timing_preview import box_at_fault
 from django_chronis.admin.visit import Visit
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Schedule
+from django_chronis.options import TASK_PRIORITIES
 from django_chronis.statuses import JobStatus
 from django_chronis.timing import describe_duration, public_type
 
@@ -55,6 +56,12 @@ class ScheduleForm(TimingForm):
             }
         else:
             del self.fields["job_id"], self.fields["owner"]
+        if schedule and schedule.task_backend:
+            least, most = TASK_PRIORITIES
+            hint = _("The task's own priority plus 5. Higher goes first.")
+            self.fields["priority"] = forms.IntegerField(
+                label=_("Priority"), help_text=hint, required=False, min_value=least, max_value=most
+            )
         if not (schedule and schedule.status == JobStatus.CANCELLED):
             del self.fields["restart"]
         for name, field in self.fields.items():

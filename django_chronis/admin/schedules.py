@@ -240,7 +240,9 @@ class ScheduleAdmin(ConsoleAdmin):
 
 class JobAdmin(ScheduleAdmin):
     schedule_form = JobForm
+    lookups = (*ScheduleAdmin.lookups, "tasks")
     list_filter = (
+        filters.TaskFilter,
         filters.StatusFilter,
         filters.OutcomeFilter,
         filters.LabelFilter,

@@ -3,6 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime, time
 from typing import Any, Protocol, TypeVar
 
@@ -25,6 +26,13 @@ class Destination(Protocol):
     def _create(self, fields: Mapping[str, Any]) -> JobInfo: ...
 
     def _preview(self, fields: Mapping[str, Any], count: int, after: datetime | str | None) -> list[datetime]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class PreparedJob:
+    """A job that is neither checked nor stored yet: an item for `create_many`."""
+
+    fields: Mapping[str, Any]
 
 
 class Fluent(ABC):
@@ -112,6 +120,10 @@ class Builder(Fluent):
         Raises InvalidScheduleError, FunctionNotRegisteredError or JobAlreadyExistsError.
         """
         return self._jobs._create({**self._fields, "function": func, "args": args, "kwargs": kwargs})
+
+    def prepare(self, func: Any, /, *args: Any, **kwargs: Any) -> PreparedJob:
+        """What `run` would store, as an item for the scheduler's `create_many`."""
+        return PreparedJob({**self._fields, "function": func, "args": args, "kwargs": kwargs})
 
     def emit(
         self,

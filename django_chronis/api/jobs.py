@@ -1,17 +1,17 @@
 """The part of a scheduler that creates, reads and changes schedules."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime, timedelta
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.utils.functional import SimpleLazyObject
 
-from django_chronis.api.builder import Builder, Fluent
+from django_chronis.api.builder import Builder, Fluent, PreparedJob
 from django_chronis.api.storage import DatabaseStorage
 from django_chronis.api.sync import outside_loop, twin
 from django_chronis.conf import site_settings, site_zone
-from django_chronis.errors import JobNotFoundError
+from django_chronis.errors import InvalidScheduleError, JobNotFoundError, shown
 from django_chronis.infos import Explanation, JobInfo, RunInfo
 from django_chronis.options import CONFIG, respelled
 from django_chronis.registry.functions import Registry
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from django_chronis.operations import Caller
 else:
     operations = SimpleLazyObject(lambda: import_module("django_chronis.operations"))
+
+__all__ = ["Jobs", "operations"]
 
 T = TypeVar("T")
 Moment = datetime | str
@@ -89,6 +91,17 @@ class Jobs(Fluent):
     def create_date_job(self, /, func: Any, run_date: Moment, **options: Any) -> JobInfo:
         """`once(...)` in one call, with `args`, `kwargs` and any option of `config`."""
         return self._create_directly("date", func, {**options, "run_date": run_date})
+
+    def create_many(self, items: Iterable[PreparedJob]) -> list[JobInfo]:
+        """Store jobs that builders have prepared, all or none. An error names the item's position, counting from 0."""
+        fields = []
+        for position, item in enumerate(items):
+            if not isinstance(item, PreparedJob):
+                raise InvalidScheduleError(
+                    f"Item {position} is {shown(item)}. Make it with a builder, as in scheduler.once().prepare(func)."
+                )
+            fields.append(item.fields)
+        return self._change(lambda caller: [each.info() for each in operations.create_many(caller, fields)])
 
     def get_job(self, job_id: str) -> JobInfo | None:
         """The job or rule, or None."""
@@ -181,6 +194,7 @@ class Jobs(Fluent):
     acreate_interval_job = twin(create_interval_job)
     acreate_cron_job = twin(create_cron_job)
     acreate_date_job = twin(create_date_job)
+    acreate_many = twin(create_many)
     aget_job = twin(get_job)
     aquery_jobs = twin(query_jobs)
     aget_runs = twin(get_runs)

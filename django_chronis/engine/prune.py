@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from django_chronis.models import Attempt, Change, Run, Schedule, Tag
-from django_chronis.statuses import ENDED, UNFINISHED, RunStatus
+from django_chronis.statuses import ENDED, UNFINISHED, JobStatus, RunStatus
 from django_chronis.store.store import Store
 
 BATCH = 1000
@@ -23,6 +23,7 @@ class Pruned:
 
 def prune(store: Store, before: datetime) -> Iterator[Pruned]:
     """Each step of the iterator is one short transaction."""
+    yield from _prune_one_shots(store, before)
     spare = Q(schedule__ended_at__isnull=False) | Q(sequence__lte=F("schedule__last_sequence") - KEPT_RUNS)
     for status in sorted(set(RunStatus) - set(UNFINISHED)):
         old = store.runs.filter(spare, status=status.value, finished_at__lt=before).order_by("finished_at")
@@ -46,6 +47,24 @@ def prune(store: Store, before: datetime) -> Iterator[Pruned]:
         yield Pruned(schedules=count)
 
 
+def _prune_one_shots(store: Store, before: datetime) -> Iterator[Pruned]:
+    """Schedules that ended after one run, as tasks do, go whole. Workers that prune at once take different ones."""
+    # Not the cancelled ones: their run can outlast them.
+    for status in JobStatus.COMPLETED, JobStatus.FAILED:
+        old = store.schedules.filter(status=status.value, ended_at__lt=before, last_sequence=1, declaration=None)
+        rest = old = old.order_by("ended_at")
+        while batch := store.atomically(partial(_delete_one_shots, store, rest)):
+            pruned, reached = batch
+            yield pruned
+            rest = old.filter(ended_at__gte=reached)  # The index keeps deleted rows for a while.
+
+
+def _delete_one_shots(store: Store, old: QuerySet[Schedule]) -> tuple[Pruned, datetime | None] | None:
+    if not (found := list(store.locking(old, skip_locked=True).values_list("id", "ended_at")[:BATCH])):
+        return None
+    return _delete_whole(store, [key for key, _ in found]), found[-1][1]
+
+
 def _delete_runs(store: Store, ids: list[str]) -> int:
     store.delete(store.all(Attempt).filter(run_id__in=ids))
     return store.delete(store.runs.filter(id__in=ids))
@@ -53,9 +72,12 @@ def _delete_runs(store: Store, ids: list[str]) -> int:
 
 def delete_schedules(store: Store, ids: list[int]) -> int:
     """Delete locked schedules with all that refers to them."""
-    if not ids:
-        return 0
+    return _delete_whole(store, ids).schedules if ids else 0
+
+
+def _delete_whole(store: Store, ids: list[int]) -> Pruned:
     store.delete(store.all(Attempt).filter(run_id__in=store.runs.filter(schedule_id__in=ids).values("id")))
-    for model in Run, Change, Tag:
+    runs = store.delete(store.runs.filter(schedule_id__in=ids))
+    for model in Change, Tag:
         store.delete(store.all(model).filter(schedule_id__in=ids))
-    return store.delete(store.all(Schedule).filter(id__in=ids))
+    return Pruned(runs, store.delete(store.all(Schedule).filter(id__in=ids)))

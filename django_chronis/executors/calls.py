@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from asgiref.sync import async_to_sync, iscoroutinefunction
 
-from django_chronis.db.storable import result_text
+from django_chronis.db.storable import result_text, storable
 from django_chronis.executors.capture import captured
 from django_chronis.executors.connections import prepare_connections, reset_connections
 from django_chronis.executors.context import RunContext, run_context
@@ -27,6 +27,7 @@ class Call:
     args: list[Any]
     kwargs: dict[str, Any]
     run: CurrentRun
+    is_task: bool = False  # Of django.tasks, whose result must tell exactly what was returned or raised.
 
 
 def is_async(function: object) -> bool:
@@ -51,10 +52,10 @@ def perform(call: Call) -> Outcome:
     pid, context = current_pid(), RunContext(call.run)
     token = run_context.set(context)
     try:
-        return _with_log(_success(resolved(end_if_fork(pid, call.function(*call.args, **call.kwargs)))), context)
+        return _with_log(_success(call, resolved(end_if_fork(pid, call.function(*call.args, **call.kwargs)))), context)
     except BaseException as exception:  # sys.exit() too: it ends the job, not the worker.
         end_if_fork(pid, exception)
-        return _with_log(failure(exception), context)
+        return _with_log(_failure(call, exception), context)
     finally:
         run_context.reset(token)
 
@@ -63,10 +64,10 @@ async def aperform(call: Call) -> Outcome:
     pid, context = current_pid(), RunContext(call.run)
     token = run_context.set(context)
     try:
-        return _with_log(_success(end_if_fork(pid, await call.function(*call.args, **call.kwargs))), context)
+        return _with_log(_success(call, end_if_fork(pid, await call.function(*call.args, **call.kwargs))), context)
     except BaseException as exception:
         end_if_fork(pid, exception)
-        return _with_log(failure(exception), context)
+        return _with_log(_failure(call, exception), context)
     finally:
         run_context.reset(token)
 
@@ -75,8 +76,23 @@ def _with_log(outcome: Outcome, context: RunContext) -> Outcome:
     return replace(outcome, log=captured(context)) if context.log else outcome
 
 
-def _success(result: Any) -> Outcome:
-    return SUCCEEDED if result is None else Outcome(RunStatus.SUCCEEDED, result_json=result_text(result))
+def _success(call: Call, result: Any) -> Outcome:
+    if result is None:
+        return SUCCEEDED
+    if not call.is_task:
+        return Outcome(RunStatus.SUCCEEDED, result_json=result_text(result))
+    from django_chronis.executors.task_calls import return_value_text  # Late: django.tasks may not be there.
+
+    return Outcome(RunStatus.SUCCEEDED, result_json=return_value_text(result))
+
+
+def _failure(call: Call, exception: BaseException) -> Outcome:
+    """A task's error always begins with its class, for its result to read. A SyntaxError's would not."""
+    outcome, kind = failure(exception), type(exception)
+    path = f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
+    if not call.is_task or f"{outcome.error}:".startswith(f"{path}:"):
+        return outcome
+    return replace(outcome, error=storable(f"{path}: {outcome.error}"))
 
 
 def as_request(work: Callable[..., T], *args: Any) -> T:

@@ -40,10 +40,12 @@ def serve(descriptor: int, counter_descriptor: int) -> None:
         _set_up(pickle.loads(pipe.receive()))
         pipe.send(b"")
         while True:
-            number, address, args, kwargs, (run_id, job_id, slot, *rest) = pickle.loads(pipe.receive(_while_idle))
+            number, address, args, kwargs, is_task, plain_run = pickle.loads(pipe.receive(_while_idle))
+            run_id, job_id, slot, *rest = plain_run
             run = CurrentRun(run_id, job_id, datetime.fromisoformat(slot), *rest)
             begun.write(number)
-            reply = _reply(as_request(perform, Call(partial(_import_and_call, address), args, kwargs, run)))
+            function = partial(_import_and_call, address, is_task)
+            reply = _reply(as_request(perform, Call(function, args, kwargs, run, is_task)))
             flush_output()
             pipe.send(attempt_label(run) + reply)
 
@@ -67,9 +69,13 @@ def _set_up(site: dict[str, Any]) -> None:
     gc.enable()
 
 
-def _import_and_call(address: tuple[str, str], /, *args: Any, **kwargs: Any) -> Any:
+def _import_and_call(address: tuple[str, str], is_task: bool, /, *args: Any, **kwargs: Any) -> Any:
     module, name = address
     function: Any = reduce(getattr, name.split("."), sys.modules.get(module) or import_module(module))
+    if is_task:
+        from django_chronis.executors.task_calls import task_function  # Late: django.tasks may not be there.
+
+        function = task_function(function)
     return function(*args, **kwargs)
 
 

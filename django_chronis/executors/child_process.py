@@ -67,7 +67,7 @@ class Child:
         """Raises ChildDied, which is a DiedBeforeCall only if the job is sure not to have begun."""
         self.runs += 1
         try:
-            reply = self._ask((self.runs, address, call.args, call.kwargs, _plain(call.run)))
+            reply = self._ask((self.runs, address, call.args, call.kwargs, call.is_task, _plain(call.run)))
         except ChildDied as death:
             if self._begun.read() != self.runs:  # The process is gone, so this can no longer change.
                 raise DiedBeforeCall(*death.args) from None

@@ -2,6 +2,8 @@ import os
 import sys
 from typing import Any
 
+from django_chronis.registry.task_queues import is_django_task
+
 
 def address(function: Any) -> tuple[str, str] | None:
     """The module and name by which a child process can import the function, if there are any."""
@@ -14,3 +16,15 @@ def address(function: Any) -> tuple[str, str] | None:
     for part in name.split("."):
         found = getattr(found, part, None)
     return (module, name) if found == function else None
+
+
+def task_address(task: Any) -> tuple[str, str] | None:
+    """`address` for a django.tasks task, which its function's module may hold under any name."""
+    name = task.func.__module__
+    module = sys.modules.get(name)
+    if os.name != "posix" or name == "__main__" or getattr(module, "__spec__", None) is None:
+        return None
+    for attribute, value in list(vars(module).items()):
+        if is_django_task(value) and value.func is task.func and value.takes_context == task.takes_context:
+            return name, attribute
+    return None

@@ -4,6 +4,7 @@ import ctypes
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 from django_chronis.executors.calls import Call, perform
@@ -117,7 +118,7 @@ def perform_stoppably(execution: Execution, call: Call) -> Outcome:
         return NOT_BEGUN
     try:
         try:
-            return perform(Call(guarded, call.args, call.kwargs, call.run))
+            return perform(replace(call, function=guarded))
         finally:
             execution.disarm()
     except Stopped as late:  # It was on its way as the function returned.

@@ -20,6 +20,10 @@ from django_chronis.statuses import Cause, JobStatus, Kind, RunStatus
 from django_chronis.timing import Trigger, given_exclusions, load_trigger, parse_zone, public_type, type_repeats
 
 FIRST_RELEASE_TYPES = ("date", "interval", "cron", "random_daytime")
+# The ids of enqueued tasks are one range of the index on ids, so the admin needs no other index to leave them out.
+TASK_ID_PREFIX, _PAST_TASK_IDS = "tsk_0", "tsk_1"
+AMONG_TASKS = models.Q(job_id__gte=TASK_ID_PREFIX, job_id__lt=_PAST_TASK_IDS)
+AROUND_TASKS = (models.Q(job_id__lt=TASK_ID_PREFIX), models.Q(job_id__gte=_PAST_TASK_IDS))
 _SET_ASIDE = (JobStatus.CANCELLED.value, JobStatus.BROKEN.value)
 _SET_BY_HAND = ("next_slot", "due_at", "start_at", "end_at", "paused_until")
 _READABLE_TIMES = (datetime(1900, 1, 1, tzinfo=UTC), datetime(9900, 1, 1, tzinfo=UTC))
@@ -49,6 +53,7 @@ class Schedule(models.Model):
     # JSON is kept as text: the databases' JSON types reorder keys, rewrite numbers and limit depth, each
     # in its own way, and one undecodable value would fail a whole batch.
     function = ExactField(_("function"), max_length=LABEL_LENGTH, null=True)
+    task_backend = ExactField(max_length=LABEL_LENGTH, null=True)  # Its alias, if the function is a task that we run.
     args_json = UnicodeTextField(default="[]")
     kwargs_json = UnicodeTextField(default="{}")
     payload_json = UnicodeTextField(null=True)
@@ -154,6 +159,11 @@ class Schedule(models.Model):
         return self.kind == Kind.RULE
 
     @property
+    def is_enqueued(self) -> bool:
+        """Whether a task's `enqueue` made it."""
+        return self.task_backend is not None and self.job_id.startswith(TASK_ID_PREFIX)
+
+    @property
     def is_one_shot(self) -> bool:
         return not type_repeats(self.trigger_type)
 
@@ -197,7 +207,7 @@ class Schedule(models.Model):
     @property
     def is_beyond_first_release(self) -> bool:
         """Whether a worker of release 0.1.0 would run it wrongly, or not at all."""
-        new_state = self.lock or self.queue_paused_at or (self.windows_json and self.skips)
+        new_state = self.task_backend or self.lock or self.queue_paused_at or (self.windows_json and self.skips)
         return self.trigger_type not in FIRST_RELEASE_TYPES or bool(new_state)
 
     def own_lane(self) -> str:

@@ -3,7 +3,9 @@
 from django_chronis.operations.caller import Caller, Quota
 from django_chronis.operations.cancelling import cancel, delete
 from django_chronis.operations.creating import create
+from django_chronis.operations.creating_many import create_many
 from django_chronis.operations.editing import Result
+from django_chronis.operations.enqueuing import enqueue, find_task
 from django_chronis.operations.explain import explain, why_waiting
 from django_chronis.operations.health import Health, health
 from django_chronis.operations.owners import pause_owner, resume_owner
@@ -25,9 +27,12 @@ __all__ = [
     "Result",
     "cancel",
     "create",
+    "create_many",
     "delete",
+    "enqueue",
     "explain",
     "find",
+    "find_task",
     "first",
     "health",
     "job_info",

@@ -19,7 +19,7 @@ from django_chronis.operations.creating import insert
 from django_chronis.operations.editing import edit, record_change
 from django_chronis.operations.spec.draft import build
 from django_chronis.operations.updating import apply
-from django_chronis.registry.functions import Declaration
+from django_chronis.registry.functions import Declaration, default_name
 from django_chronis.state.unit_of_work import UnitOfWork
 
 RETIRE_AFTER = timedelta(minutes=10)
@@ -38,7 +38,9 @@ class Declarations:
 
     def _fingerprint(self, declaration: Declaration) -> str:
         caller = self._caller
-        defaults = [settings.TIME_ZONE, caller.settings.grace, caller.settings.if_missed]
+        defaults: list[object] = [settings.TIME_ZONE, caller.settings.grace, caller.settings.if_missed]
+        if options := caller.registry.task_options(declaration.fields["function"]):
+            defaults.append({name: default_name(each) if callable(each) else each for name, each in options.items()})
         text = json.dumps([declaration.fields, defaults], sort_keys=True, default=_stable)
         return (_SITE if caller.registry.site else _HAND_MADE) + hashlib.sha256(text.encode()).hexdigest()[:32]
 

@@ -204,9 +204,18 @@ class _Explainer:
         if not any(each.runs_jobs for each in workers):
             return f"No worker is running, so nothing offers {schedule.function}. Start manage.py run_scheduler."
         if not any(schedule.function in each.functions for each in workers):
-            return f"No live worker has registered the function {schedule.function}."
+            return f"No live worker has registered the function {schedule.function}.{_where_tasks_go(schedule)}"
         return f"No live worker with {schedule.function} serves the queue {schedule.queue!r}."
 
     def _time(self, moment: datetime | None) -> str:
         local = self._schedule.local(moment)
         return local.isoformat(sep=" ", timespec="seconds") if local else "an unknown time"
+
+
+def _where_tasks_go(job: Schedule) -> str:
+    if job.task_backend is None:
+        return ""
+    return (
+        " Define the task in an installed app's tasks.py or jobs.py, or list its module in "
+        f"TASKS[{job.task_backend!r}]['OPTIONS']['MODULES'], and restart the workers."
+    )

@@ -7,7 +7,14 @@ from typing import Any
 
 from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.errors import FunctionNotRegisteredError, InvalidScheduleError, shown
-from django_chronis.registry.task_queues import is_task, same_callable, share_celery_app, task_name
+from django_chronis.registry.task_queues import (
+    is_django_task,
+    is_own_task,
+    is_task,
+    same_callable,
+    share_celery_app,
+    task_name,
+)
 
 
 def default_name(function: Any) -> str:
@@ -81,6 +88,25 @@ class Registry:
             name = f"{name}#{job_id}"[-LABEL_LENGTH:]
             self.functions.add(name, function)
         return self.functions.name_of(function, register=True)
+
+    def add_task(self, task: Any) -> None:
+        """Registers a django.tasks task and its callbacks. A variant from `using` leaves the original in place."""
+        known: Any = self.functions.by_name.get(task.module_path)
+        if not (is_django_task(known) and known.func is task.func):
+            self.functions.add(task.module_path, task)
+            for option in "on_success", "on_failure":
+                if callable(callback := getattr(task, option, None)):
+                    self.callback_name(callback, register=True)
+
+    def called_task(self, name: str | None, *, enqueued: bool = False) -> Any:
+        """The django.tasks task of that name if a job calls it, instead of handing it to its backend. Else None."""
+        task = self.functions.by_name.get(name or "")
+        return task if is_django_task(task) and (enqueued or (self.site and is_own_task(task))) else None
+
+    def task_options(self, name: str | None) -> dict[str, Any]:
+        """The fields that a job on such a task has unless it says otherwise."""
+        task = self.called_task(name)
+        return task.get_backend().job_options(task) if task else {}
 
     def callback(self, name: str) -> Callable[..., Any] | None:
         return self.callbacks.by_name.get(name) or self.functions.by_name.get(name)

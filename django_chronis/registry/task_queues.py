@@ -16,8 +16,17 @@ from typing import Any
 
 
 def is_task(function: object) -> bool:
-    """Whether this is a Celery or django.tasks task, which is handed to its queue instead of called."""
-    return is_celery_task(function) or (hasattr(type(function), "enqueue") and hasattr(function, "module_path"))
+    """Whether this is a Celery or django.tasks task, which cannot simply be called."""
+    return is_celery_task(function) or is_django_task(function)
+
+
+def is_django_task(function: object) -> bool:
+    return hasattr(type(function), "enqueue") and hasattr(function, "module_path")
+
+
+def is_own_task(function: Any) -> bool:
+    """Whether this is a django.tasks task whose backend is ours."""
+    return is_django_task(function) and hasattr(function.get_backend(), "job_options")
 
 
 def is_celery_task(function: object) -> bool:

@@ -14,7 +14,7 @@ from django_chronis.executors.children import Children
 from django_chronis.executors.event_loop import EventLoop, own_thread, perform_cancellably
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.handoff import hand_off
-from django_chronis.executors.importable import address
+from django_chronis.executors.importable import address, task_address
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome, failure
 from django_chronis.executors.threads import perform_stoppably
 from django_chronis.infos import CurrentRun
@@ -29,6 +29,7 @@ from django_chronis.runners.executor import Place
 from django_chronis.runners.lock_adapter import HeldLocks
 from django_chronis.runners.lost import LEASE_LAPSED
 from django_chronis.runners.runner import Runner, RunnerContext
+from django_chronis.runners.tasks import TaskCalls
 from django_chronis.runners.watchdog import Watchdog
 from django_chronis.statuses import RunStatus
 
@@ -36,11 +37,13 @@ from django_chronis.statuses import RunStatus
 class _Function:
     """A registered function, and what is worth working out only once about it."""
 
-    def __init__(self, function: Any) -> None:
+    def __init__(self, function: Any, *, runs_here: bool) -> None:
+        """`runs_here` says of a django.tasks task that it is called, and not handed to its backend."""
         self.function = function
-        self.is_task = is_task(function)
-        self.is_async = not self.is_task and is_async(function)
-        self.address = None if self.is_task else address(function)
+        self.task = TaskCalls(function) if runs_here else None
+        self.is_handed_off = is_task(function) and not runs_here
+        self.is_async = not self.is_handed_off and is_async(function.func if runs_here else function)
+        self.address = task_address(function) if runs_here else None if self.is_handed_off else address(function)
 
     def place_for(self, job: Schedule) -> Place:
         if self.address and (job.isolate or (job.timeout_seconds and not self.is_async)):
@@ -60,7 +63,7 @@ class JobRunner(Runner):
         super().__init__(context, context.executor.capacity(settings.concurrency))
         self._registry, self._queues, self._limits = registry, queues, settings.queue_limits()
         self._locks = None if lock is None else HeldLocks(lock, settings)
-        self._known: dict[str, _Function] = {}
+        self._known: dict[tuple[str, bool], _Function] = {}
         self._threads = context.executor.pool("job", settings.concurrency, self._execute)
         self._loop = EventLoop(self._aexecute)
         self._children = Children(self._execute)
@@ -105,10 +108,11 @@ class JobRunner(Runner):
             pool.submit(together)
 
     def _function(self, job: Schedule) -> _Function:
-        name = job.function or ""
-        function, known = self._registry.functions.by_name[name], self._known.get(name)
+        key = name, enqueued = job.function or "", job.is_enqueued
+        function, known = self._registry.functions.by_name[name], self._known.get(key)
         if known is None or known.function is not function:
-            known = self._known[name] = _Function(function)
+            runs_here = self._registry.called_task(name, enqueued=enqueued) is not None
+            known = self._known[key] = _Function(function, runs_here=runs_here)
         return known
 
     def _place(self, job: Schedule) -> Place:
@@ -127,11 +131,11 @@ class JobRunner(Runner):
                 self._context.executor.isolated(self._locks.release, execution)
 
     def _attempt(self, execution: Execution) -> Outcome:
-        if refusal := self._begin(execution):
-            return refusal
+        if isinstance(call := self._begin(execution), Outcome):
+            return call
         job = execution.schedule
-        function, call = self._function(job), self._call(execution)
-        if function.is_task:
+        function = self._function(job)
+        if function.is_handed_off:
             return hand_off(call)
         if function.address and self._place(job) is Place.CHILD:
             return self._in_child(execution, call, function.address)
@@ -148,16 +152,20 @@ class JobRunner(Runner):
     async def _aexecute(self, execution: Execution) -> None:
         try:
             async with own_thread():
+                task = self._function(execution.schedule).task
                 may_block = self._locks or signals.run_started.has_listeners(Schedule)
-                refusal = await sync_to_async(self._begin)(execution) if may_block else self._begin(execution)
-                outcome = refusal or await perform_cancellably(execution, self._call(execution))
+                if may_block or (task and task.may_block(execution)):
+                    begun = await sync_to_async(self._begin)(execution)
+                else:
+                    begun = self._begin(execution)
+                outcome = begun if isinstance(begun, Outcome) else await perform_cancellably(execution, begun)
                 if self._locks:
                     await sync_to_async(self._locks.release)(execution)
         except BaseException as exception:
             outcome = failure(exception)
         self._complete(execution, outcome)
 
-    def _begin(self, execution: Execution) -> Outcome | None:
+    def _begin(self, execution: Execution) -> Outcome | Call:
         """Everything between the claim and the call. An outcome means that the call must not be made."""
         if self._locks and (refusal := self._locks.acquire(execution)):
             return refusal
@@ -166,7 +174,7 @@ class JobRunner(Runner):
         if signals.run_started.receivers:
             job = execution.schedule
             signals.run_started.send_robust(Schedule, run=execution.run.info(job.job_id), job=job.info())
-        return None
+        return self._call(execution)
 
     def _call(self, execution: Execution) -> Call:
         job, run = execution.schedule, execution.run
@@ -174,4 +182,7 @@ class JobRunner(Runner):
         args = [] if job.args_json == "[]" else json.loads(job.args_json)
         kwargs = {} if job.kwargs_json == "{}" else json.loads(job.kwargs_json)
         current = CurrentRun(run.id, job.job_id, run.scheduled_for, run.attempt, metadata, job.owner)
-        return Call(self._function(job).function, args, kwargs, current)
+        function = self._function(job)
+        if function.task:
+            return function.task.begin(execution, args, kwargs, current)
+        return Call(function.function, args, kwargs, current)

@@ -4,7 +4,8 @@ import logging
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
 from typing import Any
 
 from django.dispatch import Signal
@@ -52,7 +53,18 @@ class Notifier:
     def publish(self, reports: list[Report]) -> None:
         log_reports(self._callbacks.run_log, reports)
         ended = (each for each in reports if each.news is News.ENDED)
-        if wanted := [each for each in ended if each.run and self._has_audience(each.schedule, each.run)]:
+        wanted = []
+        for report in ended:
+            if report.run is None:
+                continue
+            if self._has_audience(report.schedule, report.run):
+                wanted.append(report)
+            elif task := self._task(report.schedule, report.run):
+                if _task_signals().finishing_may_block(report.schedule, report.run):
+                    wanted.append(report)
+                else:  # Only Django's log line listens, and that costs less than handing it to a thread.
+                    _task_signals().send_finished(task, report.schedule, report.run, None)
+        if wanted:
             self._submit(wanted)
 
     def tell(self, report: Report) -> None:
@@ -61,6 +73,11 @@ class Notifier:
         job = schedule.info()
         for signal in _signals(run):
             self._call(partial(signal.send_robust, Schedule, run=run.info(job.job_id), job=job))
+        if task := self._task(schedule, run):
+            try:
+                self._call(_task_signals().send_finished, task, schedule, run, report.exception)
+            except Exception:  # Reading its earlier attempts can fail.
+                logger.exception("task_finished could not be sent for %s.", job.job_id)
         name, general = self._named(schedule, run)
         own = self._callbacks.registry.callback(name) if name and self._callbacks.registry else None
         if name and own is None:
@@ -79,6 +96,13 @@ class Notifier:
                 return True
         return any(self._named(schedule, run))
 
+    def _task(self, schedule: Schedule, run: Run) -> Any:
+        """The django.tasks task that the run has called, if it has and this process knows it."""
+        registry = self._callbacks.registry
+        return (
+            registry.called_task(schedule.function, enqueued=schedule.is_enqueued) if registry and run.attempt else None
+        )
+
     def _named(self, schedule: Schedule, run: Run) -> tuple[str | None, Callback | None]:
         if run.status in SUCCESSES:
             return schedule.on_success, None if schedule.is_rule else self._callbacks.on_success
@@ -94,6 +118,12 @@ def publish_here(reports: list[Report]) -> None:
     notifier.publish(reports)
     for report in wanted:
         notifier.tell(report)
+
+
+@cache
+def _task_signals() -> Any:
+    """Imported late: a site with no tasks need not have django.tasks."""
+    return import_module("django_chronis.state.task_signals")
 
 
 def _signals(run: Run) -> tuple[Signal, ...]:

@@ -32,7 +32,7 @@ def draft_with_slot(caller: Caller, fields: Mapping[str, Any], now: datetime) ->
     schedule = new_row(
         Schedule,
         caller.store.alias,
-        job_id=f"{kind[0]}_{secrets.token_hex(8)}" if job_id is None else values.identifier("job_id", job_id),
+        job_id=new_id(kind) if job_id is None else values.identifier("job_id", job_id),
         kind=kind.value,
         owner=owner_of(caller, fields),
         key=None if key is None else values.label("key", key),
@@ -44,11 +44,20 @@ def draft_with_slot(caller: Caller, fields: Mapping[str, Any], now: datetime) ->
         updated_at=now,
     )
     set_fields(caller, schedule, {"name": None, **fields})
+    return schedule, set_timing(caller, schedule, fields, now)
+
+
+def new_id(kind: str) -> str:
+    return f"{kind[0]}_{secrets.token_hex(8)}"
+
+
+def set_timing(caller: Caller, schedule: Schedule, fields: Mapping[str, Any], now: datetime) -> datetime:
+    """Give a new schedule its timing, and return its first slot."""
     timing = read_timing(caller, schedule, fields, now, whole=True)
     store_timing(schedule, timing, with_trigger=True)
     slot = first_slot(schedule, timing, now, from_start=True)
     transitions.set_next_slot(schedule, slot, timing.trigger)
-    return schedule, slot
+    return slot
 
 
 def preview(caller: Caller, given: Mapping[str, Any], count: int, now: datetime) -> list[datetime]:

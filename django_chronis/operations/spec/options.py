@@ -9,11 +9,12 @@ from typing import Any
 from django_chronis.conf import MISFIRE_POLICIES, suggestion
 from django_chronis.errors import FunctionNotRegisteredError, InvalidScheduleError, shown
 from django_chronis.executors.calls import is_async
-from django_chronis.executors.importable import address
+from django_chronis.executors.importable import address, task_address
 from django_chronis.models import Schedule
 from django_chronis.operations import values
 from django_chronis.operations.caller import PYTHON, Caller
-from django_chronis.registry.task_queues import is_task, task_signature
+from django_chronis.options import TASK_PRIORITIES
+from django_chronis.registry.task_queues import is_django_task, is_task, task_signature
 from django_chronis.state import overlap
 
 Check = Callable[[str, Any], Any]
@@ -58,6 +59,8 @@ RESETTABLE = (*(name for name in _FIELDS if name != "payload"), *_CALLBACKS, "na
 
 def set_fields(caller: Caller, schedule: Schedule, fields: Mapping[str, Any]) -> None:
     _check_kind(schedule, fields)
+    if "function" in fields:
+        fields = _set_function(caller, schedule, fields)
     for name in fields.keys() & _FIELDS.keys():
         column, check, default = _FIELDS[name]
         value = fields[name]
@@ -67,16 +70,12 @@ def set_fields(caller: Caller, schedule: Schedule, fields: Mapping[str, Any]) ->
             site = {"if_missed": caller.settings.if_missed, "misfire_threshold_seconds": caller.settings.grace}
             setattr(schedule, column, site.get(name, default))
             continue
-        checked = check(name, value)
+        is_task_priority = name == "priority" and schedule.task_backend
+        checked = values.whole(name, value, *TASK_PRIORITIES) if is_task_priority else check(name, value)
         if not (schedule.is_rule and name in _JOB_OPTIONS):
             setattr(schedule, column, checked)
         elif checked != getattr(schedule, column):
             caller.warn(f"{name} applies to jobs only. The rule {schedule.job_id} ignores it.")
-    if "function" in fields:
-        named_after_it = schedule.name == schedule.function
-        schedule.function = _function(caller, fields["function"])
-        if named_after_it:
-            schedule.name = schedule.function
     for name in fields.keys() & _CALLBACKS:
         setattr(schedule, name, _callback(caller, name, fields[name]))
     if "name" in fields:
@@ -85,6 +84,19 @@ def set_fields(caller: Caller, schedule: Schedule, fields: Mapping[str, Any]) ->
     if not schedule.is_rule and fields.keys() & {"function", "args", "kwargs", "timeout_seconds", "isolate"}:
         _check_call(caller, schedule)
     schedule.lane = schedule.own_lane()
+
+
+def _set_function(caller: Caller, job: Schedule, fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Returns the fields, with a task's own options in place of those that would get their default."""
+    before, job.function = job.function, _function(caller, fields["function"])
+    if job.name == before:
+        job.name = job.function
+    task = caller.registry.called_task(job.function)
+    if job.function != before or (task and not job.is_enqueued):
+        job.task_backend = task.backend if task else None
+    options = caller.registry.task_options(job.function)
+    unset = (name for name in options if fields.get(name) is None and (name in fields or before is None))
+    return {**fields, **{name: options[name] for name in unset}}
 
 
 def _check_kind(schedule: Schedule, fields: Mapping[str, Any]) -> None:
@@ -131,10 +143,15 @@ def _check_call(caller: Caller, job: Schedule) -> None:
         return
     if caller.name != PYTHON:
         _check_signature(job, function)
-    if is_task(function):
+    if job.task_backend and is_django_task(function):
+        stoppable, importable = is_async(function.func), task_address(function)
+    elif is_task(function):
         if job.timeout_seconds or job.isolate:
             caller.warn(f"{job.function} is handed to its queue, so timeout and isolate do not apply to it.")
-    elif (job.isolate or (job.timeout_seconds and not is_async(function))) and address(function) is None:
+        return
+    else:
+        stoppable, importable = is_async(function), address(function)
+    if (job.isolate or (job.timeout_seconds and not stoppable)) and importable is None:
         caller.warn(
             f"A child process cannot import {job.function}, so it runs inside the worker, where a timeout is "
             "best effort and cannot end a blocking call. Define it at the top level of a module other than __main__."

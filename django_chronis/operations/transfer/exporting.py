@@ -35,6 +35,8 @@ STATE_FLAGS = ("paused_by_owner", "held")
 STATE_TEXTS = ("status", "reason", "last_run_status", "declaration", "declared_in", "cause")
 STATE = (*STATE_TIMES, *STATE_COUNTS, *STATE_FLAGS, *STATE_TEXTS)
 
+TASK_OPTIONS = ("queue", "priority", "max_retries", "retry_delay_seconds", "timeout_seconds", "isolate", "lock")
+
 _SITE_DEFAULTS = ("if_missed", "misfire_threshold_seconds")  # The other store's settings may differ.
 _BATCH = 1000
 
@@ -77,6 +79,8 @@ def _record(schedule: Schedule, blank: dict[str, Any]) -> dict[str, Any]:
     record |= {name: row[name] for name in _SITE_DEFAULTS if name != "if_missed" or not schedule.is_rule}
     columns = (name for name in (*LABELS, *OPTIONS, *STATE) if name not in _SITE_DEFAULTS)
     record |= {name: _plain(row[name]) for name in columns if row[name] != blank[name]}
+    if schedule.task_backend:  # An option that was left out would become the task's, and not the usual default.
+        record |= {name: row[name] for name in ("task_backend", *TASK_OPTIONS)}
     if {*record, *decoded(schedule.trigger_args_json, {})} & _SINCE_FORMAT_2 or schedule.is_beyond_first_release:
         record["format"] = 2
     if (trigger := stored_trigger_if_readable(schedule)) and (state := export_state(trigger)):

@@ -16,7 +16,7 @@ from django_chronis.models import Schedule
 from django_chronis.models.windows import SkipWindow, load_windows
 from django_chronis.operations import values
 from django_chronis.operations.caller import PYTHON, Caller
-from django_chronis.operations.spec.draft import build
+from django_chronis.operations.spec.draft import build, new_id
 from django_chronis.operations.spec.options import set_fields
 from django_chronis.operations.spec.timing import Timing, store_timing
 from django_chronis.operations.transfer import exporting
@@ -32,7 +32,10 @@ _OWN = frozenset({*exporting.LABELS, *exporting.JSON_FIELDS, *_CALLBACKS})
 _SHARED = frozenset({"trigger_type", "trigger_args", "timezone", *OPTIONS}) - {*_CALLBACKS, *_BOUNDS}
 _STATE = frozenset({*exporting.STATE, *_BOUNDS})
 _KNOWN = (
-    _OWN | _SHARED | _STATE | {"format", "id", "title", "next_fire_at", "windows", *exporting.TIMING_STATE.values()}
+    _OWN
+    | _SHARED
+    | _STATE
+    | {"format", "id", "title", "next_fire_at", "windows", "task_backend", *exporting.TIMING_STATE.values()}
 )
 _TIMES = frozenset({*exporting.STATE_TIMES, *_BOUNDS})
 _CHOICES = {"status": tuple(JobStatus), "last_run_status": tuple(RunStatus), "cause": tuple(Cause)}
@@ -77,6 +80,8 @@ class Restorer:
         fields = {name: value for name, value in record.items() if name in _SHARED}
         if "function" in record:
             fields["function"] = record["function"]
+        if "task_backend" in record:  # Its priority has a wider range, which holds once it is known to be a task's.
+            fields.pop("priority", None)
         # One that is resumed gets its bounds later: they may have passed, which is refused in a new schedule.
         if not resumed:
             return self._built(fields | {name: record[name] for name in _BOUNDS if name in record})
@@ -100,7 +105,7 @@ class Restorer:
         return copied(pattern)
 
     def _fill(self, schedule: Schedule, record: Mapping[str, Any]) -> None:
-        job_id = record["id"] if "id" in record else f"{schedule.kind[0]}_{secrets.token_hex(8)}"
+        job_id = record["id"] if "id" in record else new_id(schedule.kind)
         schedule.job_id = values.identifier("id", job_id)
         schedule.owner = values.label("owner", record["owner"]) if "owner" in record else None
         schedule.key = values.label("key", record["key"]) if "key" in record else None
@@ -108,6 +113,9 @@ class Restorer:
             raise InvalidScheduleError("It is held with its owner's schedules, but has no owner. Remove held.")
         own = {name: value for name, value in record.items() if name in _OWN}
         set_fields(self._trusting, schedule, {"name": record.get("title"), **own})
+        if "task_backend" in record and not schedule.is_rule:
+            schedule.task_backend = values.label("task_backend", record["task_backend"])
+            set_fields(self._trusting, schedule, {name: record.get(name) for name in exporting.TASK_OPTIONS})
         # Only the site knows its functions, and an ended job's may be long gone. Unregistered, none can run.
         if not (self._caller.store.private or "ended_at" in record):
             self._check_call(schedule, own)

@@ -1,0 +1,128 @@
+"""Creating many schedules: in batches, all or nothing."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from django.db import IntegrityError
+
+from django_chronis.db.rows import copied
+from django_chronis.errors import JobAlreadyExistsError, SchedulerError
+from django_chronis.models import Owner, Queue, Schedule
+from django_chronis.operations import quotas, values
+from django_chronis.operations.caller import Caller
+from django_chronis.operations.creating import create
+from django_chronis.operations.spec.draft import build, new_id, owner_of, set_timing
+from django_chronis.operations.spec.options import set_fields
+from django_chronis.operations.spec.timing import check_reachable
+from django_chronis.operations.transfer.importing import store_all
+from django_chronis.operations.updating import warn_if_missed
+from django_chronis.state import transitions
+from django_chronis.state.queue_pauses import follow_queue
+from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.timing import export_state
+
+Fields = Mapping[str, Any]
+
+_BATCH = 1000
+_OWN = frozenset({"job_id", "owner", "name", "metadata", "args", "kwargs", "lock"})
+_CALLABLES = frozenset({"function", "on_success", "on_failure"})
+
+
+def create_many(caller: Caller, items: Sequence[Fields]) -> list[Schedule]:
+    """Jobs, in the order given. The fields have their stored names. Raises SchedulerError, having stored none."""
+
+    def work(unit: UnitOfWork) -> list[Schedule]:
+        drafts, stored = _Drafts(caller, unit.now), []
+        batch: dict[int, Schedule] = {}
+        for position, fields in enumerate(items):
+            alone = bool(fields.get("replace") is not None or caller.quota or caller.owner)
+            if alone or len(batch) == _BATCH:
+                stored += _store(caller, unit, batch)
+                batch = {}
+            with _naming(position):
+                if alone:
+                    stored.append(create(caller, fields))
+                else:
+                    batch[position] = drafts.make(fields)
+        return stored + _store(caller, unit, batch)
+
+    return caller.transact(work, in_bulk=True) if items else []
+
+
+@contextmanager
+def _naming(position: int) -> Iterator[None]:
+    try:
+        yield
+    except SchedulerError as error:
+        raise type(error)(f"Item {position}: {error}") from error
+
+
+class _Drafts:
+    """Checks a set of options once, however many items share them: that is most of an item's cost."""
+
+    def __init__(self, caller: Caller, now: datetime) -> None:
+        self._caller, self._now = caller, now
+        # Each with the timing that it was built from, or None if no other item can share its slot.
+        self._patterns: dict[tuple[object, ...], tuple[Schedule, str | None]] = {}
+
+    def make(self, fields: Fields) -> Schedule:
+        caller, timing = self._caller, repr(fields.get("trigger_args"))
+        key = tuple(
+            (name, id(value) if name in _CALLABLES and not issubclass(type(value), str) else repr(value))
+            for name, value in fields.items()
+            if name not in _OWN and name != "trigger_args"
+        )
+        if key not in self._patterns:
+            pattern = build(caller, {name: value for name, value in fields.items() if name not in _OWN}, self._now)
+            is_random = pattern.jitter or export_state(pattern.stored_trigger())
+            self._patterns[key] = pattern, None if is_random else timing
+        pattern, its_timing = self._patterns[key]
+        draft = copied(pattern)
+        job_id = fields.get("job_id")
+        draft.job_id = new_id(draft.kind) if job_id is None else values.identifier("job_id", job_id)
+        draft.owner = owner_of(caller, fields)
+        draft.args_json = values.json_list("args", fields["args"]) if fields["args"] else "[]"
+        draft.kwargs_json = values.json_object("kwargs", fields["kwargs"]) if fields["kwargs"] else "{}"
+        if own := {name: fields[name] for name in ("name", "metadata", "lock") if fields.get(name) is not None}:
+            set_fields(caller, draft, own)
+        if timing != its_timing:
+            draft.trigger_spec = ""  # Else the new timing would carry on from the pattern's.
+            check_reachable(draft, set_timing(caller, draft, fields, self._now))
+        warn_if_missed(caller, draft, self._now)
+        return draft
+
+
+def _store(caller: Caller, unit: UnitOfWork, batch: dict[int, Schedule]) -> list[Schedule]:
+    if not (schedules := list(batch.values())):
+        return []
+    store, held = caller.store, set()
+    if owners := {each.owner for each in schedules if each.owner}:
+        paused = store.all(Owner).filter(name__in=owners, paused_at__isnull=False).values_list("name", flat=True)
+        held = {name for name in sorted(paused) if quotas.lock_owner(unit, name).paused_at}
+    queues = list(store.all(Queue))
+    for schedule in schedules:
+        schedule.held = schedule.owner in held
+        if queues:
+            follow_queue(unit, schedule, queues)
+        transitions.derive_state(unit, schedule)
+    try:
+        store.atomically(partial(store_all, caller, unit, schedules, "create"))
+    except IntegrityError:
+        raise _id_in_use(caller, batch) from None
+    return schedules
+
+
+def _id_in_use(caller: Caller, batch: dict[int, Schedule]) -> JobAlreadyExistsError:
+    ids = [each.job_id for each in batch.values()]
+    taken = set(caller.store.schedules.filter(job_id__in=ids).values_list("job_id", flat=True))
+    for position, schedule in batch.items():
+        if schedule.job_id in taken:
+            return JobAlreadyExistsError(
+                f"Item {position}: a stored schedule or an earlier item has the id {schedule.job_id!r}. "
+                "Choose another id, or pass replace=True to update it."
+            )
+        taken.add(schedule.job_id)
+    return JobAlreadyExistsError("A schedule with one of these ids was created meanwhile. Try again.")

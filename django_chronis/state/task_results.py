@@ -1,0 +1,113 @@
+"""Reading a django.tasks result from a schedule and its runs."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from django_chronis.errors import TaskCancelledError
+from django_chronis.executors.task_calls import TaskState
+from django_chronis.models import Attempt, Run, Schedule
+from django_chronis.models.schedule import decoded
+from django_chronis.options import TASK_PRIORITY_OFFSET
+from django_chronis.statuses import FAILURES, RunStatus
+
+_CLASS = re.compile(r"[^:\s]+")
+_STATUSES: dict[str, str] = {
+    RunStatus.PENDING: "READY",
+    RunStatus.RUNNING: "RUNNING",
+    RunStatus.SUCCEEDED: "SUCCESSFUL",
+}
+_ENDS_OF_ATTEMPTS = frozenset({RunStatus.SUCCEEDED, *FAILURES})
+
+
+def stored_state(job: Schedule) -> TaskState | None:
+    """Of an enqueued task. None if it has run, but its runs have been pruned or were left behind by an export."""
+    # No run that is newer than the schedule as it was read, so that the two agree.
+    runs = _runs_through(job, job.last_sequence)
+    state = _state(job, runs, job.task_backend)
+    if job.is_set_aside and state.status != "RUNNING" and not (runs and runs[-1].finished_at):
+        _call_off(state, f"It is {job.status}. {job.reason or ''}", job.ended_at or job.updated_at)
+    elif job.ended_at and not runs:
+        return None
+    elif job.next_slot and state.finished_at and not job.is_set_aside:  # It has been given a new time.
+        state.status, state.finished_at = "READY", None
+    return state
+
+
+def state_of_run(job: Schedule, run: Run, backend: str) -> TaskState:
+    """As of that run. There is no query for a first attempt."""
+    earlier = _runs_through(job, run.sequence - 1) if job.is_enqueued else []
+    return _state(job, [*earlier, run], job.task_backend or backend)
+
+
+def needs_query(job: Schedule, run: Run) -> bool:
+    return _retried_attempts(run) > 0 or (job.is_enqueued and run.sequence > 1)
+
+
+def _runs_through(job: Schedule, sequence: int) -> list[Run]:
+    if not sequence:
+        return []
+    return list(Run.objects.using(job._state.db).filter(schedule=job.id, sequence__lte=sequence).order_by("sequence"))
+
+
+def _state(job: Schedule, runs: Sequence[Run], backend: str) -> TaskState:
+    """An enqueued task is one result, however often it is run. Each run of any other schedule is a result."""
+    enqueued = job.is_enqueued
+    state = TaskState(
+        id=job.job_id if enqueued else runs[0].id,
+        backend=backend,
+        queue_name=job.queue,
+        priority=job.priority - TASK_PRIORITY_OFFSET,
+        run_after=_run_after(job) if enqueued else None,
+        args=decoded(job.args_json, []),
+        kwargs=decoded(job.kwargs_json, {}),
+        enqueued_at=job.created_at if enqueued else runs[0].created_at,
+    )
+    for run in runs:
+        _add_run(state, job, run)
+    return state
+
+
+def _add_run(state: TaskState, job: Schedule, run: Run) -> None:
+    attempts: list[Attempt | Run] = []
+    if retried := _retried_attempts(run):
+        attempts += Attempt.objects.using(job._state.db).filter(run=run.id, number__lte=retried).order_by("number")
+    if len(attempts) < run.attempt:
+        attempts.append(run)
+    for attempt in attempts:
+        state.worker_ids.append(attempt.worker or "")
+        state.started_at = state.started_at or attempt.started_at
+        state.last_attempted_at = attempt.started_at
+        if attempt.status in FAILURES:
+            error = attempt.error or ""
+            state.errors.append((_class_path(error), attempt.traceback or error))
+    state.status, state.finished_at = _STATUSES.get(run.status, "FAILED"), run.finished_at
+    state.return_value = decoded(run.result_json, None)
+    if run.finished_at and run.status not in _ENDS_OF_ATTEMPTS:
+        _call_off(state, f"It was {run.status}. {run.reason or ''}", run.finished_at)
+
+
+def _retried_attempts(run: Run) -> int:
+    """How many rows of Attempt it may have. One that waits for a retry, or was cancelled there, has its latest too."""
+    holds_latest = run.is_running or run.status in _ENDS_OF_ATTEMPTS
+    return max(run.attempt - holds_latest, 0)
+
+
+def _call_off(state: TaskState, why: str, at: datetime) -> None:
+    path = f"{TaskCancelledError.__module__}.{TaskCancelledError.__name__}"
+    state.status, state.finished_at = "FAILED", at
+    state.errors.append((path, f"{path}: {why}".strip()))
+
+
+def _class_path(error: str) -> str:
+    """A task's error begins with its class, which Python names with no module if it is built in."""
+    name = found[0] if (found := _CLASS.match(error)) else "Exception"
+    return name if "." in name else f"builtins.{name}"
+
+
+def _run_after(job: Schedule) -> datetime | None:
+    with suppress(KeyError, TypeError, ValueError):
+        when = datetime.fromisoformat(decoded(job.trigger_args_json, {})["when"])
+        return None if when == job.created_at else when
+    return None

@@ -1,0 +1,6 @@
+from tests.tasks.library import task
+
+
+@task
+def listed():
+    return "listed"

@@ -1,0 +1,85 @@
+import asyncio
+import os
+import sys
+import time
+
+from django_chronis import current_run
+from tests.site import journal
+from tests.tasks.library import signals, task
+
+ODD = {"set": {1}, "nan": float("nan"), "key": {1: 2}, "nul": "a\0b", "huge": "x" * 2**20}
+
+
+class Unpicklable(Exception):
+    def __init__(self, first, second):
+        super().__init__(f"{first}: {second}")
+
+
+@task
+def echo(value=None, /, **named):
+    journal.write("echo", value=value)
+    return named or value
+
+
+@task
+async def aecho(value):
+    await asyncio.sleep(0)
+    return value
+
+
+@task
+def odd(name):
+    return ODD[name]
+
+
+@task
+def fail(how="value"):
+    if how == "exit":
+        sys.exit(3)
+    if how == "syntax":
+        compile("1 +", "typed", "eval")
+    raise Unpicklable(1, 2) if how == "unpicklable" else ValueError("no flour")
+
+
+@task
+def hang():
+    journal.write("hang")
+    while current_run().attempt == 1:
+        time.sleep(0.02)
+
+
+def _describe(context, fail_until):
+    if context.attempt < fail_until:
+        raise KeyError(context.attempt)
+    result = context.task_result
+    errors = [each.exception_class_path for each in result.errors]
+    return [result.id, result.status, context.attempt, result.args, result.task.priority, errors, os.getpid()]
+
+
+@task(takes_context=True)
+def describe(context, fail_until):
+    return _describe(context, fail_until)
+
+
+@task(takes_context=True)
+async def adescribe(context, fail_until):
+    return _describe(context, fail_until)
+
+
+@task(backend="immediate")
+def foreign():
+    return "called"
+
+
+def note_signal(signal, sender, task_result, **others):
+    name = next(each for each in ("enqueued", "started", "finished") if getattr(signals, f"task_{each}") is signal)
+    seen = {"id": task_result.id, "status": task_result.status, "attempts": task_result.attempts}
+    error = sys.exc_info()[0]
+    journal.append(
+        {"what": name, "sender": sender.__name__, "pid": os.getpid(), "error": error and error.__name__, **seen}
+    )
+
+
+if os.environ.get("TEST_SIGNALS"):
+    signals.task_started.connect(note_signal)
+    signals.task_finished.connect(note_signal)
