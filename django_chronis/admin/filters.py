@@ -94,7 +94,8 @@ class TaskFilter(admin.SimpleListFilter):
     def __init__(self, request: HttpRequest, params: dict[str, list[str]], model: Any, model_admin: Any) -> None:
         super().__init__(request, params, model, model_admin)
         by_id = request.GET.get(SEARCH_VAR, "").strip().startswith(TASK_ID_PREFIX)
-        self._implied = by_id or bool(request.GET.get("function")) or request.GET.get("outcome") in FAILURES
+        in_trouble = request.GET.get("outcome") in FAILURES or request.GET.get("status") == JobStatus.BROKEN
+        self._implied = by_id or in_trouble or bool(request.GET.get("function"))
 
     def value(self) -> str | None:
         return super().value() or ("too" if self._implied else None)

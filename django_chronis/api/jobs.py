@@ -101,7 +101,7 @@ class Jobs(Fluent):
                     f"Item {position} is {shown(item)}. Make it with a builder, as in scheduler.once().prepare(func)."
                 )
             fields.append(item.fields)
-        return self._change(lambda caller: [each.info() for each in operations.create_many(caller, fields)])
+        return self._change(lambda caller: list(operations.job_infos(operations.create_many(caller, fields))))
 
     def get_job(self, job_id: str) -> JobInfo | None:
         """The job or rule, or None."""

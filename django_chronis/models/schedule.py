@@ -304,6 +304,8 @@ _STATUSES = frozenset(JobStatus)
 
 
 def decoded(text: str | None, otherwise: Any) -> Any:
+    if text == "{}" and otherwise == {}:
+        return otherwise
     try:
         value = otherwise if text is None else json.loads(text)
     except ValueError:

@@ -1,5 +1,6 @@
 """What people ask for. Every front door comes here, so validation and the audit trail exist once."""
 
+from django_chronis.models.job_infos import job_infos
 from django_chronis.operations.caller import Caller, Quota
 from django_chronis.operations.cancelling import cancel, delete
 from django_chronis.operations.creating import create
@@ -36,6 +37,7 @@ __all__ = [
     "first",
     "health",
     "job_info",
+    "job_infos",
     "lines",
     "pause",
     "pause_owner",

@@ -1,7 +1,6 @@
 """Creating many schedules: in batches, all or nothing."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -42,22 +41,16 @@ def create_many(caller: Caller, items: Sequence[Fields]) -> list[Schedule]:
             if alone or len(batch) == _BATCH:
                 stored += _store(caller, unit, batch)
                 batch = {}
-            with _naming(position):
+            try:
                 if alone:
                     stored.append(create(caller, fields))
                 else:
                     batch[position] = drafts.make(fields)
+            except SchedulerError as error:
+                raise type(error)(f"Item {position}: {error}") from error
         return stored + _store(caller, unit, batch)
 
     return caller.transact(work, in_bulk=True) if items else []
-
-
-@contextmanager
-def _naming(position: int) -> Iterator[None]:
-    try:
-        yield
-    except SchedulerError as error:
-        raise type(error)(f"Item {position}: {error}") from error
 
 
 class _Drafts:
@@ -91,7 +84,8 @@ class _Drafts:
         if timing != its_timing:
             draft.trigger_spec = ""  # Else the new timing would carry on from the pattern's.
             check_reachable(draft, set_timing(caller, draft, fields, self._now))
-        warn_if_missed(caller, draft, self._now)
+        if draft.next_slot and draft.next_slot < self._now:
+            warn_if_missed(caller, draft, self._now)
         return draft
 
 

@@ -29,6 +29,7 @@ def _small_batches(monkeypatch, _registry):
 def test_each_item_is_stored_as_run_would_store_it(clock):
     builders = [
         scheduler.once(),
+        scheduler.once().config(name="Like the first", owner="bob", metadata={"shift": 2}),
         scheduler.once(clock.now + timedelta(hours=1)),
         scheduler.once("2027-02-01T09:00").config(timezone="Europe/Berlin", name="Later", lock="oven"),
         scheduler.once("2027-07-01T09:00").config(timezone="Europe/Berlin"),
@@ -38,12 +39,12 @@ def test_each_item_is_stored_as_run_would_store_it(clock):
     ]
     many = scheduler.create_many(each.prepare(double, number) for number, each in enumerate(builders))
     assert [scheduler.get_job(each.job_id) for each in many] == many
-    assert scheduler.query_jobs({"metadata.team": 7}) == [many[4]]
+    assert scheduler.query_jobs({"metadata.team": 7}) == [many[5]]
     assert Change.objects.filter(action="create").count() == len(builders)
     for number, (builder, job) in enumerate(zip(builders, many, strict=True)):
         assert replace(builder.run(double, number), job_id=job.job_id) == job
     clock.advance(hours=1)
-    assert [each.result for job in many[:2] for each in runs(job)] == [0, 2]
+    assert [each.result for job in many[:3] for each in runs(job)] == [0, 2, 4]
 
 
 def test_like_items_draw_their_own_jitter_and_random_times(clock):
