@@ -5,17 +5,19 @@ from django_chronis.api.polling import PollingScheduler, scheduler
 from django_chronis.api.storage import DatabaseStorage, InMemoryStorage
 from django_chronis.errors import (
     FunctionNotRegisteredError,
+    GiveUp,
     InvalidJobStateError,
     InvalidScheduleError,
     JobAlreadyExistsError,
     JobNotFoundError,
     JobTimeoutError,
     QuotaExceededError,
+    RetryLater,
     SchedulerError,
     SchedulerWarning,
 )
 from django_chronis.executors.context import current_run
-from django_chronis.infos import CurrentRun, Explanation, JobInfo, RunInfo, Skip
+from django_chronis.infos import CurrentRun, Explanation, JobInfo, Progress, RunInfo, Skip
 from django_chronis.locks import InMemoryLock, RedisLock
 from django_chronis.statuses import JobStatus, RunStatus
 
@@ -25,6 +27,7 @@ __all__ = [
     "DatabaseStorage",
     "Explanation",
     "FunctionNotRegisteredError",
+    "GiveUp",
     "InMemoryLock",
     "InMemoryStorage",
     "InvalidJobStateError",
@@ -35,8 +38,10 @@ __all__ = [
     "JobStatus",
     "JobTimeoutError",
     "PollingScheduler",
+    "Progress",
     "QuotaExceededError",
     "RedisLock",
+    "RetryLater",
     "RunInfo",
     "RunStatus",
     "SchedulerError",

@@ -31,15 +31,17 @@ def check_site() -> list[checks.CheckMessage]:
 
 
 def _check_paths(chronis: Settings) -> Iterator[checks.CheckMessage]:
-    for name in "on_success", "on_failure", "lock", "owner_for_request":
-        if path := getattr(chronis, name):
+    paths = [(name, getattr(chronis, name)) for name in ("on_success", "on_failure", "lock", "owner_for_request")]
+    for name, path in [*paths, *(("middleware", path) for path in chronis.middleware)]:
+        if path:
+            named = f"CHRONIS[{name.upper()!r}] {'has' if name == 'middleware' else 'is'} {path!r}"
             try:
                 found = import_string(path)
             except (ImportError, TypeError, ValueError) as error:  # The last two: a path that starts with a dot.
-                yield _error(3, f"CHRONIS[{name.upper()!r}] is {path!r}, which cannot be imported: {error}")
+                yield _error(3, f"{named}, which cannot be imported: {error}")
             else:
                 if not callable(found) and not (name == "lock" and hasattr(found, "acquire")):
-                    yield _error(3, f"CHRONIS[{name.upper()!r}] is {path!r}, which cannot be called.")
+                    yield _error(3, f"{named}, which cannot be called.")
 
 
 def _check_adapters(chronis: Settings) -> Iterator[checks.CheckMessage]:

@@ -3,7 +3,7 @@
 import difflib
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -34,6 +34,7 @@ class Settings:
     lock: str | None = None
     owner_for_request: str | None = None
     metrics_token: str | None = None
+    middleware: Sequence[str] = ()
     adapters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     queues: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
@@ -109,6 +110,9 @@ def unmet(key: str, value: object) -> str | None:
             return None if value in MISFIRE_POLICIES else "'skip', 'run_once' or 'run_all'"
         case "ADAPTERS" | "QUEUES":
             return None if isinstance(value, Mapping) else f"a dict of {key.lower()} by name"
+        case "MIDDLEWARE":
+            is_list = isinstance(value, list | tuple) and all(isinstance(each, str) for each in value)
+            return None if is_list else "a list of dotted paths"
         case "ON_SUCCESS" | "ON_FAILURE" | "LOCK" | "OWNER_FOR_REQUEST":
             return None if value is None or isinstance(value, str) else "a dotted path, as a string"
         case _:

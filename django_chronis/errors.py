@@ -1,6 +1,7 @@
 """What the package raises and warns of."""
 
 import reprlib
+from datetime import datetime, timedelta
 
 
 class SchedulerError(Exception):
@@ -29,6 +30,24 @@ class FunctionNotRegisteredError(SchedulerError):
 
 class JobTimeoutError(SchedulerError):
     """An attempt ran past its timeout. `on_failure` receives it."""
+
+
+class RetryLater(SchedulerError):
+    """A job raises it to make its run pending again, at no cost in attempts.
+
+    `after` is seconds, a timedelta or an aware datetime. With none, the run may start again at once.
+    """
+
+    def __init__(self, after: float | timedelta | datetime | None = None) -> None:
+        super().__init__(after)
+        self.after = after
+
+    def __str__(self) -> str:
+        return "" if self.after is None else f"after {self.after}"
+
+
+class GiveUp(SchedulerError):
+    """A job raises it to fail now, whatever retries are left."""
 
 
 class TaskCancelledError(SchedulerError):

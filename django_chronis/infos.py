@@ -66,6 +66,19 @@ class JobInfo:
     skips: list[Skip] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Progress:
+    """What a job last gave to `run.progress`."""
+
+    done: float
+    total: float | None = None
+    message: str = ""
+
+    def __str__(self) -> str:
+        count = f"{self.done:,.12g}" if self.total is None else f"{self.done:,.12g} of {self.total:,.12g}"
+        return f"{count}: {self.message}" if self.message else count
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunInfo:
     """The record of one slot, or of `slots` slots that did not run."""
@@ -83,6 +96,7 @@ class RunInfo:
     result: Any
     event: dict[str, Any] | None
     task_id: str | None
+    progress: Progress | None = None
 
 
 @dataclass(frozen=True, slots=True)

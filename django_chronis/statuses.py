@@ -53,6 +53,7 @@ class Cause(StrEnum):
     STOP = "stop"
     LIMIT = "limit"
     LOCK_ADAPTER = "lock_adapter"
+    PUT_OFF = "put_off"
 
 
 ENDED = (JobStatus.COMPLETED, JobStatus.FAILED, JobStatus.MISSED, JobStatus.CANCELLED)

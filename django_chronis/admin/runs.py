@@ -12,7 +12,7 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from django_chronis import operations
-from django_chronis.admin import cells, filters, tables
+from django_chronis.admin import cells, filters, running, tables
 from django_chronis.admin.actions import report_refusals
 from django_chronis.admin.listing import ConsoleAdmin
 from django_chronis.admin.tables import Column
@@ -71,7 +71,6 @@ class RunAdmin(ConsoleAdmin):
             return moment and cells.when(moment, visit.now, schedule.local(moment))
 
         first_try = run.attempt == 1 and run.started_at and not run.manual
-        unstoppable = run.status == RunStatus.RUNNING and not run.stoppable
         facts = [
             (_("Schedule"), tables.schedule_name(visit, schedule)),
             (_("Scheduled for"), at(run.scheduled_for)),
@@ -87,9 +86,10 @@ class RunAdmin(ConsoleAdmin):
             (_("Task"), cells.code(run.task_id)),
             (_("Reason"), run.reason),
             (_("Waiting"), run.is_pending and operations.why_waiting(visit.caller, schedule, run)),
-            (_("Stopping"), unstoppable and _("It runs in a thread, which cannot be stopped. Give its job a timeout.")),
+            *running.facts(run, schedule),
         ]
-        outputs = [(_("Result"), cells.pretty_json(run.result_json)), (_("Event"), cells.pretty_json(run.event_json))]
+        stored = [(_("Result"), run.result_json), (_("Event"), run.event_json), (_("Checkpoint"), run.checkpoint_json)]
+        outputs = [(label, cells.pretty_json(text)) for label, text in stored]
         return visit.render(
             "run",
             run.pk,

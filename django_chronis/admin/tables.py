@@ -95,7 +95,7 @@ def run_link(visit: Visit, run: Run, text: object) -> str:
 def run_buttons(visit: Visit, run: Run, schedule: Schedule) -> str:
     if not visit.may("operate", kind_of(schedule)):
         return ""
-    if run.status == RunStatus.PENDING or (run.status == RunStatus.RUNNING and run.stoppable):
+    if run.status == RunStatus.PENDING or (run.is_running and not schedule.is_rule):
         return _("Stopping") if run.stop_requested else cells.button(visit.url("run_stop", run.pk), _("Stop"))
     if run.status in (*UNFINISHED, *SUCCESSES) or schedule.is_set_aside:
         return ""

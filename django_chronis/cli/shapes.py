@@ -1,6 +1,7 @@
 """Rules and runs as the command prints them. The keys are a contract with scripts."""
 
 from contextlib import suppress
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
@@ -63,6 +64,8 @@ def log_entry(run: Run, job_id: str) -> dict[str, Any]:
         "reason": run.reason,
         "slots": run.slots,
         "attempt": run.attempt,
+        "progress": run.progress and asdict(run.progress),
+        "log": run.log,
     }
 
 

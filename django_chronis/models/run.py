@@ -7,7 +7,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from django_chronis.db.storable import LABEL_LENGTH
-from django_chronis.infos import RunInfo
+from django_chronis.infos import Progress, RunInfo
 from django_chronis.models.lanes import LANE_LENGTH
 from django_chronis.models.schedule import Schedule, decoded
 from django_chronis.models.schema import ExactField, SparseIndex, UnicodeTextField
@@ -64,7 +64,10 @@ class Run(models.Model):
     started_at = models.DateTimeField(_("started"), null=True)
     slow_since = models.DateTimeField(null=True)  # When its latest attempt was found to be slow.
     finished_at = models.DateTimeField(_("finished"), null=True)
+    put_off = models.IntegerField(null=True)  # How many times its job has raised RetryLater.
 
+    progress_json = UnicodeTextField(null=True)
+    checkpoint_json = UnicodeTextField(null=True)
     event_json = UnicodeTextField(null=True)
     result_json = UnicodeTextField(null=True)
     task_id = UnicodeTextField(null=True)
@@ -116,6 +119,10 @@ class Run(models.Model):
     def is_running(self) -> bool:
         return self.status == _RUNNING
 
+    @property
+    def progress(self) -> Progress | None:
+        return Progress(*stored) if (stored := decoded(self.progress_json, [])) else None
+
     def info(self, job_id: str) -> RunInfo:
         return RunInfo(
             run_id=self.id,
@@ -131,6 +138,7 @@ class Run(models.Model):
             result=decoded(self.result_json, None),
             event=decoded(self.event_json, None),
             task_id=self.task_id,
+            progress=self.progress,
         )
 
 

@@ -80,6 +80,7 @@ class Schedule(models.Model):
     overlap = models.CharField(max_length=16, default="skip")
     lock = ExactField(_("lock"), max_length=LABEL_LENGTH, null=True)
     pause_after_failures = models.IntegerField(null=True)
+    slow_after = models.FloatField(null=True)
     on_success = ExactField(max_length=LABEL_LENGTH, null=True)
     on_failure = ExactField(max_length=LABEL_LENGTH, null=True)
 
@@ -114,6 +115,8 @@ class Schedule(models.Model):
     retry_count = models.IntegerField(default=0)
     last_run_at = models.DateTimeField(null=True)
     last_run_status = models.CharField(_("last outcome"), max_length=16, null=True)
+    last_success_slot = models.DateTimeField(null=True)  # The latest slot whose run succeeded.
+    last_success_at = models.DateTimeField(null=True)  # When a run last ended in success.
 
     declaration = ExactField(max_length=64, null=True)  # The fingerprint of the decorator that made it.
     declared_in = UnicodeTextField(null=True)

@@ -46,7 +46,7 @@ def retry_run(caller: Caller, run_id: str) -> tuple[Schedule, Run]:
 
 
 def stop_run(caller: Caller, run_id: str) -> tuple[Schedule, Run]:
-    """Cancel a pending run, or ask the worker to stop a running one, which it does within a second or so."""
+    """Cancel a pending run, or ask the worker to stop a running one. For a job in a thread, that is only a request."""
 
     def change(unit: UnitOfWork, schedule: Schedule) -> Run:
         run = next((each for each in unit.runs.all(schedule) if each.id == run_id), None)
@@ -55,12 +55,10 @@ def stop_run(caller: Caller, run_id: str) -> tuple[Schedule, Run]:
         if run.status == RunStatus.PENDING:
             run.cause, run.reason = Cause.STOP.value, f"Stopped {caller.who}."
             transitions.end_run(unit, schedule, run, RunStatus.CANCELLED)
-        elif run.stoppable:
-            run.stop_requested = True
+        elif schedule.is_rule:
+            raise InvalidJobStateError(f"The event of {run_id} is being delivered, which cannot be stopped.")
         else:
-            raise InvalidJobStateError(
-                f"{run_id} runs in a thread, which cannot be stopped. Give its job a timeout or isolate=True."
-            )
+            run.stop_requested = True
         record_change(unit, caller, schedule, "stop_run", run=run.id)
         return run
 

@@ -28,6 +28,8 @@ def apply_outcome(unit: UnitOfWork, schedule: Schedule, run: Run, outcome: Outco
         return
     if status in SUCCESSES:
         schedule.failures = schedule.retry_count = 0
+        schedule.last_success_at = at
+        schedule.last_success_slot = max(schedule.last_success_slot or run.scheduled_for, run.scheduled_for)
     elif status in FAILURES:
         schedule.failures += 1
         pausing.pause_if_failing(unit, schedule)

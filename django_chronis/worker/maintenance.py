@@ -7,17 +7,14 @@ from django_chronis.db.clock import elapsed
 from django_chronis.engine.prune import Pruned, prune
 from django_chronis.engine.recover import mark_lost_workers, orphans
 from django_chronis.engine.slow_runs import flag_slow_runs
-from django_chronis.executors.outcome import Outcome
 from django_chronis.state.earlier_releases import mend_unknown_types
 from django_chronis.state.totals import merge_totals
-from django_chronis.statuses import Cause, RunStatus
 from django_chronis.store.store import Store
 from django_chronis.worker.engine import Engine
 
 _PRUNE_SECONDS = 3600
 _PRUNE_REST_SECONDS = 0.05
 _ENDED_WORKERS_KEPT = timedelta(days=1)
-_STOPPED = Outcome(RunStatus.CANCELLED, cause=Cause.STOP, reason="Stopped on request.")
 
 
 class Maintenance:
@@ -27,7 +24,6 @@ class Maintenance:
         tasks = (
             self.recover,
             self.sync_declarations,
-            self.pass_on_stops,
             self.flag_slow_runs,
             self.merge_totals,
             self.mend_schedules,
@@ -63,13 +59,6 @@ class Maintenance:
         if mend_unknown_types(self._engine.transactions):
             self._engine.pacing.poll_now.set()
         return 2 * self._often
-
-    def pass_on_stops(self) -> float:
-        if executions := {each.run.id: each for each in self._engine.executions() if each.run.stoppable}:
-            asked = self._store.runs.running().filter(worker=self._lease.id, stop_requested=True)
-            for run_id in executions.keys() & set(asked.values_list("id", flat=True)):
-                executions[run_id].stop(_STOPPED)
-        return 1
 
     def flag_slow_runs(self) -> float:
         if self._engine.executions():
