@@ -11,9 +11,10 @@ class TaskCalls:
     def __init__(self, task: Any) -> None:
         # Late: a site with no tasks need not have django.tasks.
         from django_chronis.executors.task_calls import task_function
-        from django_chronis.state import task_signals
+        from django_chronis.state import task_results, task_signals
 
         self._task, self._function, self._signals = task, task_function(task), task_signals
+        self._state_of = task_results.state_of_run
 
     def may_block(self, execution: Execution) -> bool:
         """Whether `begin` must be kept out of the event loop."""
@@ -21,5 +22,7 @@ class TaskCalls:
 
     def begin(self, execution: Execution, args: list[Any], kwargs: dict[str, Any], run: CurrentRun) -> Call:
         """Sends task_started, and returns the call to make."""
-        state = self._signals.send_started(self._task, execution.schedule, execution.run)
-        return Call(self._function, [state, *args] if self._task.takes_context else args, kwargs, run, is_task=True)
+        self._signals.send_started(self._task, execution.schedule, execution.run)
+        if self._task.takes_context:
+            args = [self._state_of(execution.schedule, execution.run, self._task.backend), *args]
+        return Call(self._function, args, kwargs, run, is_task=True)

@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django_chronis import InvalidScheduleError, scheduler
 from django_chronis.models import Run, Schedule
 from django_chronis.tasks import TaskCancelledError
-from tests.tasks.library import InvalidTask, exceptions, task_backends
+from tests.tasks.library import NAME, InvalidTask, exceptions, task_backends
 
 
 def fresh(result):
@@ -80,6 +80,19 @@ def test_every_attempt_is_counted_and_signalled(mill, clock, heard, journal):
     started = [("started", "RUNNING", attempt) for attempt in (1, 2, 3)]
     assert heard(result) == [("enqueued", "READY", 0), *started, ("finished", "FAILED", 3)]
     assert [(each["sender"], each["error"]) for each in journal("finished")] == [("ChronisBackend", "ValueError")]
+
+
+def test_djangos_own_lines_are_logged_at_the_level_that_the_site_asks_for(mill, clock, caplog):
+    def states_logged(level):
+        caplog.clear()
+        with caplog.at_level(level, NAME):
+            mill.echo.enqueue()
+            mill.fail.enqueue()
+            clock.advance()
+        return sorted(each.getMessage().rpartition("=")[2] for each in caplog.records if each.name == NAME)
+
+    assert states_logged("INFO") == ["FAILED", "RUNNING", "RUNNING", "SUCCESSFUL"]
+    assert states_logged("ERROR") == ["FAILED"]
 
 
 def test_a_run_that_a_person_repeats_adds_to_the_result(mill, clock):
