@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
+from importlib.util import find_spec
 
 from django.conf import settings
 from django.core import checks
@@ -42,6 +43,9 @@ def _check_paths(chronis: Settings) -> Iterator[checks.CheckMessage]:
             else:
                 if not callable(found) and not (name == "lock" and hasattr(found, "acquire")):
                     yield _error(3, f"{named}, which cannot be called.")
+    for extra, package in ("sentry", "sentry_sdk"), ("opentelemetry", "opentelemetry"):
+        if f"django_chronis.middleware.{extra}" in chronis.middleware and find_spec(package) is None:
+            yield _error(3, f"The {extra} middleware needs a package. Install 'django-chronis[{extra}]'.")
 
 
 def _check_adapters(chronis: Settings) -> Iterator[checks.CheckMessage]:

@@ -99,18 +99,6 @@ class RunInfo:
     progress: Progress | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class CurrentRun:
-    """What a job can know of the run that called it. `run_id` is the same for every retry."""
-
-    run_id: str
-    job_id: str
-    scheduled_for: datetime
-    attempt: int
-    metadata: dict[str, Any]
-    owner: str | None
-
-
 @dataclass(frozen=True)
 class Explanation:
     """Why a schedule did or did not run: a `code` for programs and a `message` for people."""

@@ -6,10 +6,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from copy import copy
 from functools import lru_cache
 from typing import Any, TextIO
 
 _logger = logging.getLogger("django_chronis")
+RUN_LINE = "log_reports"  # The `funcName` of the records that tell how a run went.
 _TIME = "%Y-%m-%d %H:%M:%S"
 
 
@@ -40,6 +42,12 @@ class _Stderr(logging.StreamHandler[TextIO]):
     def __init__(self) -> None:
         super().__init__(sys.stderr)
         self.setFormatter(_Formatter("%(asctime)s %(levelname)s %(message)s"))
+
+    def format(self, record: logging.LogRecord) -> str:
+        if record.exc_info and record.funcName == RUN_LINE:  # One line for each run. Its page has the traceback.
+            record = copy(record)
+            record.exc_info = record.exc_text = None
+        return super().format(record)
 
     def emit(self, record: logging.LogRecord) -> None:
         if (lines := _held_back.get()) is None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from django_chronis import signals
@@ -11,13 +11,15 @@ from django_chronis.api import polling
 from django_chronis.conf import site_zone
 from django_chronis.db.clock import ManualClock
 from django_chronis.errors import InvalidScheduleError, SchedulerError
-from django_chronis.infos import RunInfo
+from django_chronis.executors.context import RunContext
+from django_chronis.executors.current_run import CurrentRun, active_run, with_context
+from django_chronis.infos import Progress, RunInfo
 from django_chronis.timing import parse_time
 
 if TYPE_CHECKING:
     from django_chronis.worker.engine import Engine
 
-__all__ = ["Clock", "simulate"]
+__all__ = ["Clock", "Running", "running", "simulate"]
 
 _LONGEST_SLEEP = timedelta(days=365_000)  # The simulated worker sleeps until something is due, however far off.
 
@@ -89,3 +91,53 @@ def simulate(start: datetime | str, scheduler: polling.PollingScheduler | None =
                 signals.event_emitted.disconnect(clock._keep_event)
     finally:
         store.clock, scheduler._test_connection = before
+
+
+class Running:
+    """What `running` gives a test. Set `stopping` to ask the job to stop, and read what the job has reported."""
+
+    def __init__(self, run: CurrentRun, context: RunContext) -> None:
+        self.run, self._context = run, context
+
+    @property
+    def stopping(self) -> bool:
+        return self._context.stop_requested
+
+    @stopping.setter
+    def stopping(self, value: bool) -> None:
+        self._context.stop_requested = value
+
+    @property
+    def progress(self) -> Progress | None:
+        return self._context.progress and Progress(*self._context.progress)
+
+    @property
+    def checkpoint(self) -> Any:
+        return self.run.checkpoint
+
+
+@contextmanager
+def running(
+    *,
+    run_id: str = "run_test",
+    job_id: str = "test",
+    scheduled_for: datetime | str | None = None,
+    attempt: int = 1,
+    metadata: dict[str, Any] | None = None,
+    owner: str | None = None,
+    last_success: datetime | str | None = None,
+    checkpoint: Any = None,
+    stopping: bool = False,
+) -> Iterator[Running]:
+    """Make `current_run()` give such a run, so that a test can call a job directly. It uses no database."""
+    slot = parse_time(scheduled_for, site_zone()) if scheduled_for else datetime.now(UTC)
+    context = RunContext()
+    context.last_success = parse_time(last_success, site_zone()) if last_success else None
+    context.stop_requested = stopping
+    run = with_context(CurrentRun(run_id, job_id, slot, attempt, metadata or {}, owner), context)
+    run.save_checkpoint(checkpoint)
+    token = active_run.set(run)
+    try:
+        yield Running(run, context)
+    finally:
+        active_run.reset(token)

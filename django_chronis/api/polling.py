@@ -13,7 +13,7 @@ from django_chronis.api.storage import DatabaseStorage
 from django_chronis.api.sync import twin
 from django_chronis.conf import unmet
 from django_chronis.errors import InvalidScheduleError, SchedulerError, shown
-from django_chronis.executors.context import in_child_process, run_context
+from django_chronis.executors.current_run import active_run, in_child_process
 from django_chronis.locks import LockAdapter
 from django_chronis.logs import log_to_stderr
 from django_chronis.registry.functions import Callables, Registry
@@ -117,7 +117,7 @@ class PollingScheduler(Jobs):
         if self._worker is not None and self._worker.is_running:
             self._worker.stop()
             # A job or callback that stops its own scheduler cannot wait for itself.
-            if run_context.get() is None and not threading.current_thread().name.startswith("chronis-"):
+            if active_run.get() is None and not threading.current_thread().name.startswith("chronis-"):
                 self._worker.wait()
 
     def is_running(self) -> bool:

@@ -35,7 +35,7 @@ def finish(unit: UnitOfWork, completions: list[Completion]) -> Finished:
 
     busy, disowned, owned = [], [], []
     for completion in completions:
-        if not _still_owns(completion.run, runs.get(completion.run.id)):
+        if not still_owns(completion.run, runs.get(completion.run.id)):
             disowned.append(completion)
         elif completion.run.schedule_id not in schedules:
             busy.append(completion)
@@ -50,7 +50,7 @@ def finish(unit: UnitOfWork, completions: list[Completion]) -> Finished:
     return Finished(busy, disowned, unit.runs.earliest_ready() is not None)
 
 
-def _still_owns(claimed: Run, stored: Run | None) -> bool:
+def still_owns(claimed: Run, stored: Run | None) -> bool:
     """The fence. Sound because a run changes only under its schedule's lock, which is now held."""
     return stored is not None and stored.status == RunStatus.RUNNING and _attempt(stored) == _attempt(claimed)
 

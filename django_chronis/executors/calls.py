@@ -4,18 +4,20 @@ import inspect
 from collections.abc import Awaitable, Callable
 from contextvars import Context
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from asgiref.sync import async_to_sync, iscoroutinefunction
 
 from django_chronis.db.storable import result_text, storable
-from django_chronis.executors.capture import captured
+from django_chronis.errors import GiveUp, RetryLater
 from django_chronis.executors.connections import prepare_connections, reset_connections
-from django_chronis.executors.context import RunContext, run_context
+from django_chronis.executors.current_run import CurrentRun, active_run
 from django_chronis.executors.forks import current_pid, end_if_fork, ending_forks
+from django_chronis.executors.middleware import Middleware, await_inside, call_inside
 from django_chronis.executors.outcome import SUCCEEDED, Outcome, failure
+from django_chronis.executors.putting_off import put_off
 from django_chronis.executors.transactions import left_open, with_rollback
-from django_chronis.infos import CurrentRun
 from django_chronis.statuses import RunStatus
 
 T = TypeVar("T")
@@ -28,6 +30,7 @@ class Call:
     kwargs: dict[str, Any]
     run: CurrentRun
     is_task: bool = False  # Of django.tasks, whose result must tell exactly what was returned or raised.
+    middleware: Middleware = ()
 
 
 def is_async(function: object) -> bool:
@@ -49,31 +52,34 @@ async def _wait(value: Awaitable[Any]) -> Any:
 
 
 def perform(call: Call) -> Outcome:
-    pid, context = current_pid(), RunContext(call.run)
-    token = run_context.set(context)
+    pid, token = current_pid(), active_run.set(call.run)
     try:
-        return _with_log(_success(call, resolved(end_if_fork(pid, call.function(*call.args, **call.kwargs)))), context)
+        if call.middleware:
+            return _success(call, call_inside(call.middleware, call.run, partial(_call, call)))
+        return _success(call, resolved(end_if_fork(pid, call.function(*call.args, **call.kwargs))))
     except BaseException as exception:  # sys.exit() too: it ends the job, not the worker.
         end_if_fork(pid, exception)
-        return _with_log(_failure(call, exception), context)
+        return _failure(call, exception)
     finally:
-        run_context.reset(token)
+        active_run.reset(token)
 
 
 async def aperform(call: Call) -> Outcome:
-    pid, context = current_pid(), RunContext(call.run)
-    token = run_context.set(context)
+    pid, token = current_pid(), active_run.set(call.run)
     try:
-        return _with_log(_success(call, end_if_fork(pid, await call.function(*call.args, **call.kwargs))), context)
+        work = partial(call.function, *call.args, **call.kwargs)
+        result = await (await_inside(call.middleware, call.run, work) if call.middleware else work())
+        return _success(call, end_if_fork(pid, result))
     except BaseException as exception:
         end_if_fork(pid, exception)
-        return _with_log(_failure(call, exception), context)
+        return _failure(call, exception)
     finally:
-        run_context.reset(token)
+        active_run.reset(token)
 
 
-def _with_log(outcome: Outcome, context: RunContext) -> Outcome:
-    return replace(outcome, log=captured(context)) if context.log else outcome
+def _call(call: Call) -> Any:
+    """A fork ends here, before the middleware can take it for the attempt."""
+    return resolved(ending_forks(partial(call.function, *call.args, **call.kwargs)))
 
 
 def _success(call: Call, result: Any) -> Outcome:
@@ -88,7 +94,11 @@ def _success(call: Call, result: Any) -> Outcome:
 
 def _failure(call: Call, exception: BaseException) -> Outcome:
     """A task's error always begins with its class, for its result to read. A SyntaxError's would not."""
+    if isinstance(exception, RetryLater):
+        return put_off(exception)
     outcome, kind = failure(exception), type(exception)
+    if isinstance(exception, GiveUp):
+        outcome = replace(outcome, retry="never")
     path = f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
     if not call.is_task or f"{outcome.error}:".startswith(f"{path}:"):
         return outcome

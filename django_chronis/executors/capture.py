@@ -1,12 +1,12 @@
-"""Keeps the log records that a job writes, to be stored with its run."""
+"""Keeps the log records that are made during a run, and marks them as that run's."""
 
 import logging
 from contextlib import suppress
+from copy import copy
 from functools import cache
 from typing import Any
 
-from django_chronis.db.storable import OUTPUT_BYTES, storable
-from django_chronis.executors.context import RunContext, run_context
+from django_chronis.executors.current_run import active_run, context_of
 
 _formatter = logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s")
 
@@ -14,19 +14,16 @@ _formatter = logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"
 @cache
 def install() -> None:
     # Not a handler: one on the root logger would silence logging's last resort and disable basicConfig().
-    make_record = logging.getLogRecordFactory()
+    # Nor a record factory: logging would then refuse a job's own `extra={"job_id": ...}`.
+    make_record = logging.Logger.makeRecord
 
     def make_and_keep(*args: Any, **kwargs: Any) -> logging.LogRecord:
         record = make_record(*args, **kwargs)
-        context = run_context.get()
-        if context is not None and context.log_size <= OUTPUT_BYTES:
+        if (run := active_run.get()) is not None:
+            for name in "run_id", "job_id", "attempt":
+                vars(record).setdefault(name, getattr(run, name))
             with suppress(Exception):  # A bad format string is for the real handlers to report.
-                context.log.append(_formatter.format(logging.LogRecord(*args, **kwargs)))
-                context.log_size += len(context.log[-1])
+                context_of(run).add_log(_formatter.format(copy(record)))
         return record
 
-    logging.setLogRecordFactory(make_and_keep)
-
-
-def captured(context: RunContext) -> str | None:
-    return storable("\n".join(context.log)) if context.log else None
+    logging.Logger.makeRecord = make_and_keep  # type: ignore[method-assign]

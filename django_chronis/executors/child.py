@@ -16,14 +16,16 @@ from typing import Any
 import django
 from django.conf import settings
 
+from django_chronis.conf import site_settings
 from django_chronis.executors import capture
 from django_chronis.executors.calls import Call, as_request, perform
+from django_chronis.executors.child_context import ChildContext
 from django_chronis.executors.connections import close_expired_connections
-from django_chronis.executors.context import in_child_process
+from django_chronis.executors.current_run import CurrentRun, in_child_process, with_context
 from django_chronis.executors.forks import flush_output
+from django_chronis.executors.middleware import load_middleware
 from django_chronis.executors.outcome import SUCCEEDED, Outcome
-from django_chronis.executors.pipe import Pipe, SharedCounter, attempt_label
-from django_chronis.infos import CurrentRun
+from django_chronis.executors.pipe import Pipe, SharedCounter, SharedNumber, attempt_label
 
 
 def serve(descriptor: int, counter_descriptor: int) -> None:
@@ -34,18 +36,21 @@ def serve(descriptor: int, counter_descriptor: int) -> None:
     os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
     pipe = Pipe(socket.socket(fileno=descriptor))
     os.register_at_fork(after_in_child=pipe.close)  # A fork must neither answer nor hide that the child has died.
-    begun = SharedCounter(counter_descriptor)
+    counter = SharedCounter(counter_descriptor)
     os.close(counter_descriptor)
     with suppress(EOFError, ConnectionError):
         _set_up(pickle.loads(pipe.receive()))
+        middleware = load_middleware(site_settings().middleware)
         pipe.send(b"")
         while True:
-            number, address, args, kwargs, is_task, plain_run = pickle.loads(pipe.receive(_while_idle))
+            number, address, args, kwargs, is_task, known, plain_run = pickle.loads(pipe.receive(_while_idle))
             run_id, job_id, slot, *rest = plain_run
-            run = CurrentRun(run_id, job_id, datetime.fromisoformat(slot), *rest)
-            begun.write(number)
+            context = ChildContext(pipe, counter, *known)
+            run = with_context(CurrentRun(run_id, job_id, datetime.fromisoformat(slot), *rest), context)
+            counter.write(SharedNumber.BEGUN, number)
             function = partial(_import_and_call, address, is_task)
-            reply = _reply(as_request(perform, Call(function, args, kwargs, run, is_task)))
+            reply = _reply(as_request(perform, Call(function, args, kwargs, run, is_task, middleware)))
+            context.close()
             flush_output()
             pipe.send(attempt_label(run) + reply)
 

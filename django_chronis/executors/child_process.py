@@ -18,9 +18,11 @@ from django.db import connections
 from django_chronis.db.clock import elapsed
 from django_chronis.errors import SchedulerError
 from django_chronis.executors.calls import Call
+from django_chronis.executors.child_context import pass_on
+from django_chronis.executors.context import RunContext
+from django_chronis.executors.current_run import CurrentRun, context_of
 from django_chronis.executors.outcome import SUCCEEDED, Outcome
-from django_chronis.executors.pipe import Pipe, SharedCounter, attempt_label, shared_file
-from django_chronis.infos import CurrentRun
+from django_chronis.executors.pipe import NOTE, Pipe, SharedCounter, SharedNumber, attempt_label, shared_file
 
 _START_SECONDS = 120
 
@@ -39,13 +41,17 @@ class DiedBeforeCall(ChildDied):
     """The job was not called, so another child may call it."""
 
 
+class ChildTraceback(Exception):
+    """The cause of an error from a child. It holds the traceback as text, since frames cannot leave their process."""
+
+
 class Child:
     """A process group: the Python process that runs jobs, whatever they start, and a guard."""
 
     def __init__(self) -> None:
         ours, theirs = socket.socketpair()
         with ours, theirs, shared_file() as counter:
-            self._begun = SharedCounter(counter.fileno())
+            self._counter = SharedCounter(counter.fileno())
             descriptors = [theirs.fileno(), counter.fileno()]
             command = [sys.executable, "-c", _BOOT, *map(str, descriptors), *map(str, sys.path)]
             self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=descriptors, process_group=0)
@@ -59,17 +65,22 @@ class Child:
     def set_up(self) -> None:
         """Wait until it has loaded the site. Raises DiedBeforeCall."""
         try:
-            self._ask(_site(), _START_SECONDS)
+            self._ask(_site(), RunContext(), _START_SECONDS)
         except ChildDied as death:
             raise DiedBeforeCall(*death.args) from None
 
     def perform(self, call: Call, address: tuple[str, str]) -> Outcome:
         """Raises ChildDied, which is a DiedBeforeCall only if the job is sure not to have begun."""
         self.runs += 1
+        context = context_of(call.run)
+        known = context.function, context.checkpoint_json
+        order = self.runs, address, call.args, call.kwargs, call.is_task, known, _plain(call.run)
         try:
-            reply = self._ask((self.runs, address, call.args, call.kwargs, call.is_task, _plain(call.run)))
+            reply = self._ask(order, context)
         except ChildDied as death:
-            if self._begun.read() != self.runs:  # The process is gone, so this can no longer change.
+            if (
+                self._counter.read(SharedNumber.BEGUN) != self.runs
+            ):  # The process is gone, so this can no longer change.
                 raise DiedBeforeCall(*death.args) from None
             raise
         label = attempt_label(call.run)
@@ -78,17 +89,28 @@ class Child:
             raise ChildDied("The job's process answered for another attempt, and was killed.")
         return _outcome(reply[len(label) :])
 
-    def _ask(self, message: object, seconds: float = float("inf")) -> bytes:
+    def _ask(self, message: object, context: RunContext, seconds: float = float("inf")) -> bytes:
         deadline = elapsed() + seconds
+
+        def worth_waiting() -> bool:
+            self._signal_stopping(context)
+            # A process that the job forked can keep the pipe open after the child is dead.
+            return self._process.poll() is None and elapsed() < deadline
+
         try:
             self._pipe.send(pickle.dumps(message))
-            # A process that the job forked can keep the pipe open after the child is dead.
-            return self._pipe.receive(lambda: self._process.poll() is None and elapsed() < deadline)
+            while (reply := self._pipe.receive(worth_waiting)).startswith(NOTE):
+                pass_on(reply, context, self._pipe)
+                self._signal_stopping(context)
+            return reply
         except (EOFError, OSError):
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(1)
             self.dispose()
             raise ChildDied(f"The job's process {_how_it_ended(self._process.returncode)}.") from None
+
+    def _signal_stopping(self, context: RunContext) -> None:
+        self._counter.write(SharedNumber.STOPPING, context.stop_requested + context.is_shutting_down())
 
     def live_until(self, deadline: float) -> None:
         """Tell the guard when, by `elapsed`, to kill the group unless it hears from us again."""
@@ -140,7 +162,10 @@ def _outcome(reply: bytes) -> Outcome:
     outcome, exception = pair
     if outcome.error is None:
         return outcome
+    error: BaseException = SchedulerError(outcome.error)
     with suppress(BaseException):  # Many exception classes cannot be rebuilt from their arguments.
         if isinstance(rebuilt := pickle.loads(exception), BaseException):
-            return replace(outcome, exception=rebuilt)
-    return replace(outcome, exception=SchedulerError(outcome.error))
+            error = rebuilt
+    with suppress(Exception):  # A frozen dataclass refuses.
+        error.__cause__ = ChildTraceback(f"\n{outcome.traceback or outcome.error}")
+    return replace(outcome, exception=error)

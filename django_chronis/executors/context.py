@@ -1,30 +1,93 @@
-"""The run that the current thread or task belongs to."""
+"""What an attempt and its worker tell each other while it runs."""
 
-import threading
-from contextvars import ContextVar
-from dataclasses import dataclass, field
+import json
+from datetime import datetime
+from functools import partial
+from itertools import count
+from weakref import WeakValueDictionary
 
-from django_chronis.errors import SchedulerError
-from django_chronis.infos import CurrentRun
+from django.db import connections
+
+from django_chronis.db.storable import TITLE_LENGTH, storable
+from django_chronis.executors.run_log import RunLog
+
+ProgressValues = tuple[float, float | None, str]
 
 
-@dataclass(slots=True)
 class RunContext:
-    run: CurrentRun
-    log: list[str] = field(default_factory=list)
-    log_size: int = 0
+    """By itself it only keeps what it is told. A worker's passes that on to the database, and a child's to the worker.
+
+    The defaults stand on the class, so that one costs a quick job next to nothing.
+    """
+
+    function = ""  # The name under which it is registered.
+    log: RunLog | None = None
+    progress: ProgressValues | None = None
+    checkpoint_json: str | None = None
+    last_success: datetime | None = None
+    stop_requested = False
+    watches_stopping = False  # The job has asked whether it is stopping,
+    saw_stop_request = False  # and has been told of a request to stop.
+    changes = 0
+    follows_transactions = False
+    _uncommitted: "WeakValueDictionary[int, partial[None]] | None" = None
+
+    def add_log(self, line: str) -> None:
+        if self.log is None:
+            self.log = RunLog()
+        self.log.add(line)
+        self.changes += 1
+
+    def set_progress(self, progress: ProgressValues) -> None:
+        self.progress = progress
+        self.changes += 1
+
+    def progress_json(self) -> str | None:
+        if self.progress is None:
+            return None
+        done, total, message = self.progress
+        return json.dumps([done, total, storable(message[:TITLE_LENGTH])])
+
+    def is_stopping(self) -> bool:
+        self.watches_stopping = True
+        self.saw_stop_request = self.stop_requested
+        return self.saw_stop_request or self.is_shutting_down()
+
+    def is_shutting_down(self) -> bool:
+        return False
+
+    def find_last_success(self) -> datetime | None:
+        return self.last_success
+
+    def save_checkpoint(self, text: str) -> None:
+        """Inside a transaction it waits for the commit, so that it never stands for work that was rolled back."""
+        candidates = connections.all(initialized_only=True) if self.follows_transactions else ()
+        if (connection := next((each for each in candidates if each.in_atomic_block), None)) is None:
+            self.keep_checkpoint(text)
+            return
+        if self._uncommitted is None:
+            self._uncommitted = WeakValueDictionary()
+        number = next(_numbers)
+        # Only Django holds it, so it is gone from here as soon as it is rolled back.
+        committed = self._uncommitted[number] = partial(self._committed, number, text)
+        self._latest_number = number
+        connection.on_commit(committed)
+
+    def latest_checkpoint(self) -> str | None:
+        waiting = self._uncommitted
+        if not waiting:
+            return self.checkpoint_json
+        return str((waiting.get(self._latest_number) or waiting[max(waiting)]).args[1])
+
+    def keep_checkpoint(self, text: str) -> None:
+        self.checkpoint_json = text
+        self.changes += 1
+
+    def _committed(self, number: int, text: str) -> None:
+        assert self._uncommitted is not None
+        del self._uncommitted[number]
+        if not self._uncommitted:  # Of those in one transaction, only the last is worth a write.
+            self.keep_checkpoint(text)
 
 
-run_context: ContextVar[RunContext | None] = ContextVar("django_chronis_run", default=None)
-
-
-in_child_process = threading.Event()
-"""Set where jobs are run for a worker. Importing a job's module there must not start another scheduler."""
-
-
-def current_run() -> CurrentRun:
-    """The run that called this job. Raises SchedulerError outside a job."""
-    context = run_context.get()
-    if context is None:
-        raise SchedulerError("current_run() was called outside a job. Only a function that a scheduler runs has one.")
-    return context.run
+_numbers = count()

@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from django_chronis.db.clock import elapsed
-from django_chronis.executors.outcome import Outcome
+from django_chronis.executors.context import RunContext
+from django_chronis.executors.outcome import STOPPED, Outcome
+from django_chronis.statuses import RunStatus
 
 if TYPE_CHECKING:
     from django_chronis.models import Run, Schedule
@@ -15,11 +17,12 @@ if TYPE_CHECKING:
 class Execution:
     """One attempt, from its claim until its outcome is known, with the means to stop it."""
 
-    __slots__ = ("_lock", "_stopper", "deadline", "run", "schedule", "stopped_as", "stopped_at")
+    __slots__ = ("_lock", "_stopper", "context", "deadline", "run", "schedule", "stopped_as", "stopped_at")
 
     def __init__(self, schedule: "Schedule", run: "Run") -> None:
         self.schedule = schedule
         self.run = run
+        self.context: RunContext | None = None  # A job's, once it is about to be called.
         self.deadline: float | None = None
         self.stopped_at: float | None = None
         self.stopped_as: Outcome | None = None
@@ -49,7 +52,13 @@ class Execution:
                 self._stopper()
 
     def final_outcome(self, returned: Outcome) -> Outcome:
-        """What the function returned or raised, unless it was stopped first."""
-        if self.stopped_as is None:
-            return returned
-        return replace(self.stopped_as, traceback=returned.traceback, log=returned.log)
+        """What the function returned or raised, unless it was stopped first; with what it reported on the way."""
+        outcome, context = returned, self.context
+        if self.stopped_as is not None:
+            outcome = replace(self.stopped_as, traceback=returned.traceback)
+        elif context and context.saw_stop_request and returned.status == RunStatus.SUCCEEDED:
+            outcome = STOPPED  # It may well have returned with its work undone.
+        if context is None or not context.changes:
+            return outcome
+        log = context.log.text() if context.log else None
+        return replace(outcome, log=log, progress_json=context.progress_json(), checkpoint_json=context.checkpoint_json)

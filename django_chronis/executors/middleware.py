@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils.module_loading import import_string
 
-from django_chronis.infos import CurrentRun
+from django_chronis.executors.current_run import CurrentRun
 
 Middleware = Sequence[Callable[[CurrentRun], Any]]
 

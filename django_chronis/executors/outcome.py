@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from traceback import format_exception, format_exception_only, format_tb
 from typing import Literal
 
@@ -9,7 +10,7 @@ from django_chronis.statuses import Cause, RunStatus
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """How an attempt ended. With no status it never began, and does not count."""
+    """How an attempt ended. With no status it never began, and if `pending` the job put it off: neither counts."""
 
     status: RunStatus | None
     result_json: str | None = None
@@ -20,13 +21,17 @@ class Outcome:
     error: str | None = None
     traceback: str | None = None
     log: str | None = None
+    progress_json: str | None = None
+    checkpoint_json: str | None = None
     wait: float = 0  # The least number of seconds before the next attempt.
+    not_before: datetime | None = None
     retry: Literal["by_policy", "at_once", "never"] = "by_policy"
 
 
 SUCCEEDED = Outcome(RunStatus.SUCCEEDED)
 EMITTED = Outcome(RunStatus.EMITTED)
 NOT_BEGUN = Outcome(None)
+STOPPED = Outcome(RunStatus.CANCELLED, cause=Cause.STOP, reason="Stopped on request.")
 
 
 def failure(exception: BaseException, status: RunStatus = RunStatus.FAILED) -> Outcome:

@@ -1,4 +1,4 @@
-"""Messages between a worker and a child, which take turns.
+"""Messages between a worker and a child.
 
 A message costs one system call at each end. After every call a thread must win the GIL back from the busy poller,
 so the five that `multiprocessing.connection` makes, with its wait, held quick jobs to two thirds of the rate.
@@ -10,9 +10,12 @@ import socket
 import struct
 import tempfile
 from collections.abc import Callable
+from enum import IntEnum
 from typing import IO
 
-from django_chronis.infos import CurrentRun
+from django_chronis.executors.current_run import CurrentRun
+
+NOTE = b"\0"  # Starts a message that a child sends while its job is still running.
 
 _HEADER = struct.Struct("!Q")
 _QUARTER_SECOND = struct.pack("ll", 0, 250_000)
@@ -22,14 +25,14 @@ class Pipe:
     def __init__(self, end: socket.socket) -> None:
         end.setblocking(True)  # With `settimeout`, Python would poll before each call.
         end.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, _QUARTER_SECOND)
-        self._end = end
+        self._end, self._unread = end, bytearray()
 
     def send(self, message: bytes) -> None:
         self._end.sendall(_HEADER.pack(len(message)) + message)
 
     def receive(self, worth_waiting: Callable[[], bool] = lambda: True) -> bytes:
         """Raises EOFError once the other end is closed, or is silent and not `worth_waiting` for."""
-        read = bytearray()
+        read = self._unread
         while len(read) < _HEADER.size or len(read) < _HEADER.size + _HEADER.unpack_from(read)[0]:
             try:
                 part = self._end.recv(65536)
@@ -40,24 +43,32 @@ class Pipe:
             if not part:
                 raise EOFError
             read += part
-        return bytes(read[_HEADER.size :])
+        end = _HEADER.size + _HEADER.unpack_from(read)[0]
+        message = bytes(read[_HEADER.size : end])
+        del read[:end]
+        return message
 
     def close(self) -> None:
         self._end.close()
 
 
+class SharedNumber(IntEnum):
+    BEGUN = 0  # The child writes the number of each call that it begins.
+    STOPPING = 1  # The worker changes it when the answer to `run.stopping` may have changed.
+
+
 class SharedCounter:
-    """A number that the worker can read after the child that wrote it has died. Unlike a message, it costs no call."""
+    """Numbers that both processes see, also after the writer has died. Unlike a message, they cost no system call."""
 
     def __init__(self, descriptor: int) -> None:
-        os.ftruncate(descriptor, _HEADER.size)
-        self._memory = mmap.mmap(descriptor, _HEADER.size)
+        os.ftruncate(descriptor, size := _HEADER.size * len(SharedNumber))
+        self._memory = mmap.mmap(descriptor, size)
 
-    def write(self, number: int) -> None:
-        _HEADER.pack_into(self._memory, 0, number)
+    def write(self, which: SharedNumber, number: int) -> None:
+        _HEADER.pack_into(self._memory, which * _HEADER.size, number)
 
-    def read(self) -> int:
-        return int(_HEADER.unpack_from(self._memory)[0])
+    def read(self, which: SharedNumber) -> int:
+        return int(_HEADER.unpack_from(self._memory, which * _HEADER.size)[0])
 
 
 def shared_file() -> IO[bytes]:

@@ -111,6 +111,11 @@ class Run(models.Model):
         return self.status == _PENDING
 
     @property
+    def has_begun(self) -> bool:
+        """Whether its function has been called, or its event offered. An attempt that was put off is not counted."""
+        return bool(self.attempt or self.put_off)
+
+    @property
     def is_blocked(self) -> bool:
         """Waiting for a limit, with no place kept for it yet."""
         return self.cause == _LIMIT

@@ -21,6 +21,7 @@ from django_chronis.operations.updating import warn_if_missed
 from django_chronis.state import transitions
 from django_chronis.state.queue_pauses import follow_queue
 from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.store.wake_ups import wake_workers
 from django_chronis.timing import export_state
 
 Fields = Mapping[str, Any]
@@ -106,6 +107,7 @@ def _store(caller: Caller, unit: UnitOfWork, batch: dict[int, Schedule]) -> list
         store.atomically(partial(store_all, caller, unit, schedules, "create"))
     except IntegrityError:
         raise _id_in_use(caller, batch) from None
+    wake_workers(store, min((each.due_at for each in schedules if each.due_at), default=None))
     return schedules
 
 

@@ -72,9 +72,7 @@ def _start_is_open(schedule: Schedule, now: datetime) -> bool:
 def _start_afresh(unit: UnitOfWork, caller: Caller, schedule: Schedule, timing: Timing, *, from_start: bool) -> None:
     slot = first_slot(schedule, timing, unit.now, from_start=from_start)
     for run in unit.runs.all(schedule) if schedule.is_one_shot and not schedule.is_rule else ():
-        if (
-            run.is_pending and not run.attempt and run.origin is Origin.SLOT
-        ):  # Its one fire, which was waiting to start.
+        if run.is_pending and not run.has_begun and run.origin is Origin.SLOT:  # Its one fire.
             run.reason = f"Moved to {format_utc(slot)} {caller.who}."
             end_run(unit, schedule, run, RunStatus.CANCELLED)
             schedule.slots_run -= 1

@@ -1,12 +1,17 @@
 """Where user code runs: beside the worker in production, or in the caller's own thread."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from enum import Enum
+from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
 
 from django_chronis.executors.calls import as_request
 from django_chronis.executors.savepoints import under_savepoints
 from django_chronis.executors.threads import ThreadPool
+from django_chronis.store.store import Store
+
+_LOOKUP_IDLE_SECONDS = 10
 
 T = TypeVar("T")
 T_contra = TypeVar("T_contra", contravariant=True)
@@ -37,6 +42,9 @@ class Executor(Protocol):
     def isolated(self, work: Callable[..., T], *args: Any) -> T:
         """Call user code so that what it does to its connections reaches nothing else."""
 
+    def lookup(self, store: Store, query: Callable[[], T]) -> Callable[[], T]:
+        """A function that gives the query's result, and that a job may call anywhere, even in the event loop."""
+
 
 class ThreadedExecutor:
     def capacity(self, concurrency: int) -> int:
@@ -50,6 +58,17 @@ class ThreadedExecutor:
 
     def isolated(self, work: Callable[..., T], *args: Any) -> T:
         return as_request(work, *args)
+
+    def lookup(self, store: Store, query: Callable[[], T]) -> Callable[[], T]:
+        return partial(_in_new_thread, store, query)
+
+
+def _in_new_thread(store: Store, query: Callable[[], T]) -> T:
+    with ThreadPoolExecutor(1, "chronis-lookup") as thread:
+        thread.submit(store.adopt_thread, _LOOKUP_IDLE_SECONDS)
+        result = thread.submit(query)
+        thread.submit(store.disconnect)
+    return result.result()
 
 
 class InlineExecutor:
@@ -66,6 +85,10 @@ class InlineExecutor:
 
     def isolated(self, work: Callable[..., T], *args: Any) -> T:
         return under_savepoints(work, *args)
+
+    def lookup(self, store: Store, query: Callable[[], T]) -> Callable[[], T]:
+        result = query()  # Now, since no other thread sees the caller's transaction.
+        return lambda: result
 
 
 class _InlinePool(Generic[T]):

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 from asgiref.sync import async_to_sync, sync_to_async
@@ -11,13 +12,14 @@ from django_chronis.conf import Settings
 from django_chronis.executors import capture
 from django_chronis.executors.calls import Call, is_async, perform
 from django_chronis.executors.children import Children
+from django_chronis.executors.current_run import CurrentRun, with_context
 from django_chronis.executors.event_loop import EventLoop, own_thread, perform_cancellably
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.handoff import hand_off
 from django_chronis.executors.importable import address, task_address
+from django_chronis.executors.middleware import load_middleware
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome, failure
 from django_chronis.executors.threads import perform_stoppably
-from django_chronis.infos import CurrentRun
 from django_chronis.limits import Limit
 from django_chronis.locks import LockAdapter
 from django_chronis.models import Schedule
@@ -26,6 +28,7 @@ from django_chronis.models.lanes import Lane
 from django_chronis.registry.functions import Registry
 from django_chronis.registry.task_queues import is_task
 from django_chronis.runners.executor import Place
+from django_chronis.runners.job_context import JobContext, WorkerLink
 from django_chronis.runners.lock_adapter import HeldLocks
 from django_chronis.runners.lost import LEASE_LAPSED
 from django_chronis.runners.runner import Runner, RunnerContext
@@ -59,10 +62,12 @@ class JobRunner(Runner):
         settings: Settings,
         queues: tuple[str, ...],
         lock: LockAdapter | None,
+        link: WorkerLink,
     ) -> None:
         super().__init__(context, context.executor.capacity(settings.concurrency))
         self._registry, self._queues, self._limits = registry, queues, settings.queue_limits()
         self._locks = None if lock is None else HeldLocks(lock, settings)
+        self._link, self._middleware = link, load_middleware(settings.middleware)
         self._known: dict[tuple[str, bool], _Function] = {}
         self._threads = context.executor.pool("job", settings.concurrency, self._execute)
         self._loop = EventLoop(self._aexecute)
@@ -182,7 +187,9 @@ class JobRunner(Runner):
         args = [] if job.args_json == "[]" else json.loads(job.args_json)
         kwargs = {} if job.kwargs_json == "{}" else json.loads(job.kwargs_json)
         current = CurrentRun(run.id, job.job_id, run.scheduled_for, run.attempt, metadata, job.owner)
+        execution.context = JobContext(self._link, job, run)
+        with_context(current, execution.context)
         function = self._function(job)
         if function.task:
-            return function.task.begin(execution, args, kwargs, current)
-        return Call(function.function, args, kwargs, current)
+            return replace(function.task.begin(execution, args, kwargs, current), middleware=self._middleware)
+        return Call(function.function, args, kwargs, current, middleware=self._middleware)

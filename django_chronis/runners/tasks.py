@@ -3,8 +3,8 @@
 from typing import Any
 
 from django_chronis.executors.calls import Call
+from django_chronis.executors.current_run import CurrentRun
 from django_chronis.executors.execution import Execution
-from django_chronis.infos import CurrentRun
 
 
 class TaskCalls:

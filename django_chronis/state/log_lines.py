@@ -3,13 +3,14 @@
 import logging
 from contextlib import suppress
 
-from django_chronis.logs import written_together
+from django_chronis.logs import RUN_LINE, written_together
 from django_chronis.models import Run
 from django_chronis.state.unit_of_work import News, Report
 from django_chronis.statuses import FAILURES, RunStatus
 from django_chronis.timing import describe_duration, format_utc
 
 _LEVELS: dict[str, int] = {RunStatus.MISSED: logging.WARNING, **dict.fromkeys(FAILURES, logging.ERROR)}
+_HAPPENED = {News.WILL_RETRY: "failed attempt", News.SLOW: "is slow", News.PUT_OFF: "was put off"}
 
 
 def log_reports(to: logging.Logger, reports: list[Report]) -> None:
@@ -17,41 +18,55 @@ def log_reports(to: logging.Logger, reports: list[Report]) -> None:
         for report in reports:
             if to.isEnabledFor(level := _level(report)):
                 with suppress(Exception):  # A site's handler may raise.
-                    _log(to, level, _line(report))
+                    _log(to, level, report)
 
 
-def _log(to: logging.Logger, level: int, line: str) -> None:
-    if isinstance(to, logging.Logger):  # `log` would search the stack for its caller, for every run.
-        to.handle(to.makeRecord(to.name, level, __file__, 0, "%s", (line,), None))
-    else:  # A LoggerAdapter.
-        to.log(level, "%s", line)
+def _log(to: logging.Logger, level: int, report: Report) -> None:
+    schedule, run, error = report.schedule, report.run, report.exception
+    extra = {"job_id": schedule.job_id, "run_id": run and run.id, "attempt": run and run.attempt}
+    template, args = _message(report)
+    exc_info = None if error is None else (type(error), error, error.__traceback__)
+    if not isinstance(to, logging.Logger):  # A LoggerAdapter.
+        to.log(level, template, *args, exc_info=exc_info, extra=extra)
+        return
+    # Not `log`, which would search the stack for its caller, for every run.
+    record = to.makeRecord(to.name, level, __file__, 0, template, args, exc_info, RUN_LINE, extra)
+    if exc_info and run:
+        record.exc_text = run.traceback or run.error  # Formatting it again would run the exception's own code.
+    to.handle(record)
 
 
 def _level(report: Report) -> int:
     if report.run is None:
         return logging.ERROR
+    if report.news is News.PUT_OFF:
+        return logging.INFO
     return _LEVELS.get(report.run.status, logging.INFO) if report.news is News.ENDED else logging.WARNING
 
 
-def _line(report: Report) -> str:
+def _message(report: Report) -> tuple[str, tuple[object, ...]]:
     schedule, run = report.schedule, report.run
     if run is None:
-        return f"{schedule.job_id} is broken and set aside. {schedule.reason}"
+        return "%s is broken and set aside. %s", (schedule.job_id, schedule.reason)
     # A rule is named by its id alone: its title may be somebody's private reminder.
     plain = schedule.is_rule or schedule.function == schedule.job_id
     name = schedule.job_id if plain else f"{schedule.job_id} ({schedule.function})"
-    return f"{name} {_what(report.news, run)} [{run.id}, due {format_utc(run.scheduled_for)}]"
+    # Error trackers group records by their template, so each kind of ending has its own.
+    ended = run.status.replace("_", " ") if report.news is News.ENDED else _HAPPENED[report.news]
+    return f"%s {ended}%s [%s, due %s]", (name, _details(report.news, run), run.id, format_utc(run.scheduled_for))
 
 
-def _what(news: News, run: Run) -> str:
+def _details(news: News, run: Run) -> str:
     said = run.error or run.reason
     error = " ".join(said[:300].split()) if said else ""
     if news is News.WILL_RETRY and run.due_at:
-        return f"failed attempt {run.attempt}, and tries again at {format_utc(run.due_at)}: {error}"
+        return f" {run.attempt}, and tries again at {format_utc(run.due_at)}: {error}"
     if news is News.SLOW and run.slow_since and run.started_at:
         took = describe_duration(round((run.slow_since - run.started_at).total_seconds()))
-        return f"is slow: it has run for {took}, and later slots are being skipped. If it hangs, give it a timeout"
-    what = run.status.replace("_", " ") + (f" {run.slots} slots" if run.slots > 1 and not run.attempt else "")
+        return f": it has run for {took}, and later slots are being skipped. If it hangs, give it a timeout"
+    if news is News.PUT_OFF and run.due_at:
+        return f" until {format_utc(run.due_at)}"
+    what = f" {run.slots} slots" if run.slots > 1 and not run.attempt else ""
     if run.started_at and run.finished_at:
         what += f" in {(run.finished_at - run.started_at).total_seconds():.3f} s"
     return f"{what}: {error}" if error else what

@@ -4,24 +4,35 @@ from datetime import datetime, timedelta
 
 from django_chronis.executors.outcome import Outcome
 from django_chronis.models import Attempt, Run, Schedule
-from django_chronis.state import pausing, retry, transitions
+from django_chronis.state import pausing, putting_off, retry, transitions
 from django_chronis.state.earlier_releases import reports_a_miss
 from django_chronis.state.unit_of_work import News, UnitOfWork
 from django_chronis.statuses import FAILURES, SUCCESSES, Cause, RunStatus
 
+_CAUSES_OF_WAITING = (Cause.LOCK_ADAPTER, Cause.PUT_OFF)
+
 
 def apply_outcome(unit: UnitOfWork, schedule: Schedule, run: Run, outcome: Outcome, at: datetime) -> None:
     schedule.active_runs -= 1
-    if outcome.reason or run.cause == Cause.LOCK_ADAPTER:
+    if outcome.status == RunStatus.PENDING:
+        outcome = putting_off.unless_refused(schedule, run, outcome)
+    if outcome.reason or run.cause in _CAUSES_OF_WAITING:
         run.cause, run.reason = outcome.cause and outcome.cause.value, outcome.reason
     if (status := outcome.status) is None:
         _never_began(unit, schedule, run, outcome, at)
         return
+    # What a lost attempt reported is on its row already.
+    run.log, run.progress_json = outcome.log or run.log, outcome.progress_json or run.progress_json
+    run.checkpoint_json = outcome.checkpoint_json or run.checkpoint_json
+    if status == RunStatus.PENDING:
+        putting_off.put_off(unit, schedule, run, outcome, at)
+        return
     run.result_json, run.task_id = outcome.result_json, outcome.task_id
-    run.error, run.traceback, run.log = outcome.error, outcome.traceback, outcome.log
+    run.error, run.traceback = outcome.error, outcome.traceback
     if status in FAILURES and (retry_at := retry.next_attempt_at(schedule, run, outcome, at)):
         kept = {name: getattr(run, name) for name in ("worker", "started_at", "error", "traceback", "log")}
         unit.add(Attempt, run_id=run.id, number=run.attempt, status=status.value, finished_at=at, **kept)
+        run.log = None
         transitions.put_back(run, retry_at)
         schedule.retry_count = run.attempt
         unit.report(News.WILL_RETRY, schedule, run, outcome.exception)

@@ -31,6 +31,7 @@ _FULL = 1000  # New runs. With the most that one schedule can add, this bounds a
 class News(Enum):
     ENDED = "ended"
     WILL_RETRY = "will retry"
+    PUT_OFF = "put off"
     SLOW = "slow"
     BROKEN = "broken"  # Of the schedule. It has no run.
 

@@ -42,6 +42,13 @@ class CronPattern:
         fields = (_terms(self.minutes, 60), _terms(self.hours, 24), days, _terms(self.months, 12), weekdays)
         return " ".join(",".join(terms) for terms in fields)
 
+    @property
+    def is_standard(self) -> bool:
+        """Whether any cron would read `expression` in the same way."""
+        has_both_days = "*" not in self.expression.split()[2::2]
+        is_extended = LAST in self.days or self.workdays_near or self.nth_weekdays
+        return not is_extended and self.either_day == has_both_days
+
     def has_a_date(self) -> bool:
         """False for the likes of 30 February. Every month starts on every weekday in some year."""
         lengths = {_MONTH_LENGTHS[month] for month in self.months} | ({29} if 2 in self.months else set())

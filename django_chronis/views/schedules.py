@@ -1,6 +1,7 @@
 """Reading schedules and their runs, and operating on them."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 from django.db.models import QuerySet
@@ -47,7 +48,7 @@ def run_list(request: HttpRequest, job_id: str) -> JsonResponse:
     caller = reach.caller_for(schedule)
     inputs.refuse_unknown(inputs.query(request), _PAGING)
     runs = operations.runs_of(caller, schedule).defer("traceback", "log")
-    return _page(request, runs, "-sequence", lambda run: vars(operations.run_info(caller, run, job_id)))
+    return _page(request, runs, "-sequence", lambda run: asdict(operations.run_info(caller, run, job_id)))
 
 
 @endpoint(CHANGE)

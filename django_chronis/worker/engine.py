@@ -11,6 +11,7 @@ from django_chronis.engine.feeder import Feeder
 from django_chronis.engine.lease import Lease
 from django_chronis.engine.openings import Openings
 from django_chronis.engine.pacing import Pacing
+from django_chronis.engine.progress import ProgressWriter
 from django_chronis.engine.reserve import Reserve
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import NOT_BEGUN
@@ -18,6 +19,7 @@ from django_chronis.models.capabilities import Capabilities
 from django_chronis.runners.adapter import AdapterRunner
 from django_chronis.runners.completions import Completion, Completions
 from django_chronis.runners.executor import Executor
+from django_chronis.runners.job_context import WorkerLink
 from django_chronis.runners.jobs import JobRunner
 from django_chronis.runners.runner import Runner, RunnerContext
 from django_chronis.runners.stream import StreamRunner
@@ -40,7 +42,9 @@ class Engine:
         self.transactions = Transactions(
             BatchRows(config.store), self.clock, self._notifier.publish, wakes_workers=False
         )
+        self.link = WorkerLink(config.store, executor)
         self.runners = self._make_runners()
+        self.progress_writer = ProgressWriter(self.transactions, self.link, self.executions)
         openings = Openings(config.settings.queue_limits())
         self.completer = Completer(self.transactions, self.lease.id, self.completions, self.pacing, openings)
         # A worker's one row can vouch for one reserve, which is the jobs'.
@@ -57,7 +61,11 @@ class Engine:
     def _make_runners(self) -> list[Runner]:
         config, settings = self.config, self.config.settings
         context = RunnerContext(self._executor, self.clock, self.completions, self.lease.is_held, self._room_freed)
-        jobs = [JobRunner(context, config.registry, settings, config.queues, config.lock)] if config.runs_jobs else []
+        jobs = (
+            [JobRunner(context, config.registry, settings, config.queues, config.lock, self.link)]
+            if config.runs_jobs
+            else []
+        )
         adapters = [AdapterRunner(context, adapter, settings.concurrency) for adapter in config.adapters]
         return [*jobs, *adapters, *([StreamRunner(context, config.stream)] if config.stream else [])]
 

@@ -7,6 +7,7 @@ from django_chronis.db.clock import elapsed
 from django_chronis.engine.prune import Pruned, prune
 from django_chronis.engine.recover import mark_lost_workers, orphans
 from django_chronis.engine.slow_runs import flag_slow_runs
+from django_chronis.engine.stops import pass_on_stops
 from django_chronis.state.earlier_releases import mend_unknown_types
 from django_chronis.state.totals import merge_totals
 from django_chronis.store.store import Store
@@ -24,6 +25,7 @@ class Maintenance:
         tasks = (
             self.recover,
             self.sync_declarations,
+            self.pass_on_stops,
             self.flag_slow_runs,
             self.merge_totals,
             self.mend_schedules,
@@ -54,6 +56,10 @@ class Maintenance:
         if self._lease.is_polling and self._engine.config.sync_declarations():
             self._engine.pacing.poll_now.set()
         return self._often
+
+    def pass_on_stops(self) -> float:
+        pass_on_stops(self._store, self._lease.id, self._engine.executions())
+        return 1
 
     def mend_schedules(self) -> float:
         if mend_unknown_types(self._engine.transactions):

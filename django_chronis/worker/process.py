@@ -100,6 +100,7 @@ class WorkerProcess:
 
     def _move_to(self, stage: Stage, within: float = float("inf")) -> None:
         self._stage, self._wait_until = max(self._stage, stage), min(self._wait_until, elapsed() + within)
+        self._engine.link.is_shutting_down = self._stage >= Stage.STOPPING
         self._leaving.set()
 
     def _make_loops(self, poller: Poller, maintenance: Maintenance) -> list[Loop]:
@@ -113,6 +114,8 @@ class WorkerProcess:
             vital.append(Loop("start", store, lease, engine.reserve.start_some, engine.reserve.wake))
         # Lock adapters are user code, so they get a thread in which they can hold up nothing else.
         others = [Loop("maintenance", store, lease, maintenance.step), Loop("runners", store, lease, self._maintain)]
+        engine.link.has_writer = True
+        others.append(Loop("progress", store, lease, engine.progress_writer.step, engine.link.checkpoint_saved))
         if not self._once:  # That one prunes as it leaves.
             others.append(Loop("prune", store, lease, self._pruner.step, step_limit=_LONG_STEP_SECONDS))
             others.append(Loop("zones", store, lease, self._correct_zones, step_limit=_LONG_STEP_SECONDS))

@@ -40,6 +40,9 @@ def requests(job, rule):
         yield "post", f"{base.rpartition('/')[0]}/add/", set()
     for address in f"{run}/again/", f"{run}/stop/", f"{owner}/pause/", f"{owner}/resume/":
         yield "post", address, OPERATOR
+    yield "get", f"{ROOT}queue/", READERS
+    yield "get", f"{ROOT}queue/pause/?name=default", OPERATOR
+    yield from (("post", f"{ROOT}queue/{name}/?name=default", OPERATOR) for name in ("pause", "resume"))
     for each in job, rule:
         yield from [("get", url(each), READERS), ("get", url(each, "history"), READERS), ("post", url(each), EDITOR)]
         for method in "get", "post":

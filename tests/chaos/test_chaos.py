@@ -30,7 +30,7 @@ def test_every_promise_holds_through_a_storm_of_faults(site, tmp_path, journal):
 @pytest.mark.databases("postgresql")
 @pytest.mark.parametrize(
     ("sabotage", "faults", "expected"),
-    [("fence", 1, "outcomes"), ("lock", 5, "starts"), ("admission_lock", 5, "limits")],
+    [("fence", 1, "outcomes"), ("lock", 5, "starts"), ("places", 5, "limits")],
 )
 def test_the_checker_fails_when_a_safeguard_is_taken_out(site, tmp_path, journal, sabotage, faults, expected):
     storm = Storm(site, tmp_path, 1, 100, sabotage)

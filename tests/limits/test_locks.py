@@ -1,12 +1,15 @@
 from datetime import timedelta
 
 import pytest
+from django.db import transaction
 
 from django_chronis import InvalidScheduleError, scheduler
+from django_chronis.engine.admission import lock_admission
 from django_chronis.models import BlockedRun
 from tests.engine.stepping import stepping
 from tests.engine.test_queries import queries_of, store_many
 from tests.history import runs, statuses
+from tests.processes import wait_until
 
 
 def locked(clock, name, age=0, function="note", lock="account:7", **options):
@@ -133,3 +136,16 @@ def test_once_with_no_time_means_now_but_none_is_still_refused(clock):
     assert scheduler.once().run("note").next_run_time == clock.now
     with pytest.raises(InvalidScheduleError, match="is not a time"):
         scheduler.once(None).run("note")
+
+
+@pytest.mark.databases("postgresql", "mysql")
+def test_no_place_is_given_while_another_worker_is_counting_them(site, journal):
+    store = scheduler._caller().store
+    store.atomically(lambda: lock_admission(store))  # Its row must be there for the worker to find locked.
+    locked, free = scheduler.once().config(lock="account:7").run("note"), scheduler.once().run("note")
+    with transaction.atomic():
+        assert lock_admission(store)
+        site.worker(POLL_INTERVAL=0.05)
+        wait_until(lambda: journal("call", job_id=free.job_id))
+        assert not journal("call", job_id=locked.job_id)
+    wait_until(lambda: journal("call", job_id=locked.job_id))

@@ -137,3 +137,4 @@ if fault := os.environ.get("TEST_SABOTAGE"):
 if os.environ.get("TEST_CHAOS"):
     import_module("tests.chaos.jobs")
 import_module("tests.site.leaking")
+import_module("tests.site.long_jobs")

@@ -2,7 +2,6 @@
 
 import signal
 import sys
-import time
 
 from django.db import OperationalError
 
@@ -54,18 +53,11 @@ def dying_thread():
     Maintenance.pass_on_stops = lambda self: sys.exit()
 
 
-def admission_lock():
-    """Count the places without the lock, and dawdle so that another worker is sure to count them too."""
-    from django_chronis.engine import admission, unblock
+def places():
+    """Count no running run against any limit."""
+    from django_chronis.state import limits
 
-    admission.lock_admission = unblock.lock_admission = lambda store: True
-    save = admission.Admission.save
-
-    def dawdle(self, now):
-        time.sleep(0.2 if self._admitted else 0)
-        return save(self, now)
-
-    admission.Admission.save = dawdle
+    limits.holders = lambda store, queue_limits: {}
 
 
 def taken_for_quick():
