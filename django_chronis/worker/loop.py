@@ -18,7 +18,7 @@ _LEAST_STEP_LIMIT = 2
 _NO_ANSWER = (
     "The %s thread got no answer from the database for %.0f s, and reconnects. The link may be dead, or a table "
     "locked. Behind a pooler such as pgbouncer, the likely cause is that jobs hold every connection of the pool: "
-    "make it larger than the workers' CONCURRENCY, plus seven for each worker."
+    "make it larger than the workers' CONCURRENCY, plus eight for each worker."
 )
 
 

@@ -97,7 +97,7 @@ def test_run_again_keeps_the_failure(clock, ada):
     assert [run.status for run in scheduler.get_runs(job.job_id)] == ["succeeded", "failed"]
 
 
-def test_stop_is_offered_only_where_it_can_work(clock, ada):
+def test_stop_is_offered_for_a_thread_as_a_request(clock, ada):
     scheduler.run_now(scheduler.every(hours=1).run("note").job_id)
     base = f"{ROOT}run/{Run.objects.get().pk}"
 
@@ -105,11 +105,12 @@ def test_stop_is_offered_only_where_it_can_work(clock, ada):
         return any(attrs.get("formaction", "").endswith("/stop/") for _, attrs in Page(ada.get(f"{base}/change/")).tags)
 
     Run.objects.update(status="running", started_at=clock.now, ready_at=None, attempt=1)
-    assert not offered()
-    assert "cannot be stopped" in told(ada.post(f"{base}/stop/"))
+    assert offered()
+    assert "Stop is only a request" in ada.get(f"{base}/change/").text
 
     Run.objects.update(stoppable=True)
     assert offered()
+    assert "Stop is only a request" not in ada.get(f"{base}/change/").text
     ada.post(f"{base}/stop/")
     assert Run.objects.get().stop_requested
 

@@ -55,13 +55,13 @@ def test_a_deploy_carries_a_run_over_at_no_cost_in_attempts(site, journal, place
 
 
 @pytest.mark.once
-def test_stop_is_a_request_to_a_job_that_listens_and_its_run_is_not_tried_again(site, journal):
+def test_stop_is_a_request_to_a_job_that_listens_and_its_run_is_not_tried_again(site, journal, admin_client):
     site.worker()
     jobs = [start(place, "resumable", how) for place in ("thread", "loop", "child") for how in ("put off", "return")]
     deaf_thread, deaf_child = start("thread", "wait"), start("child", "resumable", "ignore")
     wait_until(lambda: len(journal("start")) == 8)
     for job in *jobs, deaf_thread, deaf_child:
-        scheduler.stop_run(runs(job)[0].run_id)
+        assert admin_client.post(f"/admin/django_chronis/run/{row(job).id}/stop/").status_code == 302
     assert {(finished(job).status, finished(job).reason, row(job).checkpoint_json) for job in jobs} == {
         ("cancelled", "Stopped on request.", "41")
     }

@@ -34,7 +34,7 @@ def sentry(settings):
     use(settings, "django_chronis.middleware.sentry")
     sentry_events._monitor.cache_clear()
     integrations = [DedupeIntegration(), LoggingIntegration()]
-    sentry_sdk.init(transport=InMemory, default_integrations=False, integrations=integrations)
+    sentry_sdk.init(transport=InMemory(), default_integrations=False, integrations=integrations)
     yield sent
     sentry_sdk.get_global_scope().set_client(None)
 
@@ -66,7 +66,7 @@ def test_sentry_gets_a_failure_once_with_its_stack_and_tags_grouped_by_function(
 
 
 def test_a_declared_job_checks_in_and_being_put_off_is_no_error(sentry):
-    @scheduler.on(hour=2).config(job_id="shop.nightly", timezone="Europe/Berlin", retry=1).job
+    @scheduler.on(hour=2).config(job_id="shop.nightly", timezone="Europe/Berlin", retry=1)
     def nightly():
         run = current_run()
         if run.checkpoint is None:
@@ -103,7 +103,7 @@ def test_a_declared_job_checks_in_and_being_put_off_is_no_error(sentry):
     ],
 )
 def test_sentry_is_given_only_a_timing_that_it_would_read_rightly(sentry, timing, schedule):
-    timing().config(job_id="declared").job(lambda: None)
+    timing().config(job_id="declared")(lambda: None)
     assert (sentry_events._monitor("declared") or {}).get("schedule") == schedule
 
 
