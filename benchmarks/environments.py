@@ -6,12 +6,18 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-PEERS = {
+SCHEDULER_PEERS = {
     "pgqueuer": ["pgqueuer[asyncpg]~=1.6", "asyncpg", "uvloop"],
     "apscheduler": ["apscheduler~=3.11", "sqlalchemy", "psycopg[binary]"],
     "procrastinate": ["procrastinate~=3.10", "psycopg[binary,pool]"],
     "django-q2": ["django-q2~=1.11", "psycopg[binary]"],
 }
+TASK_PEERS = {
+    "django-tasks-db": ["django-tasks-db~=0.13.0", "django~=6.1", "psycopg[binary,pool]"],
+    "dj-queue": ["dj-queue~=0.14.0", "django~=6.1", "psycopg[binary,pool]"],
+    "steady-queue": ["steady-queue~=0.3.0", "django~=6.1", "psycopg[binary,pool]"],
+}
+PEERS = SCHEDULER_PEERS | TASK_PEERS
 
 
 def python_for(contender: str) -> str:

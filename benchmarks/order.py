@@ -1,4 +1,4 @@
-"""What the harness asks of a contender's process, and the two things that the process answers."""
+"""What the harness asks of a contender's process, and what the process answers."""
 
 import json
 import os
@@ -6,18 +6,27 @@ import time
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
 
 EACH_SECOND = 100
+INTO_FLOOD_SECONDS = 3.1  # Halfway through one of the flood's jobs, which all begin and end together.
+TASK_WORK = ("drain", "enqueue", "lone")
+WAITING_WORK = ("beside-limit", "beside-lock")
+WAITING_FOR_EACH_DUE = 10
 
 
 @dataclass(frozen=True)
 class Order:
     folder: str
     url: str
+    contender: str
     work: str
     size: int
     threads: int
+    processes: int
     pooled: bool
+    notify: bool
     lead: float = 0  # Seconds in which to store the work and start up.
 
     @classmethod
@@ -25,10 +34,29 @@ class Order:
         return cls(**json.loads(os.environ["BENCHMARK_ORDER"]))
 
     def environment(self) -> dict[str, str]:
-        return {"BENCHMARK_ORDER": json.dumps(asdict(self)), "BENCHMARK_FOLDER": self.folder, "DATABASE_URL": self.url}
+        return {
+            "BENCHMARK_ORDER": json.dumps(asdict(self)),
+            "BENCHMARK_FOLDER": self.folder,
+            "DATABASE_URL": self.url,
+            "DJANGO_SETTINGS_MODULE": f"benchmarks.{'task_site' if self.work in TASK_WORK else 'site'}.settings",
+        }
 
-    def delay(self, number: int) -> int:
+    def django_database(self) -> dict[str, Any]:
+        """For the peers, whose environments have nothing to read a URL with."""
+        url = urlsplit(self.url)
+        return {
+            "ENGINE": "django.db.backends.postgresql",
+            "NAME": url.path[1:],
+            "USER": unquote(url.username or ""),
+            "PASSWORD": unquote(url.password or ""),
+            "HOST": url.hostname,
+            "PORT": url.port or "",
+        }
+
+    def delay(self, number: int) -> float:
         """Seconds from the first job's due time to this one's."""
+        if self.work == "flood" and number == self.size - 1:
+            return INTO_FLOOD_SECONDS
         return number // EACH_SECOND if self.work == "steady" else 0
 
     def choose_due_times(self) -> list[datetime]:

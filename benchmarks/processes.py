@@ -35,8 +35,7 @@ class Crew:
             process.wait(30)
 
     def start(self, command: Sequence[str], *, stdin: Path | None = None) -> subprocess.Popen:
-        site = {"DJANGO_SETTINGS_MODULE": "benchmarks.site.settings"}
-        environment = os.environ | site | self._order.environment()
+        environment = os.environ | self._order.environment()
         with open(stdin or os.devnull, "rb") as given, self.output.open("ab") as output, self._log.open("ab") as log:
             process = subprocess.Popen(
                 command, cwd=ROOT, env=environment, stdin=given, stdout=output, stderr=log, process_group=0
@@ -53,6 +52,14 @@ class Crew:
         self._running.remove(process)
         if process.returncode:
             raise self.spoiled(f"{' '.join(command)} exited with {process.returncode}.")
+
+    def dismiss(self, process: subprocess.Popen) -> None:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait(30)
+        self._running.remove(process)
+
+    def count_said(self, text: str) -> int:
+        return sum(path.read_text(errors="replace").count(text) for path in (self.output, self._log))
 
     def wait_until(self, condition: Callable[[], object], what: str, patience: float, every: float) -> float:
         """When the condition was asked and held, so that the time a query takes is charged to nobody."""

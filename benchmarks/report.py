@@ -51,7 +51,7 @@ def markdown(results: Results) -> str:
             lines += ["|---|--:|--:|---|--:|---|---|", *(f"| {' | '.join(cells)} |" for cells in rows), ""]
     used = ", ".join(f"{name} {found}" for name, found in results["versions"].items())
     lines += [
-        "A ratio is our median over the peer's or, between two cases of ours, this one's over the first row's.",
+        "A ratio is our median over the peer's or, between two cases of ours, this one's over the plain case's.",
         "",
         f"Measured on {results['date']} with `{results['command']}`: {results['hardware']}. {used}.",
     ]

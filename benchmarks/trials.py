@@ -4,7 +4,6 @@ Work is stored and the workers are up before it comes due. The clock runs from t
 shows every run finished. While jobs are still to be called the harness reads only shared memory.
 """
 
-import json
 import math
 import shlex
 import sys
@@ -12,65 +11,24 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import databases
+from benchmarks.books import BESIDE_WAITING, BLOCKED, BOOKS, SCHEDULES, audit, watch
 from benchmarks.calls import Calls
 from benchmarks.databases import Database
 from benchmarks.environments import PEERS, python_for
-from benchmarks.order import Order
+from benchmarks.order import TASK_WORK, WAITING_FOR_EACH_DUE, WAITING_WORK, Order
 from benchmarks.processes import Crew, Spoiled, cpu_seconds, resident_mib
-from benchmarks.scenarios import Case
-
-Figures = dict[str, float]
+from benchmarks.scenarios import Case, Figures
+from benchmarks.task_trials import measure_tasks
 
 IDLE_SECONDS = 10
 _REST_SECONDS = 0.4  # The least time between a worker's saying that it is up and the work's coming due.
 _STORED_EACH_SECOND = {"among-stored": 10_000, "cron": 3000}  # First guesses; later rounds go by the last.
-_SCHEDULES, _RUNS = "django_chronis_schedule", "django_chronis_run"
 _OUR_STEP = [sys.executable, "-m", "benchmarks.contenders.chronis"]
 _MANAGE = [sys.executable, "-m", "django"]
-
-
-@dataclass(frozen=True)
-class Books:
-    """Where a contender's database holds its work, and how it shows what became of it."""
-
-    table: str
-    unfinished: str
-    records: str | None  # How many runs it has recorded, and how many jobs among them succeeded.
-
-
-_OURS = Books(
-    _SCHEDULES,
-    f"SELECT count(*) FROM {_RUNS} WHERE status IN ('pending', 'running')",
-    "SELECT count(*), count(DISTINCT CASE WHEN status IN ('succeeded', 'emitted') AND attempt < 2 THEN schedule_id END)"
-    f" FROM {_RUNS} WHERE scheduled_for >= '{{since}}'",
-)
-_BOOKS = {
-    "chronis": _OURS,
-    "floor": _OURS,
-    "pgqueuer": Books(
-        "pgqueuer",
-        "SELECT count(*) FROM pgqueuer",
-        "SELECT count(*) FILTER (WHERE status = 'picked'), count(DISTINCT job_id) FILTER (WHERE status = 'successful')"
-        " FROM pgqueuer_log",
-    ),
-    # It keeps no record of runs: a job is deleted once it has been given to a thread.
-    "apscheduler": Books("apscheduler_jobs", "SELECT count(*) FROM apscheduler_jobs", None),
-    "procrastinate": Books(
-        "procrastinate_jobs",
-        "SELECT count(*) FROM procrastinate_jobs WHERE status IN ('todo', 'doing')",
-        "SELECT sum(attempts), count(*) FILTER (WHERE status = 'succeeded') FROM procrastinate_jobs",
-    ),
-    "django-q2": Books(
-        "django_q_schedule",
-        "SELECT count(*) FROM django_q_ormq",
-        "SELECT count(*), count(*) FILTER (WHERE success) FROM django_q_task",
-    ),
-}
 
 
 class Trials(ExitStack):
@@ -84,8 +42,11 @@ class Trials(ExitStack):
         self._stock: Database | None = None
 
     def measure(self, case: Case) -> Figures:
-        if case.work in ("create", "import"):
+        if case.work in ("create", "create-many", "commit", "import"):
             return self._creation(case)
+        if case.work in TASK_WORK:
+            with self._stage(case) as (database, order, crew):
+                return measure_tasks(case, database, order, crew, lambda: self._start_workers(case, database, crew))
         for _ in range(4):
             if figures := self._race(case):
                 return figures
@@ -111,7 +72,8 @@ class Trials(ExitStack):
             else:
                 server = self._servers.get(case.vendor)
                 database = stack.enter_context(databases.fresh(case.vendor, server, Path(folder)))
-            order = Order(folder, database.url, case.work, case.size, case.threads, case.pooled, lead)
+            asked = (case.contender, case.work, case.size, case.threads, case.processes, case.pooled, case.notify)
+            order = Order(folder, database.url, *asked, lead)
             yield database, order, stack.enter_context(Crew(order))
 
     def _wrapped(self, case: Case, command: list[str], number: int = 0) -> list[str]:
@@ -129,6 +91,12 @@ class Trials(ExitStack):
 
     def _start(self, case: Case, database: Database, order: Order, crew: Crew) -> list[int]:
         """Store the work and start the contender. Returns our own workers' process ids."""
+        if case.work in WAITING_WORK:
+            crew.run([*_OUR_STEP, "hold"])
+            workers = self._start_workers(case, database, crew)
+            crew.wait_until(lambda: database.value(f"SELECT count(*) FROM {BLOCKED}"), "a run was waiting", 60, 0.05)
+            crew.run([*_OUR_STEP, "fill"])
+            return workers
         if case.contender not in PEERS:
             crew.run([*_OUR_STEP, "fill"])
         if case.contender == "chronis":
@@ -139,7 +107,7 @@ class Trials(ExitStack):
 
     def _race(self, case: Case) -> Figures | None:
         """None if setting up took so long that the work was due first. The next try then has more time."""
-        books = _BOOKS[case.contender]
+        books = BESIDE_WAITING if case.work in WAITING_WORK else BOOKS[case.contender]
         lead = self._leads.get(case, 2 + case.size / _STORED_EACH_SECOND.get(case.work, 6000))
         with self._stage(case, lead) as (database, order, crew):
             calls = Calls.create(Path(order.folder), case.size)
@@ -152,11 +120,15 @@ class Trials(ExitStack):
                 return None
             crew.output.write_bytes(b"")  # A profiler's greeting is no event.
             time.sleep(max(0, spare))
-            ended, connections = _watch(case, books, database, crew, calls)
+            if case.work == "flood":
+                return _wait_behind_flood(order, crew, calls, due)
+            ended, connections = watch(case, books, database, crew, calls, due)
             time.sleep(0.1)  # For a second call of the last jobs to show.
+            if case.work in WAITING_WORK:
+                _release_waiting(order, database, crew)
             if workers:
                 crew.stop(workers)
-            _audit(case, books, database, crew, calls, due)
+            audit(case, books, database, crew, calls, due)
             if database is self._stock:
                 database.rows("VACUUM")  # Or autovacuum would start during another contender's turn.
                 database.rows("CHECKPOINT")
@@ -176,7 +148,7 @@ class Trials(ExitStack):
             for case, database, _, crew in stages:
                 if case.work != "stock":
                     crew.run([*_OUR_STEP, "fill"])
-                    database.analyze(_SCHEDULES)
+                    database.analyze(SCHEDULES)
             pids = [self._start_workers(case, db, crew, "--queue", "default")[0] for case, db, _, crew in stages]
             time.sleep(1)
             before, began = [cpu_seconds(pid) for pid in pids], time.monotonic()
@@ -200,49 +172,24 @@ class Trials(ExitStack):
         with self._stage(case) as (database, order, crew):
             crew.run([*_OUR_STEP, "migrate"])
             crew.run(self._wrapped(case, [*_OUR_STEP, case.work]), stdin=exported if case.work == "import" else None)
-            if (stored := database.value(f"SELECT count(*) FROM {_SCHEDULES}")) != case.size:
+            if (stored := database.value(f"SELECT count(*) FROM {SCHEDULES}")) != case.size:
                 raise crew.spoiled(f"{stored} schedules were stored, not {case.size}.")
-            return {"schedules/s": case.size / order.told("seconds")}
+            notices = {"notices": order.told("notices")} if case.work == "commit" else {}
+            return {"schedules/s": case.size / order.told("seconds"), **notices}
 
 
-def _watch(case: Case, books: Books, database: Database, crew: Crew, calls: Calls) -> tuple[float, int]:
-    """When the database showed every run finished and, for async jobs, the most connections seen until then."""
-    connections = lines = 0
-    others = "SELECT count(*) - 1 FROM pg_stat_activity WHERE datname = current_database() AND usename IS NOT NULL"
-
-    def count_connections() -> None:
-        nonlocal connections
-        if case.work == "async":
-            connections = max(connections, database.value(others))
-
-    def all_called() -> bool:
-        nonlocal lines
-        count_connections()
-        if case.work != "rules":
-            return calls.all_made()
-        lines += events.read().count(b"\n")
-        return lines >= case.size
-
-    def all_finished() -> bool:
-        count_connections()
-        return database.value(books.unfinished) == 0
-
-    with crew.output.open("rb") as events:
-        crew.wait_until(all_called, "every job was called", 60 + case.size / 100, 0.01)
-    return crew.wait_until(all_finished, "the database showed every run finished", 60, 0.01), connections
+def _wait_behind_flood(order: Order, crew: Crew, calls: Calls, due: float) -> Figures:
+    """The last job is the other owner's. The flood is left undrained."""
+    last = order.size - 1
+    crew.wait_until(lambda: calls.times[last], "the other owner's job started", 60, 0.01)
+    if doubled := sum(count > 1 for count in calls.counts):
+        raise crew.spoiled(f"{doubled} jobs were doubled.")
+    return {"s": calls.times[last] - due - order.delay(last)}
 
 
-def _audit(case: Case, books: Books, database: Database, crew: Crew, calls: Calls, due: float) -> None:
-    if case.work == "rules":
-        for line in crew.output.read_text().splitlines():
-            if line.startswith("{"):  # A profiler may write here too.
-                event = json.loads(line)
-                calls.counts[event["payload"]["number"]] += event["type"] == "scheduler.fire"
-    counts = calls.counts.tolist()
-    if counts.count(1) != case.size:
-        raise crew.spoiled(f"{counts.count(0)} jobs were lost and {sum(count > 1 for count in counts)} doubled.")
-    if books.records:
-        since = datetime.fromtimestamp(due - 1, UTC).strftime("%Y-%m-%d %H:%M:%S")
-        runs, succeeded = database.rows(books.records.format(since=since))[0]
-        if not runs == succeeded == case.size:
-            raise crew.spoiled(f"The database has {runs} runs and {succeeded} successes for {case.size} jobs.")
+def _release_waiting(order: Order, database: Database, crew: Crew) -> None:
+    """The job that holds the place must end for its worker to stop."""
+    waiting, wanted = database.value(f"SELECT count(*) FROM {BLOCKED}"), WAITING_FOR_EACH_DUE * order.size
+    if waiting != wanted:
+        raise crew.spoiled(f"{waiting} runs were waiting at the end, not {wanted}.")
+    order.tell("released")

@@ -6,7 +6,6 @@ looks at its schedules every 30 s, which no setting changes; here its own `sched
 
 import os
 import time
-from urllib.parse import unquote, urlsplit
 
 import django
 from django.conf import settings
@@ -31,20 +30,10 @@ CLUSTER = {
 
 
 def main(order: Order) -> None:
-    url = urlsplit(order.url)
-    database = {
-        "ENGINE": "django.db.backends.postgresql",
-        "NAME": url.path[1:],
-        "USER": unquote(url.username or ""),
-        "PASSWORD": unquote(url.password or ""),
-        "HOST": url.hostname,
-        "PORT": url.port or "",
-        "CONN_MAX_AGE": None,
-    }
     settings.configure(
         SECRET_KEY="for-the-benchmarks-only",
         TIME_ZONE="UTC",
-        DATABASES={"default": database},
+        DATABASES={"default": order.django_database() | {"CONN_MAX_AGE": None}},
         INSTALLED_APPS=["django_q"],
         Q_CLUSTER=CLUSTER,
     )

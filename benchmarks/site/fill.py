@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo, available_timezones
 from django.db import connection, transaction
 from django.db.models import Model
 
-from benchmarks.order import Order
+from benchmarks.order import WAITING_FOR_EACH_DUE, WAITING_WORK, Order
 from django_chronis import scheduler
 from django_chronis.db.rows import column_names, copied, new_row
-from django_chronis.models import Run, Schedule
+from django_chronis.models import BlockedRun, Run, Schedule
 from django_chronis.operations.spec.draft import build
 from django_chronis.store.batches import BatchRows
 
@@ -41,8 +41,16 @@ def fill(order: Order) -> None:
             _clone_schedules(_draft(function="job", when=overdue, queue="elsewhere"), order.size, "0")
         case "future":
             _clone_schedules(_draft(function="job", when=_in_a_week()), order.size, "n")
+        case "future-owners":
+            _clone_schedules(
+                _draft(function="job", when=_in_a_week(), owner="user"), order.size, "n", owner="'user:' || n"
+            )
         case _:
+            if order.work in WAITING_WORK:
+                _clone_waiting(WAITING_FOR_EACH_DUE * order.size - 1)
             rows = [_row(order.work, number, due) for number, due in enumerate(order.choose_due_times())]
+            if order.work == "flood":
+                rows[-1].owner = "other"
             with transaction.atomic():
                 BatchRows(scheduler._caller().store).insert(rows)
 
@@ -54,6 +62,11 @@ def _row(work: str, number: int, due: datetime) -> Schedule:
             row.payload_json = f'{{"number": {number}}}'
         case "cron":
             row = copied(_cron_draft(due, number % ZONES, number // ZONES % len(EXPRESSIONS)))
+        case "flood":
+            row = copied(_draft(function="nap", when=due, owner="flooder"))
+        case "owners":
+            row = copied(_draft(function="job", when=due, owner="user"))
+            row.owner = f"user:{number}"
         case "timeouts":
             row = copied(_draft(function="job", when=due, timeout_seconds=60))
         case _:
@@ -127,6 +140,18 @@ def _clone_schedules(draft: Schedule, size: int, seconds_later: str, **columns: 
     args = f"'[' || n / {STORED_FOR_EACH_DUE} || ']'"
     job_id = "'j_' || left(md5(n::text), 16)"
     _clone(draft, size, id="n + 1", job_id=job_id, args_json=args, next_slot=slot, due_at=slot, **columns)
+
+
+def _clone_waiting(size: int) -> None:
+    """Copies of the one run that the worker has made to wait, each with its schedule."""
+    blocked = BlockedRun.objects.select_related("run__schedule").get()
+    run, run_id, schedule_id = blocked.run, "'run_' || lpad(to_hex(n), 26, '0')", "-1 - n"  # Clear of the sequence.
+    with transaction.atomic():
+        _clone(run.schedule, size, id=schedule_id, job_id="'j_' || left(md5(n::text), 16)")
+        _clone(run, size, id=run_id, schedule_id=schedule_id)
+        _clone(blocked, size, run_id=run_id)
+    with connection.cursor() as cursor:
+        cursor.execute(f"VACUUM ANALYZE {', '.join(model._meta.db_table for model in (Schedule, Run, BlockedRun))}")
 
 
 def _clone(row: Model, size: int, **columns: str) -> None:

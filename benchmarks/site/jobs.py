@@ -1,6 +1,8 @@
 import asyncio
+import time
 
 from benchmarks.calls import job
+from benchmarks.order import Order
 from django_chronis import scheduler
 
 scheduler.register_job_function("job", job)
@@ -10,6 +12,20 @@ scheduler.register_job_function("job", job)
 async def wait(number: int) -> None:
     await asyncio.sleep(1)
     job(number)
+
+
+@scheduler.function("nap")
+def nap(number: int) -> None:
+    job(number)
+    time.sleep(0.2)
+
+
+@scheduler.function("hold")
+def hold() -> None:
+    """Keeps its place under a limit, or its lock, until the measurement is over."""
+    order = Order.received()
+    while order.told("released") is None:
+        time.sleep(0.1)
 
 
 @scheduler.function("nothing")

@@ -1,0 +1,112 @@
+"""Reading from a contender's database when its work is over, and whether each job ran exactly once."""
+
+import json
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from benchmarks.calls import Calls
+from benchmarks.databases import Database
+from benchmarks.processes import Crew
+from benchmarks.scenarios import Case
+
+SCHEDULES, _RUNS, BLOCKED = "django_chronis_schedule", "django_chronis_run", "django_chronis_blockedrun"
+
+
+@dataclass(frozen=True)
+class Books:
+    """Where a contender's database holds its work, and how it shows what became of it."""
+
+    table: str
+    unfinished: str
+    records: str | None  # How many runs it has recorded, and how many jobs among them succeeded.
+
+
+_OURS = Books(
+    SCHEDULES,
+    f"SELECT count(*) FROM {_RUNS} WHERE status IN ('pending', 'running')",
+    "SELECT count(*), count(DISTINCT CASE WHEN status IN ('succeeded', 'emitted') AND attempt < 2 THEN schedule_id END)"
+    f" FROM {_RUNS} WHERE scheduled_for >= '{{since}}'",
+)
+BOOKS = {
+    "chronis": _OURS,
+    "floor": _OURS,
+    "pgqueuer": Books(
+        "pgqueuer",
+        "SELECT count(*) FROM pgqueuer",
+        "SELECT count(*) FILTER (WHERE status = 'picked'), count(DISTINCT job_id) FILTER (WHERE status = 'successful')"
+        " FROM pgqueuer_log",
+    ),
+    # It keeps no record of runs: a job is deleted once it has been given to a thread.
+    "apscheduler": Books("apscheduler_jobs", "SELECT count(*) FROM apscheduler_jobs", None),
+    "procrastinate": Books(
+        "procrastinate_jobs",
+        "SELECT count(*) FROM procrastinate_jobs WHERE status IN ('todo', 'doing')",
+        "SELECT sum(attempts), count(*) FILTER (WHERE status = 'succeeded') FROM procrastinate_jobs",
+    ),
+    "django-q2": Books(
+        "django_q_schedule",
+        "SELECT count(*) FROM django_q_ormq",
+        "SELECT count(*), count(*) FILTER (WHERE success) FROM django_q_task",
+    ),
+    "django-tasks-db": Books(
+        "django_tasks_database_dbtaskresult",
+        "SELECT count(*) FROM django_tasks_database_dbtaskresult WHERE status IN ('READY', 'RUNNING')",
+        "SELECT count(*), count(*) FILTER (WHERE status = 'SUCCESSFUL') FROM django_tasks_database_dbtaskresult",
+    ),
+    **{
+        peer: Books(
+            table,
+            f"SELECT count(*) FROM {table} WHERE finished_at IS NULL",
+            f"SELECT count(*), count(finished_at) FROM {table}",
+        )
+        for peer, table in {"dj-queue": "dj_queue_jobs", "steady-queue": "steady_queue_job"}.items()
+    },
+}
+# The runs that wait for a limit are older than the burst, and never finish.
+BESIDE_WAITING = replace(_OURS, unfinished=_OURS.unfinished + " AND scheduled_for >= '{since}'")
+
+
+def watch(case: Case, books: Books, database: Database, crew: Crew, calls: Calls, due: float) -> tuple[float, int]:
+    """When the database showed every run finished and, for async jobs, the most connections seen until then."""
+    connections = lines = 0
+    others = "SELECT count(*) - 1 FROM pg_stat_activity WHERE datname = current_database() AND usename IS NOT NULL"
+
+    def count_connections() -> None:
+        nonlocal connections
+        if case.work == "async":
+            connections = max(connections, database.value(others))
+
+    def all_called() -> bool:
+        nonlocal lines
+        count_connections()
+        if case.work != "rules":
+            return calls.all_made()
+        lines += events.read().count(b"\n")
+        return lines >= case.size
+
+    def all_finished() -> bool:
+        count_connections()
+        return database.value(books.unfinished.format(since=_since(due))) == 0
+
+    with crew.output.open("rb") as events:
+        crew.wait_until(all_called, "every job was called", 60 + case.size / 100, 0.01)
+    return crew.wait_until(all_finished, "the database showed every run finished", 60, 0.01), connections
+
+
+def audit(case: Case, books: Books, database: Database, crew: Crew, calls: Calls, due: float) -> None:
+    if case.work == "rules":
+        for line in crew.output.read_text().splitlines():
+            if line.startswith("{"):  # A profiler may write here too.
+                event = json.loads(line)
+                calls.counts[event["payload"]["number"]] += event["type"] == "scheduler.fire"
+    counts = calls.counts.tolist()
+    if counts.count(1) != case.size:
+        raise crew.spoiled(f"{counts.count(0)} jobs were lost and {sum(count > 1 for count in counts)} doubled.")
+    if books.records:
+        runs, succeeded = database.rows(books.records.format(since=_since(due)))[0]
+        if not runs == succeeded == case.size:
+            raise crew.spoiled(f"The database has {runs} runs and {succeeded} successes for {case.size} jobs.")
+
+
+def _since(due: float) -> str:
+    return datetime.fromtimestamp(due - 1, UTC).strftime("%Y-%m-%d %H:%M:%S")

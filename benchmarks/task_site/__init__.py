@@ -1,0 +1,1 @@
+"""One django.tasks program, which every backend runs. It imports nothing of the product."""
