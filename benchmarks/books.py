@@ -9,7 +9,8 @@ from benchmarks.databases import Database
 from benchmarks.processes import Crew
 from benchmarks.scenarios import Case
 
-SCHEDULES, _RUNS, BLOCKED = "django_chronis_schedule", "django_chronis_run", "django_chronis_blockedrun"
+SCHEDULES, _RUNS = "django_chronis_schedule", "django_chronis_run"
+COUNT_WAITING = f"SELECT count(*) FROM {_RUNS} WHERE status = 'pending'"
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import databases
-from benchmarks.books import BESIDE_WAITING, BLOCKED, BOOKS, SCHEDULES, audit, watch
+from benchmarks.books import BESIDE_WAITING, BOOKS, COUNT_WAITING, SCHEDULES, audit, watch
 from benchmarks.calls import Calls
 from benchmarks.databases import Database
 from benchmarks.environments import PEERS, python_for
@@ -94,7 +94,7 @@ class Trials(ExitStack):
         if case.work in WAITING_WORK:
             crew.run([*_OUR_STEP, "hold"])
             workers = self._start_workers(case, database, crew)
-            crew.wait_until(lambda: database.value(f"SELECT count(*) FROM {BLOCKED}"), "a run was waiting", 60, 0.05)
+            crew.wait_until(lambda: database.value(COUNT_WAITING), "a run was waiting", 60, 0.05)
             crew.run([*_OUR_STEP, "fill"])
             return workers
         if case.contender not in PEERS:
@@ -189,7 +189,7 @@ def _wait_behind_flood(order: Order, crew: Crew, calls: Calls, due: float) -> Fi
 
 def _release_waiting(order: Order, database: Database, crew: Crew) -> None:
     """The job that holds the place must end for its worker to stop."""
-    waiting, wanted = database.value(f"SELECT count(*) FROM {BLOCKED}"), WAITING_FOR_EACH_DUE * order.size
+    waiting, wanted = database.value(COUNT_WAITING), WAITING_FOR_EACH_DUE * order.size
     if waiting != wanted:
         raise crew.spoiled(f"{waiting} runs were waiting at the end, not {wanted}.")
     order.tell("released")

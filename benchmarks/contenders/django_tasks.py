@@ -36,7 +36,9 @@ def drain(order: Order) -> None:
 def enqueue(order: Order) -> None:
     from benchmarks.task_site.tasks import record
 
-    connection.ensure_connection()
+    with transaction.atomic():  # Connects, and imports what the first call would.
+        record.enqueue(0)
+        transaction.set_rollback(True)
     began = time.perf_counter()
     for number in range(order.size):
         record.enqueue(number)

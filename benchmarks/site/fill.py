@@ -144,14 +144,17 @@ def _clone_schedules(draft: Schedule, size: int, seconds_later: str, **columns: 
 
 def _clone_waiting(size: int) -> None:
     """Copies of the one run that the worker has made to wait, each with its schedule."""
-    blocked = BlockedRun.objects.select_related("run__schedule").get()
-    run, run_id, schedule_id = blocked.run, "'run_' || lpad(to_hex(n), 26, '0')", "-1 - n"  # Clear of the sequence.
-    with transaction.atomic():
-        _clone(run.schedule, size, id=schedule_id, job_id="'j_' || left(md5(n::text), 16)")
-        _clone(run, size, id=run_id, schedule_id=schedule_id)
-        _clone(blocked, size, run_id=run_id)
+    run = Run.objects.select_related("schedule").get(status="pending")
+    run_id, schedule_id = "'run_' || lpad(to_hex(n), 26, '0')", f"{Schedule.objects.latest('id').id} + 1 + n"
+    schedules = Schedule._meta.db_table
     with connection.cursor() as cursor:
-        cursor.execute(f"VACUUM ANALYZE {', '.join(model._meta.db_table for model in (Schedule, Run, BlockedRun))}")
+        with transaction.atomic():
+            _clone(run.schedule, size, id=schedule_id, job_id="'j_' || left(md5(n::text), 16)")
+            _clone(run, size, id=run_id, schedule_id=schedule_id)
+            if run.waits_for:
+                _clone(BlockedRun.objects.get(), size, id=run_id)
+            cursor.execute(f"SELECT setval(pg_get_serial_sequence(%s, 'id'), max(id)) FROM {schedules}", [schedules])
+        cursor.execute(f"VACUUM ANALYZE {schedules}, {Run._meta.db_table}, {BlockedRun._meta.db_table}")
 
 
 def _clone(row: Model, size: int, **columns: str) -> None:
