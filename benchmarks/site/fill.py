@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo, available_timezones
 from django.db import connection, transaction
 from django.db.models import Model
 
-from benchmarks.order import Order
+from benchmarks.order import WAITING_FOR_EACH_DUE, WAITING_WORK, Order
 from django_chronis import scheduler
 from django_chronis.db.rows import column_names, copied, new_row
-from django_chronis.models import Run, Schedule
+from django_chronis.models import BlockedRun, Run, Schedule
 from django_chronis.operations.spec.draft import build
 from django_chronis.store.batches import BatchRows
 
@@ -41,8 +41,16 @@ def fill(order: Order) -> None:
             _clone_schedules(_draft(function="job", when=overdue, queue="elsewhere"), order.size, "0")
         case "future":
             _clone_schedules(_draft(function="job", when=_in_a_week()), order.size, "n")
+        case "future-owners":
+            _clone_schedules(
+                _draft(function="job", when=_in_a_week(), owner="user"), order.size, "n", owner="'user:' || n"
+            )
         case _:
+            if order.work in WAITING_WORK:
+                _clone_waiting(WAITING_FOR_EACH_DUE * order.size - 1)
             rows = [_row(order.work, number, due) for number, due in enumerate(order.choose_due_times())]
+            if order.work == "flood":
+                rows[-1].owner = "other"
             with transaction.atomic():
                 BatchRows(scheduler._caller().store).insert(rows)
 
@@ -54,6 +62,11 @@ def _row(work: str, number: int, due: datetime) -> Schedule:
             row.payload_json = f'{{"number": {number}}}'
         case "cron":
             row = copied(_cron_draft(due, number % ZONES, number // ZONES % len(EXPRESSIONS)))
+        case "flood":
+            row = copied(_draft(function="nap", when=due, owner="flooder"))
+        case "owners":
+            row = copied(_draft(function="job", when=due, owner="user"))
+            row.owner = f"user:{number}"
         case "timeouts":
             row = copied(_draft(function="job", when=due, timeout_seconds=60))
         case _:
@@ -127,6 +140,21 @@ def _clone_schedules(draft: Schedule, size: int, seconds_later: str, **columns: 
     args = f"'[' || n / {STORED_FOR_EACH_DUE} || ']'"
     job_id = "'j_' || left(md5(n::text), 16)"
     _clone(draft, size, id="n + 1", job_id=job_id, args_json=args, next_slot=slot, due_at=slot, **columns)
+
+
+def _clone_waiting(size: int) -> None:
+    """Copies of the one run that the worker has made to wait, each with its schedule."""
+    run = Run.objects.select_related("schedule").get(status="pending")
+    run_id, schedule_id = "'run_' || lpad(to_hex(n), 26, '0')", f"{Schedule.objects.latest('id').id} + 1 + n"
+    schedules = Schedule._meta.db_table
+    with connection.cursor() as cursor:
+        with transaction.atomic():
+            _clone(run.schedule, size, id=schedule_id, job_id="'j_' || left(md5(n::text), 16)")
+            _clone(run, size, id=run_id, schedule_id=schedule_id)
+            if run.waits_for:
+                _clone(BlockedRun.objects.get(), size, id=run_id)
+            cursor.execute(f"SELECT setval(pg_get_serial_sequence(%s, 'id'), max(id)) FROM {schedules}", [schedules])
+        cursor.execute(f"VACUUM ANALYZE {schedules}, {Run._meta.db_table}, {BlockedRun._meta.db_table}")
 
 
 def _clone(row: Model, size: int, **columns: str) -> None:
