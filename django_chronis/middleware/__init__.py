@@ -1,8 +1,11 @@
 """Middleware for `CHRONIS["MIDDLEWARE"]`. Each needs the extra of its own name, which is imported only when it runs."""
 
-from contextlib import AbstractContextManager
+import logging
+from contextlib import AbstractContextManager, suppress
 
+from django_chronis.conf import site_settings
 from django_chronis.executors.current_run import CurrentRun
+from django_chronis.logs import RUN_LINE, logger
 
 __all__ = ["opentelemetry", "sentry"]
 
@@ -19,3 +22,16 @@ def opentelemetry(run: CurrentRun) -> AbstractContextManager[None]:
     from django_chronis.middleware.spans import traced
 
     return traced(run)
+
+
+def _send_failure_to_sentry(record: logging.LogRecord) -> bool:
+    """For the failures that no middleware sees: a timeout, a child's death or a lost worker."""
+    if record.exc_info and record.funcName == RUN_LINE and f"{__name__}.sentry" in site_settings().middleware:
+        with suppress(Exception):
+            from django_chronis.middleware.sentry_events import report_record
+
+            report_record(record)
+    return True
+
+
+logger.logger.addFilter(_send_failure_to_sentry)

@@ -1,6 +1,7 @@
 """What Sentry is told of an attempt."""
 
 import hashlib
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,32 +29,45 @@ def reported(run: CurrentRun) -> Iterator[None]:
     function, is_declared = context_of(run).function, run.job_id in scheduler._registry.declarations
     with sentry_sdk.isolation_scope() as scope:
         scope.clear_breadcrumbs()
-        scope.set_tags({"job_id": run.job_id, "run_id": run.run_id, "attempt": run.attempt, "function": function})
+        _tag(scope, run.job_id, run.run_id, run.attempt, function)
         scope.set_context("run", {"scheduled_for": format_utc(run.scheduled_for), "owner": run.owner})
         began, status = elapsed(), None
         if is_declared:
-            _check_in(run, "in_progress")
+            _check_in(run.job_id, run.run_id, run.attempt, "in_progress")
         try:
             yield
             status = "ok"
         except RetryLater:  # The same attempt goes on later, under the same check-in.
             raise
-        except BaseException as exception:
+        except Exception as exception:  # Not the cancelling of a job: the worker's record says why that happened.
             status = "error"
-            # Jobs that are made at run time have an id each, so those are grouped by what they call.
-            scope.fingerprint = ["{{ default }}", run.job_id if is_declared else function]
             sentry_sdk.capture_exception(exception)
             raise
         finally:
             if is_declared and status:
-                _check_in(run, status, elapsed() - began)
+                _check_in(run.job_id, run.run_id, run.attempt, status, elapsed() - began)
             if in_child_process.is_set():  # A child is killed, and never exits.
                 sentry_sdk.flush(_FLUSH_SECONDS)
 
 
-def _check_in(run: CurrentRun, status: str, duration: float | None = None) -> None:
-    check_in_id = _digest(f"{run.run_id} {run.attempt}")[:32]
-    capture_checkin(_slug(run.job_id), check_in_id, status, duration, _monitor(run.job_id))
+def report_record(record: logging.LogRecord) -> None:
+    """The worker's record of a failed attempt. Sentry drops an exception that it has been sent already."""
+    job_id, run_id, attempt, function = (vars(record)[name] for name in ("job_id", "run_id", "attempt", "function"))
+    if function and record.exc_info:
+        with sentry_sdk.isolation_scope() as scope:
+            _tag(scope, job_id, run_id, attempt, function)
+            if sentry_sdk.capture_exception(record.exc_info[1]) and job_id in scheduler._registry.declarations:
+                _check_in(job_id, run_id, attempt, "error")
+
+
+def _tag(scope: sentry_sdk.Scope, job_id: str, run_id: str, attempt: int, function: str) -> None:
+    scope.set_tags({"job_id": job_id, "run_id": run_id, "attempt": attempt, "function": function})
+    # Jobs that are made at run time have an id each, so those are grouped by what they call.
+    scope.fingerprint = ["{{ default }}", job_id if job_id in scheduler._registry.declarations else function]
+
+
+def _check_in(job_id: str, run_id: str, attempt: int, status: str, duration: float | None = None) -> None:
+    capture_checkin(_slug(job_id), _digest(f"{run_id} {attempt}")[:32], status, duration, _monitor(job_id))
 
 
 def _slug(job_id: str) -> str:

@@ -142,7 +142,7 @@ class JobRunner(Runner):
         function = self._function(job)
         if function.is_handed_off:
             return hand_off(call)
-        if function.address and self._place(job) is Place.CHILD:
+        if function.address and self._context.executor.place(function.place_for(job)) is Place.CHILD:
             return self._in_child(execution, call, function.address)
         if function.is_async:
             return async_to_sync(perform_cancellably)(execution, call)

@@ -23,7 +23,12 @@ def log_reports(to: logging.Logger, reports: list[Report]) -> None:
 
 def _log(to: logging.Logger, level: int, report: Report) -> None:
     schedule, run, error = report.schedule, report.run, report.exception
-    extra = {"job_id": schedule.job_id, "run_id": run and run.id, "attempt": run and run.attempt}
+    extra = {
+        "job_id": schedule.job_id,
+        "function": schedule.function,
+        "run_id": run and run.id,
+        "attempt": run and run.attempt,
+    }
     template, args = _message(report)
     exc_info = None if error is None else (type(error), error, error.__traceback__)
     if not isinstance(to, logging.Logger):  # A LoggerAdapter.

@@ -37,7 +37,7 @@ def test_getting_started_works_in_a_new_site(tmp_path):
     assert {"Sent receipt 7", "Found 1 test(s).", "It ran"} <= set(printed.splitlines())
 
 
-@pytest.mark.parametrize("page", ["schedules.md", "jobs.md", "testing.md"])
+@pytest.mark.parametrize("page", ["schedules.md", "jobs.md", "long-jobs.md", "testing.md"])
 def test_a_pages_examples_run(db, page):
     scheduler.register_job_function("report", print)
     examples = [text for language, text in blocks(page) if language == "python"]

@@ -119,7 +119,7 @@ def test_reporting_costs_a_short_job_no_query(clock):
         once(function)
         with CaptureQueriesContext(connection) as captured:
             clock.advance(seconds=1)
-        return len([each for each in captured if Run._meta.db_table in each['sql']])
+        return len([each for each in captured if Run._meta.db_table in each["sql"]])
 
     queries(chatty)
     assert queries(chatty) == queries(lambda: None)

@@ -44,4 +44,4 @@ def test_memory_and_connections_stay_flat_under_debug_and_failures(site):
     memory, connections = zip(*samples, strict=True)
     print(f"\nSOAK {RUNS} runs; MiB {memory}; connections {connections}")
     assert max(memory[-3:]) - max(memory[:4]) <= 8
-    wait_until(lambda: footprint(worker.pid)[1] <= 7)  # The worker's six and this one.
+    wait_until(lambda: footprint(worker.pid)[1] <= 8)  # The worker's seven and this one.

@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 
 from django_chronis import scheduler
+from tests.api.test_docs import DOCS, blocks
 from tests.executors.places import PLACES, finished, run_in, start_worker
 from tests.executors.test_open_transactions import ADAPTERS
 from tests.processes import wait_until
@@ -53,6 +54,17 @@ def test_under_django_tenants_a_job_starts_in_the_public_schema(site, place):
     assert [path for path, _ in found] == ["public", "acme, public", "public", "public"]
     if place in ("thread", "child"):
         assert found[2] == found[3]  # The same connection.
+
+
+@pytest.mark.services
+@pytest.mark.databases("postgresql")
+def test_the_manuals_middleware_runs_a_job_in_its_tenants_schema(site, tmp_path):
+    (tmp_path / "tenant.py").write_text(next(text for _, text in blocks("middleware.md")))
+    path = f"{tmp_path}:{DOCS.parent}"
+    start_worker(site, {"TEST_TENANTS": "1", "PYTHONPATH": path}, MIDDLEWARE=["tenant.InTenant"])
+    for place in "thread", "child", "in_sync_thread":
+        found = [run_in(place, "read_schema", metadata=each).result[0] for each in ({"tenant": "acme"}, {})]
+        assert found == ["acme, public", "public"], place
 
 
 @pytest.mark.databases("postgresql", "mysql")

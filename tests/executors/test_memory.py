@@ -1,4 +1,5 @@
 import gc
+import logging
 import weakref
 from datetime import UTC, datetime
 
@@ -26,7 +27,8 @@ async def afail():
 
 @pytest.mark.once
 @pytest.mark.parametrize("function", [fail, afail])
-def test_what_a_failed_job_held_is_freed_without_a_full_collection(transactional_db, function):
+def test_what_a_failed_job_held_is_freed_without_a_full_collection(transactional_db, function, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("django_chronis"), "propagate", False)  # pytest keeps every record.
     held.clear()
     gc.disable()
     try:

@@ -1,3 +1,5 @@
+import logging
+
 import pytest
 import sentry_sdk
 from django.core import checks
@@ -13,6 +15,7 @@ from django_chronis import RetryLater, current_run, scheduler
 from django_chronis.middleware import sentry_events
 from django_chronis.testing import simulate
 from tests.conftest import START
+from tests.executors.places import run_in, start_worker
 from tests.history import runs
 
 pytestmark = [pytest.mark.django_db, pytest.mark.once]
@@ -33,7 +36,7 @@ def sentry(settings):
 
     use(settings, "django_chronis.middleware.sentry")
     sentry_events._monitor.cache_clear()
-    integrations = [DedupeIntegration(), LoggingIntegration()]
+    integrations = [DedupeIntegration(), LoggingIntegration(event_level=logging.ERROR)]
     sentry_sdk.init(transport=InMemory(), default_integrations=False, integrations=integrations)
     yield sent
     sentry_sdk.get_global_scope().set_client(None)
@@ -63,6 +66,19 @@ def test_sentry_gets_a_failure_once_with_its_stack_and_tags_grouped_by_function(
         "function": function,
     }
     assert event["fingerprint"] == ["{{ default }}", function]
+
+
+def test_sentry_hears_once_of_a_childs_exception_and_of_a_child_that_is_killed(site, journal):
+    worker = start_worker(site, {"TEST_SENTRY": "1"}, MIDDLEWARE=["django_chronis.middleware.sentry"])
+    assert [run_in("child", "break_down").status, run_in("child", "wait", timeout=0.2).status] == [
+        "failed",
+        "timed_out",
+    ]
+    assert worker.stop() == 0
+    assert [(each["type"], each["frames"]) for each in journal("sentry")] == [
+        ("KeyError", ["break_down"]),
+        ("JobTimeoutError", []),
+    ]
 
 
 def test_a_declared_job_checks_in_and_being_put_off_is_no_error(sentry):
