@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
+from django_chronis import alert_settings
 from django_chronis.errors import shown
 from django_chronis.limits import RATE_FORM, Limit, parse_rate
 from django_chronis.timing import parse_zone
@@ -37,6 +38,7 @@ class Settings:
     middleware: Sequence[str] = ()
     adapters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     queues: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    alerts: Mapping[str, Any] = field(default_factory=dict)
 
     def queue_limits(self) -> dict[str, Limit]:
         """By queue, for those that have any."""
@@ -73,7 +75,18 @@ def problems(given: object) -> list[str]:
             found.append(f"CHRONIS[{key!r}] is {shown(value)}. Make it {wanted}.")
         elif key == "QUEUES":
             found += [problem for name, limits in value.items() for problem in _queue_problems(name, limits)]
+        elif key == "ALERTS":
+            found += _alert_problems(value, given.get("ADAPTERS"))
     return found
+
+
+def _alert_problems(alerts: Mapping[Any, object], adapters: object) -> Iterator[str]:
+    for key, value in alerts.items():
+        if key not in alert_settings.KEYS:
+            hint = suggestion(str(key).upper(), alert_settings.KEYS)
+            yield f"CHRONIS['ALERTS'] has the unknown key {shown(key)}. {hint}"
+        elif problem := alert_settings.alert_problem(key, value, adapters):
+            yield problem
 
 
 def _queue_problems(name: object, limits: object) -> Iterator[str]:
@@ -110,6 +123,8 @@ def unmet(key: str, value: object) -> str | None:
             return None if value in MISFIRE_POLICIES else "'skip', 'run_once' or 'run_all'"
         case "ADAPTERS" | "QUEUES":
             return None if isinstance(value, Mapping) else f"a dict of {key.lower()} by name"
+        case "ALERTS":
+            return None if isinstance(value, Mapping) else f"a dict with any of {', '.join(alert_settings.KEYS)}"
         case "MIDDLEWARE":
             is_list = isinstance(value, list | tuple) and all(isinstance(each, str) for each in value)
             return None if is_list else "a list of dotted paths"

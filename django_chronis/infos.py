@@ -61,6 +61,7 @@ class JobInfo:
     queue: str
     isolate: bool
     lock: str | None = None
+    slow_after: float | None = None
     exclude: list[str] = field(default_factory=list)
     if_excluded: str = "skip"
     skips: list[Skip] = field(default_factory=list)

@@ -36,6 +36,7 @@ OPTIONS = (
     "queue",
     "isolate",
     "lock",
+    "slow_after",
 )
 CONFIG = frozenset({*OPTIONS, *EXCLUSION_ARGS, "job_id", "name", "timezone", "metadata", "owner", "replace"})
 

@@ -23,11 +23,12 @@ _LONGEST_SLEEP = timedelta(days=365_000)  # The simulated worker sleeps until so
 
 
 class Clock:
-    """`now` is an aware datetime, and `events` holds the events emitted so far, as dicts."""
+    """`now` is an aware datetime, and `events` holds the events emitted so far, alerts among them, as dicts."""
 
     def __init__(self, engine: "Engine", time: ManualClock) -> None:
         self._engine, self._time = engine, time
         self.events: list[dict[str, Any]] = []
+        self._alert_ids: set[str] = set()
 
     @property
     def now(self) -> datetime:
@@ -36,11 +37,11 @@ class Clock:
     def advance(self, **duration: float) -> None:
         """Run all that falls due, the end instant included, each at its own time. Takes timedelta's keywords."""
         from django_chronis.state.totals import merge_totals
-        from django_chronis.worker.inline import drain
+        from django_chronis.worker.inline import drain_with_alerts
 
         start, end, engine = self.now, self._after(duration), self._engine
         engine.config.sync_declarations()
-        while (due := drain(engine)) is not None and due <= end:
+        while (due := drain_with_alerts(engine)) is not None and due <= end:
             self._time.moment = due
         self._time.moment = end
         engine.lease.polled(end)
@@ -59,8 +60,11 @@ class Clock:
         return self.now + step
 
     def _keep_event(self, run: RunInfo, **others: object) -> None:
-        if run.event is not None:
-            self.events.append(run.event)
+        if run.event is None or run.event.get("alert_id") in self._alert_ids:  # Each channel emits the same alert.
+            return
+        self.events.append(run.event)
+        if "alert_id" in run.event:
+            self._alert_ids.add(run.event["alert_id"])
 
 
 @contextmanager

@@ -141,6 +141,7 @@ class JobForm(ScheduleForm):
                 "max_retries",
                 "retry_delay_seconds",
                 "timeout_seconds",
+                "slow_after",
                 "pause_after_failures",
                 "on_success",
                 "on_failure",
@@ -160,6 +161,7 @@ class JobForm(ScheduleForm):
     max_retries = forms.IntegerField(label=_("Retries"), required=False, min_value=0, initial=0)
     retry_delay_seconds = Duration(_("Retry delay"), _("It doubles with each attempt."), initial="1 minute")
     timeout_seconds = Duration(_("Timeout"), example="5m")
+    slow_after = Duration(_("Slow after"), _("A longer run is reported, but not stopped."), example="45m")
     pause_after_failures = forms.IntegerField(
         label=_("Pause after"), help_text=_("This many failed runs in a row."), required=False, min_value=1
     )

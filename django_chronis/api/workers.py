@@ -18,7 +18,7 @@ def job_worker(
 ) -> WorkerConfig:
     """A worker that runs the caller's jobs, and may deliver to the site's adapters."""
     declared = Declarations(caller, retires=retires and caller.registry.site)
-    return WorkerConfig(
+    config = WorkerConfig(
         caller.store,
         caller.settings,
         caller.registry,
@@ -29,6 +29,15 @@ def job_worker(
         declarations=declared.fingerprints,
         sync_declarations=declared.sync,
     )
+    return _with_alerts(config, caller) if caller.settings.alerts and not caller.store.private else config
+
+
+def _with_alerts(config: WorkerConfig, caller: Caller) -> WorkerConfig:
+    """Even in a worker that leaves rules alone: a site may have no other."""
+    from django_chronis.alerts.channels import alert_adapters  # Late: mail and urllib are slow to import.
+    from django_chronis.alerts.watcher import Watcher
+
+    return replace(config, adapters=[*config.adapters, *alert_adapters(caller.settings)], alerts=Watcher(caller))
 
 
 def consumer(caller: Caller, stream: EventStream) -> WorkerConfig:
@@ -43,5 +52,5 @@ def event_stream(caller: Caller, sink: Sink, route: Route | None = None, limit: 
     if caller.store.private:  # It may be some site's database, whose settings only its workers can tell.
         workers = caller.store.workers.order_by("-started_at")[:20]
         published = (each for worker in workers for each in worker.capabilities.routes if each.adapter)
-        taken = tuple({replace(each, after=()) for each in published})
+        taken = tuple({replace(each, after=()) for each in published if not each.alerts})
     return EventStream(replace(route or Route(), after=taken), sink, limit)

@@ -7,7 +7,8 @@ from functools import partial
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from django_chronis.models import Attempt, Change, Run, Schedule, Tag
+from django_chronis.alert_settings import site_sends_alerts
+from django_chronis.models import Attempt, Change, Incident, Notice, Run, Schedule, Tag
 from django_chronis.statuses import ENDED, UNFINISHED, JobStatus, RunStatus
 from django_chronis.store.store import Store
 
@@ -23,6 +24,7 @@ class Pruned:
 
 def prune(store: Store, before: datetime) -> Iterator[Pruned]:
     """Each step of the iterator is one short transaction."""
+    _prune_alerts(store, before)
     yield from _prune_one_shots(store, before)
     spare = Q(schedule__ended_at__isnull=False) | Q(sequence__lte=F("schedule__last_sequence") - KEPT_RUNS)
     for status in sorted(set(RunStatus) - set(UNFINISHED)):
@@ -45,6 +47,14 @@ def prune(store: Store, before: datetime) -> Iterator[Pruned]:
         count := store.atomically(partial(delete_batch, ids))
     ):
         yield Pruned(schedules=count)
+
+
+def _prune_alerts(store: Store, before: datetime) -> None:
+    """Workers with ALERTS clear these tables themselves. This is for what is left when the setting is taken away."""
+    if not store.private and not site_sends_alerts():
+        for old in store.all(Notice).filter(at__lt=before), store.all(Incident).filter(seen_at__lt=before):
+            if old.exists():
+                store.atomically(partial(store.delete, old))
 
 
 def _prune_one_shots(store: Store, before: datetime) -> Iterator[Pruned]:

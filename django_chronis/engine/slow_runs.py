@@ -1,10 +1,10 @@
-"""Noticing a run that is costing its schedule its slots, as one that hangs with no timeout does."""
+"""Noticing a run that has passed its `slow_after` or, with none set, is costing its schedule its slots."""
 
 import statistics
 from datetime import datetime
 from functools import partial
 
-from django.db.models import F, Sum
+from django.db.models import F, Q, Sum
 
 from django_chronis.models import Run
 from django_chronis.state import transitions
@@ -22,13 +22,20 @@ _BATCH = 100
 def flag_slow_runs(transactions: Transactions, worker: str, now: datetime) -> None:
     """Mark and report, once each, the slow runs of this worker."""
     store = transactions.store
-    overtaken = store.runs.running().filter(worker=worker, slow_since=None, schedule__last_sequence__gt=F("sequence"))
-    for run in overtaken.only("schedule_id", "sequence", "started_at").order_by("started_at")[:_BATCH]:
-        if _is_slow(store, run, now):
+    may_be_slow = Q(schedule__slow_after__isnull=False) | Q(schedule__last_sequence__gt=F("sequence"))
+    runs = store.runs.running().filter(may_be_slow, worker=worker, slow_since=None).order_by("started_at")
+    judged_by_slots = 0
+    for run in runs.only("schedule_id", "sequence", "started_at").annotate(limit=F("schedule__slow_after")):
+        if run.limit is not None:
+            is_slow = run.started_at is not None and (now - run.started_at).total_seconds() > run.limit
+        else:
+            judged_by_slots += 1
+            is_slow = judged_by_slots <= _BATCH and _costs_slots(store, run, now)
+        if is_slow:
             transactions.run(partial(_flag, run))
 
 
-def _is_slow(store: Store, run: Run, now: datetime) -> bool:
+def _costs_slots(store: Store, run: Run, now: datetime) -> bool:
     runs = store.runs.filter(schedule_id=run.schedule_id)
     skipped = runs.filter(sequence__gt=run.sequence, cause=Cause.OVERLAP.value, created_at__gte=run.started_at)
     if run.started_at is None or (skipped.aggregate(slots=Sum("slots"))["slots"] or 0) < SLOTS_LOST:

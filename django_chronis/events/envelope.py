@@ -1,4 +1,4 @@
-"""The two events. Their keys are a contract with consumers."""
+"""A rule's events. Their keys are a contract with consumers."""
 
 import json
 from datetime import datetime
@@ -8,6 +8,7 @@ from django_chronis.models import Run, Schedule
 from django_chronis.timing import format_utc
 
 MISSED = "scheduler.missed"
+ALERT = "scheduler.alert"
 
 
 def fire_event(rule: Schedule, run: Run, now: datetime) -> str:
@@ -24,6 +25,8 @@ def missed_event(rule: Schedule, run: Run, now: datetime) -> str:
 
 def _text(rule: Schedule, event: dict[str, Any]) -> str:
     """One line of ASCII, so that no locale or line splitter can damage it."""
+    if rule.is_alert:  # Its payload is the whole event.
+        return json.dumps(json.loads(rule.payload_json or "{}"))
     event["payload"] = json.loads(rule.payload_json or "{}")
     for label, value in ("namespace", rule.namespace), ("target", rule.target), ("owner", rule.owner):
         if value:

@@ -7,13 +7,12 @@ import json
 import time
 import urllib.error
 import urllib.request
-from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.utils.http import parse_http_date_safe
 
+from django_chronis.alert_settings import URL_FORM, is_http_url
 from django_chronis.events.refusal import DeliveryRefused
 
 
@@ -50,14 +49,9 @@ class Webhook:
 
 def _url(url: object) -> str:
     """Checked now, since a delivery's error would quote it into the run's log."""
-    text = url.strip() if isinstance(url, str) else ""
-    with suppress(ValueError):
-        parts = urlsplit(text)
-        plain = text.isascii() and text.isprintable() and " " not in text
-        has_host = parts.hostname and parts.port != 0 and "@" not in parts.netloc
-        if plain and has_host and parts.scheme in ("http", "https"):
-            return text
-    raise ValueError("its URL must be a percent-encoded http:// or https:// address, with a host and no login.")
+    if not is_http_url(url):
+        raise ValueError(f"its URL must be {URL_FORM}.")
+    return str(url).strip()
 
 
 def _key(secret: object) -> bytes:
@@ -73,6 +67,8 @@ def _key(secret: object) -> bytes:
 
 def _message_id(event: dict[str, Any]) -> str:
     """The same for every delivery of one event. A missed event has no run id to use."""
+    if "alert_id" in event:
+        return str(event["alert_id"])
     identity = f"{event['rule_id']} {event['scheduled_for']}"
     return event.get("run_id") or f"missed_{hashlib.sha256(identity.encode()).hexdigest()[:32]}"
 

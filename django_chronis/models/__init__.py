@@ -1,5 +1,6 @@
 """What is stored."""
 
+from django_chronis.models.alert import Incident, Notice
 from django_chronis.models.change import Change
 from django_chronis.models.dashboard import Dashboard
 from django_chronis.models.owner import Owner
@@ -16,7 +17,9 @@ __all__ = [
     "BlockedRun",
     "Change",
     "Dashboard",
+    "Incident",
     "Job",
+    "Notice",
     "Owner",
     "Queue",
     "Rule",

@@ -15,11 +15,12 @@ from django_chronis.db.storable import LABEL_LENGTH
 
 LANE_LENGTH = 2 * LABEL_LENGTH + 4
 OWNED = "owned"
+ALERTS = "alerts"
 _TEXT = re.compile(r"([+-]?)(\d+)/([^/]*)/(.*)", re.DOTALL)
 
 
 class Lane(NamedTuple):
-    """A job's lane has a queue, and its `work` is the function. A rule's has no queue, and `work` is OWNED or empty."""
+    """A job's lane has a queue, and its `work` is the function. A rule's has none, and OWNED, ALERTS or no work."""
 
     priority: int
     queue: str

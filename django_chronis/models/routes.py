@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from django.db.models import Q
 
-from django_chronis.models.lanes import OWNED, Lane
+from django_chronis.models.lanes import ALERTS, OWNED, Lane
 from django_chronis.models.schedule import Schedule
 
 
@@ -19,10 +19,12 @@ class Route:
     owner: str | None = None
     unowned_only: bool = False
     after: tuple["Route", ...] = ()  # Routes that choose first.
+    alerts: bool = False  # It takes only the rules that carry alerts, which no other route takes.
 
     def matches(self, rule: Schedule) -> bool:
         return (
-            (not self.namespaces or rule.namespace in self.namespaces)
+            rule.is_alert == self.alerts
+            and (not self.namespaces or rule.namespace in self.namespaces)
             and (not self.targets or rule.target in self.targets)
             and (self.owner is None or rule.owner == self.owner)
             and not (self.unowned_only and rule.owner)
@@ -30,7 +32,7 @@ class Route:
         )
 
     def may_use(self, lane: Lane) -> bool:
-        if lane.queue or any(route.takes_all for route in self.after):
+        if lane.queue or (lane.work == ALERTS) != self.alerts or any(route.takes_all for route in self.after):
             return False
         return not self.unowned_only if lane.work == OWNED else self.owner is None
 
@@ -50,4 +52,4 @@ class Route:
     def from_dict(cls, data: dict[str, Any]) -> Self:
         after = tuple(cls.from_dict(each) for each in data["after"])
         labels = tuple(data["namespaces"]), tuple(data["targets"])
-        return cls(data["adapter"], *labels, data["owner"], data["unowned_only"], after)
+        return cls(data["adapter"], *labels, data["owner"], data["unowned_only"], after, data.get("alerts", False))

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django_chronis.db.storable import LABEL_LENGTH, TITLE_LENGTH
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo, Skip
-from django_chronis.models.lanes import LANE_LENGTH, OWNED, Lane
+from django_chronis.models.lanes import ALERTS, LANE_LENGTH, OWNED, Lane
 from django_chronis.models.schema import ExactField, SparseIndex, UnicodeCharField, UnicodeTextField
 from django_chronis.models.tag import Tag, digest
 from django_chronis.models.windows import SkipWindow, dump_windows, load_windows
@@ -163,6 +163,11 @@ class Schedule(models.Model):
         return self.kind == _RULE
 
     @property
+    def is_alert(self) -> bool:
+        """A rule that carries an alert. No caller can give a rule a queue, so none can pass for one."""
+        return self.queue == ALERTS and self.is_rule
+
+    @property
     def is_enqueued(self) -> bool:
         """Whether a task's `enqueue` made it."""
         return self.task_backend is not None and self.job_id.startswith(TASK_ID_PREFIX)
@@ -212,11 +217,11 @@ class Schedule(models.Model):
     def is_beyond_first_release(self) -> bool:
         """Whether a worker of release 0.1.0 would run it wrongly, or not at all."""
         new_state = self.task_backend or self.lock or self.queue_paused_at or (self.windows_json and self.skips)
-        return self.trigger_type not in FIRST_RELEASE_TYPES or bool(new_state)
+        return self.trigger_type not in FIRST_RELEASE_TYPES or bool(new_state or self.slow_after or self.is_alert)
 
     def own_lane(self) -> str:
         queue, work = ("", OWNED if self.owner else "") if self.is_rule else (self.queue, self.function or "")
-        text = Lane(self.priority, queue, work, self.is_beyond_first_release).text
+        text = Lane(self.priority, queue, ALERTS if self.is_alert else work, self.is_beyond_first_release).text
         return text if len(text) <= LANE_LENGTH else text.removeprefix("+")  # The longest names leave no room for it.
 
     def stored_trigger(self) -> Trigger:

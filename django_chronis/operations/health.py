@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.db.models import Exists, OuterRef
+
 from django_chronis.conf import site_settings
 from django_chronis.limits import Limit
-from django_chronis.models import Queue, Worker
+from django_chronis.models import Queue, Run, Worker
 from django_chronis.models.queue import EVERYTHING
 from django_chronis.state import limits
 from django_chronis.state.limits import Starts
+from django_chronis.statuses import Cause
 from django_chronis.store.store import Store
 from django_chronis.timing import describe_duration, format_utc
 
@@ -27,16 +30,21 @@ class Waiting:
     since: datetime
     served: bool
     limited: bool  # Its queue has a limit, and runs are being started under it.
+    lanes: tuple[str, ...] = ()
+
+    def is_overdue(self, now: datetime) -> bool:
+        return not (self.served and self.limited) and now - self.since > LONG_OVERDUE
 
 
 @dataclass(frozen=True)
 class SlowRun:
-    """A run that is under way, and has been found to cost its schedule its slots."""
+    """A run that is under way, and has been found to be slow."""
 
     run_id: str
     job_id: str
     started_at: datetime
     slow_since: datetime
+    costs_slots: bool = True  # Else it has only passed its `slow_after`.
 
 
 @dataclass(frozen=True)
@@ -52,35 +60,61 @@ class Health:
 
 def health(store: Store) -> Health:
     now = store.now()
-    workers = [each for each in store.workers.live(now).order_by("started_at") if each.is_polling(now)]
+    workers = _polling(store, now)
     waiting = _waiting(store, workers, now)
-    slow = store.runs.running().exclude(slow_since=None).order_by("slow_since")[:_MOST_SLOW_RUNS]
-    found: Iterable[Any] = slow.values_list("id", "schedule__job_id", "started_at", "slow_since")
-    slow_runs = [SlowRun(*each) for each in found]
+    slow_runs = _slow_runs(store)
     trouble = _trouble(store, workers, waiting, now)
     count = f"{len(workers)} worker{' is' if len(workers) == 1 else 's are'} polling"
     sentences = [
         trouble
         or f"{count if workers else 'A worker polled moments ago, and has stopped'}, and no job is long overdue."
     ]
-    sentences += [
-        f"{each.job_id} is slow, and its later slots are being skipped ({each.run_id})." for each in slow_runs[:3]
-    ]
+    sentences += map(_slow, slow_runs[:3])
     paused = [each for each in store.all(Queue).order_by("name") if each.is_paused(now)]
     sentences += map(_paused, paused[:3])
-    stuck = any(now - each.slow_since > LONG_OVERDUE for each in slow_runs)
+    stuck = any(each.costs_slots and now - each.slow_since > LONG_OVERDUE for each in slow_runs)
     return Health(trouble is None and not stuck, " ".join(sentences), now, workers, waiting, slow_runs, paused)
+
+
+def waiting_jobs(store: Store, now: datetime) -> list[Waiting]:
+    return _waiting(store, _polling(store, now), now)
+
+
+def _polling(store: Store, now: datetime) -> list[Worker]:
+    return [each for each in store.workers.live(now).order_by("started_at") if each.is_polling(now)]
+
+
+def _slow_runs(store: Store) -> list[SlowRun]:
+    skipped = Run.objects.filter(
+        schedule_id=OuterRef("schedule_id"), sequence__gt=OuterRef("sequence"), cause=Cause.OVERLAP.value
+    )
+    slow = store.runs.running().exclude(slow_since=None).annotate(skips=Exists(skipped)).order_by("slow_since")
+    columns = "id", "schedule__job_id", "started_at", "slow_since", "skips", "schedule__slow_after"
+    found: Iterable[Any] = slow.values_list(*columns)[:_MOST_SLOW_RUNS]
+    return [SlowRun(run, job, start, since, skips or limit is None) for run, job, start, since, skips, limit in found]
+
+
+def _slow(run: SlowRun) -> str:
+    why = "its later slots are being skipped" if run.costs_slots else "has passed its slow_after"
+    return f"{run.job_id} is slow, and {why} ({run.run_id})."
 
 
 def _waiting(store: Store, workers: list[Worker], now: datetime) -> list[Waiting]:
     oldest: dict[tuple[str, str], datetime] = {}
+    lanes: dict[tuple[str, str], set[str]] = {}
     for lane, _, at in store.heads():
         if lane.queue and at <= now:
             oldest[lane.work, lane.queue] = min(at, oldest.get((lane.work, lane.queue), at))
+            lanes.setdefault((lane.work, lane.queue), set()).add(lane.text)
     in_use = _limits_in_use(store, {queue for _, queue in oldest}, now)
     return [
         Waiting(
-            function, queue, at, any(each.capabilities.serves_job(function, queue) for each in workers), queue in in_use
+            function,
+            queue,
+            at,
+            any(each.capabilities.serves_job(function, queue) for each in workers),
+            queue in in_use,
+            tuple(sorted(lanes[function, queue])),
         )
         for (function, queue), at in sorted(oldest.items(), key=lambda item: item[1])
     ]
@@ -111,8 +145,7 @@ def _trouble(store: Store, workers: list[Worker], waiting: list[Waiting], now: d
     for worker in workers:
         if worker.problem:
             return f"The worker {worker.id} is unhealthy. {worker.problem}"
-    first = next((each for each in waiting if not (each.served and each.limited)), None)
-    if first and now - first.since > LONG_OVERDUE:
+    if first := next((each for each in waiting if each.is_overdue(now)), None):
         late = describe_duration((now - first.since).total_seconds() // 60 * 60)
         cause = "the workers are behind" if first.served else f"no worker offers it on the queue {first.queue!r}"
         return f"{first.function} is overdue by {late}: {cause}."

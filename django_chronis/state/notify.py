@@ -26,6 +26,7 @@ _SIGNALS: dict[str, Signal] = {
     RunStatus.SUCCEEDED: signals.run_succeeded,
     RunStatus.HANDED_OFF: signals.run_succeeded,
     RunStatus.MISSED: signals.run_missed,
+    RunStatus.SKIPPED: signals.run_skipped,
     RunStatus.EMITTED: signals.event_emitted,
     **dict.fromkeys(FAILURES, signals.run_failed),
 }
@@ -53,7 +54,7 @@ class Notifier:
     def publish(self, reports: list[Report]) -> None:
         log_reports(self._callbacks.run_log, reports)
         ended = (each for each in reports if each.news is News.ENDED)
-        wanted = []
+        wanted = [each for each in reports if each.news is News.SLOW] if signals.run_slow.receivers else []
         for report in ended:
             if report.run is None:
                 continue
@@ -71,8 +72,11 @@ class Notifier:
         schedule, run = report.schedule, report.run
         assert run is not None
         job = schedule.info()
-        for signal in _signals(run):
+        is_slow = report.news is News.SLOW
+        for signal in (signals.run_slow,) if is_slow else _signals(run):
             self._call(partial(signal.send_robust, Schedule, run=run.info(job.job_id), job=job))
+        if is_slow:
+            return
         if task := self._task(schedule, run):
             try:
                 self._call(_task_signals().send_finished, task, schedule, run, report.exception)

@@ -17,7 +17,9 @@ BATCH = 500
 
 
 def pauses_of(schedule: Schedule, queues: Sequence[Queue]) -> list[Queue]:
-    """Those of the queues that are the schedule's. A rule has none but EVERYTHING."""
+    """Those of the queues that are the schedule's. A rule has none but EVERYTHING, and an alert not even that."""
+    if schedule.is_alert:
+        return []
     return [
         each for each in queues if each.name == EVERYTHING or (each.name == schedule.queue and not schedule.is_rule)
     ]

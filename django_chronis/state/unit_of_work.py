@@ -12,10 +12,13 @@ from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
 
+from django_chronis.alert_settings import site_sends_alerts
 from django_chronis.db.clock import Clock
 from django_chronis.db.rows import M
-from django_chronis.models import Change, Run, Schedule, Tally
+from django_chronis.models import Change, Notice, Run, Schedule, Tally
+from django_chronis.models.alert import Problem
 from django_chronis.models.run import run_ids
+from django_chronis.state.notices import Occurrence, notices_of, problem_of_ending
 from django_chronis.state.open_runs import OpenRuns
 from django_chronis.state.totals import totals_of
 from django_chronis.store.rows import Rows, Tracked
@@ -128,6 +131,7 @@ class Transactions:
             result = work(unit)
             for total in totals_of(each.run for each in unit.reports if each.run and each.news is News.ENDED):
                 unit.add(Tally, **total)
+            _add_notices(unit)
             if self.wakes_workers:
                 wake_workers(self.store, unit.earliest_due())
             unit.save()
@@ -137,3 +141,18 @@ class Transactions:
         if reports:
             self.store.after_commit(partial(self.publish, reports))
         return result
+
+
+_PROBLEMS = {News.SLOW: Problem.SLOW, News.BROKEN: Problem.BROKEN}
+
+
+def _add_notices(unit: UnitOfWork) -> None:
+    if not unit.reports or unit.store.private or not site_sends_alerts():
+        return
+    found = []
+    for each in unit.reports:
+        ended = each.run if each.news is News.ENDED else None
+        if problem := problem_of_ending(each.schedule, ended) if ended else _PROBLEMS.get(each.news):
+            found.append(Occurrence(problem, each.schedule, each.run))
+    for notice in notices_of(found, unit.now):
+        unit.add(Notice, **notice)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Sum
+from django.db.models import Min, Sum
 from django.http import HttpResponse
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric, SummaryMetricFamily
@@ -12,6 +12,7 @@ from prometheus_client.registry import Collector
 from django_chronis import operations
 from django_chronis.conf import site_settings
 from django_chronis.models import Tally
+from django_chronis.operations.declarations import RETIRED
 from django_chronis.statuses import UNFINISHED, JobStatus, RunStatus
 from django_chronis.store.store import Store
 
@@ -33,6 +34,24 @@ class _Scheduler(Collector):
         yield from self._outcomes()
         yield from self._counts()
         yield from self._queues()
+        yield from self._declared_jobs()
+
+    def _declared_jobs(self) -> Iterator[Metric]:
+        """Only these have a series each: the code bounds their number."""
+        declared = self.store.schedules.filter(declaration__isnull=False).exclude(declaration=RETIRED)
+        jobs = list(declared.order_by("job_id").values_list("id", "job_id", "last_success_at", "active_runs"))
+        running = self.store.runs.unfinished_of([key for key, _, _, active in jobs if active]).running()
+        started, now = dict(running.values_list("schedule_id").annotate(Min("started_at"))), self.store.now()
+        succeeded = GaugeMetricFamily(
+            "chronis_job_last_success_timestamp_seconds", "When it last succeeded, or 0.", labels=["job_id"]
+        )
+        age = GaugeMetricFamily(
+            "chronis_job_running_seconds", "The age of its oldest running attempt, or 0.", labels=["job_id"]
+        )
+        for key, job_id, last_success, _ in jobs:
+            succeeded.add_metric([job_id], last_success.timestamp() if last_success else 0)
+            age.add_metric([job_id], max((now - started.get(key, now)).total_seconds(), 0))
+        yield from (succeeded, age)
 
     def _queues(self) -> Iterator[Metric]:
         now = self.store.now()

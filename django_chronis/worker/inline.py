@@ -32,6 +32,16 @@ def drain(engine: Engine) -> datetime | None:
     return poll.next_at
 
 
+def drain_with_alerts(engine: Engine) -> datetime | None:
+    """`drain`, and deliver the alerts that are due too."""
+    due = drain(engine)
+    if (alerts := engine.config.alerts) is None:
+        return due
+    while (check := alerts.check(engine.transactions)).worked:
+        due = drain(engine)
+    return min(filter(None, (due, check.next_at)), default=None)
+
+
 def store_outcomes(engine: Engine) -> None:
     for _ in range(100):  # What stays locked for longer is left to be recovered.
         if not engine.completer.store_batch():

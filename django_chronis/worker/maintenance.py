@@ -18,7 +18,10 @@ _ENDED_WORKERS_KEPT = timedelta(days=1)
 
 
 class Maintenance:
-    def __init__(self, engine: Engine) -> None:
+    """`due_by` is set for a worker that does only what is due by then."""
+
+    def __init__(self, engine: Engine, due_by: datetime | None = None) -> None:
+        self._due_by = due_by
         self._engine, self._store, self._lease = engine, engine.store, engine.lease
         self._often = min(engine.lease.seconds / 3, 5)
         tasks = (
@@ -27,6 +30,7 @@ class Maintenance:
             self.flag_slow_runs,
             self.merge_totals,
             self.mend_schedules,
+            *((self.raise_alerts, self.fetch_heartbeat) if engine.config.alerts else ()),
         )
         self._due = dict.fromkeys(tasks, 0.0)
         self._merged_at: datetime | None = None
@@ -63,6 +67,20 @@ class Maintenance:
     def flag_slow_runs(self) -> float:
         if self._engine.executions():
             flag_slow_runs(self._engine.transactions, self._lease.id, self._store.now())
+        return self._often
+
+    def raise_alerts(self) -> float:
+        engine = self._engine
+        assert engine.config.alerts is not None
+        worked, next_at = engine.config.alerts.check(engine.transactions, self._due_by)
+        if worked:
+            engine.pacing.poll_now.set()
+            return 0
+        return min(self._often, max((next_at - self._store.now()).total_seconds(), 0)) if next_at else self._often
+
+    def fetch_heartbeat(self) -> float:
+        if (alerts := self._engine.config.alerts) and self._lease.is_polling:
+            alerts.beat()
         return self._often
 
     def merge_totals(self) -> float:

@@ -3,7 +3,9 @@
 import os
 import threading
 from collections.abc import Callable
+from datetime import datetime
 from enum import IntEnum
+from functools import partial
 
 from django.db import Error
 
@@ -61,20 +63,21 @@ class WorkerProcess:
 
     def start(self) -> None:
         """Raises if the database cannot be used. After that, trouble is logged and outlasted."""
-        engine, maintenance = self._engine, Maintenance(self._engine)
+        engine = self._engine
         try:
             engine.lease.join(engine.capabilities())
             engine.config.sync_declarations()
             if self._once:
                 correct_stored_slots(engine.transactions)
-                maintenance.mend_schedules()
-                maintenance.recover()
+                Maintenance(engine).mend_schedules()
+                Maintenance(engine).recover()
                 store_outcomes(engine)
-            poller = Poller(engine, engine.clock.now() if self._once else None, lambda: self._move_to(Stage.DONE))
+            due_by = engine.clock.now() if self._once else None
+            poller = Poller(engine, due_by, partial(self._finish, due_by))
         except BaseException:
             self._ended.set()
             raise
-        self._loops = self._make_loops(poller, maintenance)
+        self._loops = self._make_loops(poller, Maintenance(engine, due_by))
         for loop in self._loops:
             loop.start()
         threading.Thread(target=self._supervise, args=[poller], name="chronis-worker", daemon=True).start()
@@ -101,6 +104,14 @@ class WorkerProcess:
     def _move_to(self, stage: Stage, within: float = float("inf")) -> None:
         self._stage, self._wait_until = max(self._stage, stage), min(self._wait_until, elapsed() + within)
         self._leaving.set()
+
+    def _finish(self, due_by: datetime | None) -> None:
+        """There is no more to do, unless what was done has raised an alert."""
+        if alerts := self._engine.config.alerts:
+            if alerts.check(self._engine.transactions, due_by, gathers=False).worked:
+                return
+            alerts.beat()
+        self._move_to(Stage.DONE)
 
     def _make_loops(self, poller: Poller, maintenance: Maintenance) -> list[Loop]:
         engine, store, lease = self._engine, self._store, self._engine.lease
@@ -189,6 +200,8 @@ class WorkerProcess:
             logger.error("%d outcomes could not be stored, and will be recorded as lost.", len(engine.completions))
         while self._once and self._stage is Stage.DONE and self._pruner.prune_a_batch():
             pass
+        if self._stage is Stage.DONE and engine.config.alerts:
+            engine.config.alerts.close()
         # In a thread, since a database that does not answer must not hold up the exit.
         last = threading.Thread(target=self._leave, name="chronis-leave", daemon=True)
         last.start()

@@ -19,7 +19,7 @@ FORMAT = 2  # The newest. A record that release 0.1.0 can read is still written 
 LABELS = ("owner", "key", "namespace", "target", "function")
 JSON_FIELDS = ("payload", "args", "kwargs", "metadata")
 TIMING_STATE = {1: "random_plan", 2: "timing_state"}  # The key for it, by format.
-_SINCE_FORMAT_2 = frozenset({"snoozed_slot", "cause", "windows", *EXCLUSION_ARGS})
+_SINCE_FORMAT_2 = frozenset({"snoozed_slot", "cause", "windows", "slow_after", *EXCLUSION_ARGS})
 STATE_TIMES = (
     "created_at",
     "updated_at",
@@ -42,11 +42,11 @@ _BATCH = 1000
 
 
 def export_records(caller: Caller) -> Iterator[dict[str, Any]]:
-    """Every job and rule, ended ones too, in order of creation. What has its default value is left out."""
+    """Every job and rule, ended ones too, in order of creation. Alerts, and default values, are left out."""
     blank, last = vars(Schedule()), 0
     while batch := list(visible(caller).filter(id__gt=last).order_by("id")[:_BATCH]):
         _take_back_last_slots(caller, batch)
-        yield from (_record(schedule, blank) for schedule in batch)
+        yield from (_record(schedule, blank) for schedule in batch if not schedule.is_alert)
         last = batch[-1].id
 
 

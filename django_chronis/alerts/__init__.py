@@ -1,0 +1,1 @@
+"""Telling a site's operators that something has gone wrong, and that it is right again."""

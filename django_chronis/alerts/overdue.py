@@ -1,0 +1,36 @@
+"""The jobs that are overdue. No transaction causes that, so it is looked for."""
+
+import json
+from datetime import datetime
+
+from django_chronis.models import Notice
+from django_chronis.models.alert import MOST_NAMED, Problem
+from django_chronis.operations.health import LONG_OVERDUE, Waiting
+from django_chronis.state.notices import named
+from django_chronis.store.store import Store
+from django_chronis.timing import format_utc
+
+COUNT_CAP = 10_000  # For one function and queue, so that a backlog of any size is a bounded read.
+
+
+def overdue_notices(store: Store, waiting: list[Waiting], now: datetime) -> dict[str, Notice]:
+    """By subject, a notice that is not stored for each function and queue that the health check finds overdue."""
+    notices = {}
+    for each in waiting:
+        if each.is_overdue(now) and (keys := _overdue_keys(store, each, now)):
+            why = "the workers are behind" if each.served else f"no worker offers it on the queue {each.queue!r}"
+            cause = f"{each.function} has been due since {format_utc(each.since)}: {why}."
+            first = list(store.schedules.filter(id__in=keys[:MOST_NAMED]).order_by("id"))
+            names = json.dumps([named(job, None, cause) for job in first])
+            subject = f"lane:{each.queue}/{each.function}"
+            notices[subject] = Notice(
+                problem=Problem.OVERDUE.value, subject=subject, count=len(keys), named_json=names, at=now
+            )
+    return notices
+
+
+def _overdue_keys(store: Store, waiting: Waiting, now: datetime) -> list[int]:
+    before = now - LONG_OVERDUE
+    jobs = store.schedules.filter(lane__in=waiting.lanes, due_at__lt=before).values_list("id", flat=True)
+    runs = store.runs.filter(lane__in=waiting.lanes, ready_at__lt=before).values_list("schedule_id", flat=True)
+    return list(dict.fromkeys([*runs[:COUNT_CAP], *jobs[:COUNT_CAP]]))[:COUNT_CAP]

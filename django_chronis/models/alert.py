@@ -1,0 +1,59 @@
+"""What alerts are made from. Neither table has a foreign key, so whatever deletes a schedule need not know of them."""
+
+from enum import StrEnum
+
+from django.db import models
+
+from django_chronis.db.storable import LABEL_LENGTH
+from django_chronis.models.schema import ExactField, SparseIndex, UnicodeTextField
+
+SUBJECT_LENGTH = 2 * LABEL_LENGTH + 10
+MOST_NAMED = 10  # Of the schedules that one alert counts.
+
+
+class Problem(StrEnum):
+    FAILED = "failed"
+    MISSED = "missed"
+    OVERDUE = "overdue"
+    SLOW = "slow"
+    BROKEN = "broken"
+    RECOVERED = "recovered"
+
+
+class Notice(models.Model):
+    """A problem, written in the transaction that caused it. It is deleted once it has been added to an Incident."""
+
+    id = models.BigAutoField(primary_key=True)
+    problem = models.CharField(max_length=16)
+    subject = ExactField(max_length=SUBJECT_LENGTH)  # A repeating schedule, or all the one-shots of a function.
+    schedule_id = models.BigIntegerField(null=True)  # Set for a repeating schedule.
+    count = models.BigIntegerField(default=1)
+    named_json = UnicodeTextField()  # The first few of the schedules that it counts.
+    at = models.DateTimeField()
+
+    class Meta:
+        app_label = "django_chronis"
+        default_permissions = ()
+
+
+class Incident(models.Model):
+    """One problem of one subject, from its first notice until a while after it is over.
+
+    A row with no problem is a lock, or holds in `told_at` when something was last sent.
+    """
+
+    id = ExactField(primary_key=True, max_length=SUBJECT_LENGTH + 20)  # The problem, a colon and the subject.
+    problem = models.CharField(max_length=16, null=True)
+    schedule_id = models.BigIntegerField(null=True)
+    count = models.BigIntegerField(default=0)
+    named_json = UnicodeTextField(default="[]")
+    seen_at = models.DateTimeField(null=True)  # When the problem last occurred.
+    due_at = models.DateTimeField(null=True)  # When to tell of it. NULL while there is nothing new to tell.
+    told_at = models.DateTimeField(null=True)
+    recovered_at = models.DateTimeField(null=True)
+    relapsed = models.BooleanField(default=False)  # It came back soon after a recovery.
+
+    class Meta:
+        app_label = "django_chronis"
+        default_permissions = ()
+        indexes = [SparseIndex(fields=["due_at"], present="due_at", name="chronis_untold")]
