@@ -62,11 +62,13 @@ def follow_schedules(store: Store, now: datetime) -> None:
         store.delete(batch)
 
 
-def next_quiet_at(store: Store, now: datetime) -> datetime | None:
-    """When the next incident that has relapsed may count as over."""
-    waiting = incidents(store).filter(relapsed=True, recovered_at=None, seen_at__gt=now - QUIET)
-    seen_at: datetime | None = waiting.aggregate(first=Min("seen_at"))["first"]
-    return seen_at and seen_at + QUIET
+def quiet_times(store: Store, now: datetime) -> list[datetime]:
+    """When the next incident that has relapsed may count as over, and when the next may be forgotten."""
+    firsts = incidents(store).aggregate(
+        seen=Min("seen_at", filter=Q(relapsed=True, recovered_at=None, seen_at__gt=now - QUIET)),
+        told=Min("told_at", filter=Q(told_at__gt=now - QUIET)),
+    )
+    return [at + QUIET for at in firsts.values() if at]
 
 
 def _recover(rows: QuerySet[Incident], now: datetime) -> None:

@@ -32,9 +32,8 @@ class Watcher:
             return AlertCheck()
         store, now = self._store, self._store.now()
         with self._turn:
-            waiting = waiting_jobs(store, now)
-            overdue = overdue_notices(store, waiting, now)
-            times = [each.since + LONG_OVERDUE + TICK for each in waiting]
+            times = [at + LONG_OVERDUE + TICK for lane, _, at in store.heads() if lane.queue]
+            overdue = overdue_notices(store, waiting_jobs(store, now), now) if times and min(times) <= now else {}
             worked = False
             if overdue or store.all(Notice).exists() or incidents.incidents(store).exists():
                 worked, more = transactions.run(partial(self._raise, overdue, due_by, gathers))
@@ -72,4 +71,4 @@ class Watcher:
         for problem in due:
             event = telling.take_alert(store, problem, self._settings.get("SITE_URL") or "", now)
             store_alert(unit, self._caller, event, due_by or now)
-        return has_more or bool(due), [*times.values(), *filter(None, [incidents.next_quiet_at(store, now)])]
+        return has_more or bool(due), [*times.values(), *incidents.quiet_times(store, now)]

@@ -86,7 +86,7 @@ def test_slow_after_is_exported_as_format_2_and_read_back(clock):
 
 
 def test_declared_jobs_have_their_last_success_and_their_running_time_as_metrics(clock):
-    @scheduler.every(hours=1).config(job_id="etl").job
+    @scheduler.every(hours=1).config(job_id="etl")
     def etl():
         pass
 
