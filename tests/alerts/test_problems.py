@@ -106,13 +106,14 @@ def test_a_row_that_cannot_be_read_is_broken(alerting):
     assert told(clock) == [("11:00:10", "note is broken")]
 
 
-def test_jobs_that_fail_together_are_counted_in_one_alert(alerting, mailoutbox):
+def test_jobs_that_fail_together_are_counted_in_one_alert(alerting, mailoutbox, monkeypatch):
+    monkeypatch.setattr("django_chronis.alerts.incidents._BATCH", 10)
     clock = alerting()
-    scheduler.create_many(scheduler.every(hours=1).config(job_id=f"j{n}").prepare("fail") for n in range(600))
+    scheduler.create_many(scheduler.every(hours=1).config(job_id=f"j{n}").prepare("fail") for n in range(25))
     clock.advance(hours=2, minutes=5)
-    assert told(clock) == [("11:00:10", "600 jobs failed")]
+    assert told(clock) == [("11:00:10", "25 jobs failed")]
     assert len(clock.events[0]["jobs"]) == 10
-    assert "And 590 more." in mailoutbox[0].body
+    assert "And 15 more." in mailoutbox[0].body
 
 
 def test_alerts_of_one_problem_are_a_minute_apart(alerting):
