@@ -4,7 +4,7 @@ import logging
 from contextlib import suppress
 
 from django_chronis.logs import RUN_LINE, written_together
-from django_chronis.models import Run
+from django_chronis.models import Run, Schedule
 from django_chronis.state.unit_of_work import News, Report
 from django_chronis.statuses import FAILURES, RunStatus
 from django_chronis.timing import describe_duration, format_utc
@@ -58,17 +58,18 @@ def _message(report: Report) -> tuple[str, tuple[object, ...]]:
     name = schedule.job_id if plain else f"{schedule.job_id} ({schedule.function})"
     # Error trackers group records by their template, so each kind of ending has its own.
     ended = run.status.replace("_", " ") if report.news is News.ENDED else _HAPPENED[report.news]
-    return f"%s {ended}%s [%s, due %s]", (name, _details(report.news, run), run.id, format_utc(run.scheduled_for))
+    return f"%s {ended}%s [%s, due %s]", (name, _details(report.news, schedule, run), run.id, format_utc(run.scheduled_for))
 
 
-def _details(news: News, run: Run) -> str:
+def _details(news: News, schedule: Schedule, run: Run) -> str:
     said = run.error or run.reason
     error = " ".join(said[:300].split()) if said else ""
     if news is News.WILL_RETRY and run.due_at:
         return f" {run.attempt}, and tries again at {format_utc(run.due_at)}: {error}"
     if news is News.SLOW and run.slow_since and run.started_at:
         took = describe_duration(round((run.slow_since - run.started_at).total_seconds()))
-        return f": it has run for {took}, and later slots are being skipped. If it hangs, give it a timeout"
+        why = "which is past its slow_after" if schedule.slow_after else "and later slots are being skipped"
+        return f": it has run for {took}, {why}. If it hangs, give it a timeout"
     if news is News.PUT_OFF and run.due_at:
         return f" until {format_utc(run.due_at)}"
     what = f" {run.slots} slots" if run.slots > 1 and not run.attempt else ""

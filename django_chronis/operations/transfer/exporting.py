@@ -56,7 +56,7 @@ def _take_back_last_slots(caller: Caller, batch: list[Schedule]) -> None:
     for run in list(caller.store.runs.unfinished_of(list(spent))) if spent else ():
         schedule = spent[run.schedule_id]
         # A job that has started must not start again. An event may come twice, but must come.
-        if schedule.is_rule or (run.status == RunStatus.PENDING and not run.attempt):
+        if schedule.is_rule or (run.status == RunStatus.PENDING and not run.has_begun):
             schedule.next_slot, schedule.slots_run = run.scheduled_for, max(schedule.slots_run - 1, 0)
 
 
