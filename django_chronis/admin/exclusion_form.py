@@ -9,9 +9,9 @@ from django.utils.translation import gettext_lazy as _
 from django_chronis.admin.fields import text_area
 from django_chronis.admin.timing_fields import WEEKDAY_CHOICES, WEEKDAYS, Excluded, ExcludedHolidays, ExcludedWeekdays
 from django_chronis.admin.timing_kinds import given
+from django_chronis.db.storable import decoded
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
-from django_chronis.models.schedule import decoded
 from django_chronis.timing.exclusion_syntax import parse_exclusions
 
 EXCLUDE_BOXES = ("excluded_weekdays", "excluded_dates", "excluded_holidays", "excluded_hours")

@@ -15,8 +15,8 @@ from django.utils.translation import ngettext
 from django_chronis.admin import cells
 from django_chronis.admin.labels import CHANGES, STATUSES, TONES
 from django_chronis.admin.visit import Visit, kind_of
+from django_chronis.db.storable import decoded
 from django_chronis.models import Change, Run, Schedule, Worker
-from django_chronis.models.schedule import decoded
 from django_chronis.statuses import SUCCESSES, UNFINISHED, RunStatus
 
 STRIP_LENGTH = 10

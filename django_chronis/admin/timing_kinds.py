@@ -9,9 +9,9 @@ from typing import Any
 from django.utils.translation import gettext_lazy as _
 
 from django_chronis.admin.timing_fields import WEEKDAYS
+from django_chronis.db.storable import decoded
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
-from django_chronis.models.schedule import decoded
 from django_chronis.timing import describe_duration, parse_time, parse_zone
 
 Values = Mapping[str, Any]

@@ -6,9 +6,9 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from django_chronis.db.rows import copied
+from django_chronis.db.storable import decoded
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Run, Schedule
-from django_chronis.models.schedule import decoded
 from django_chronis.operations import Caller, reason_for
 from django_chronis.timing import describe_duration, given_exclusions
 

@@ -83,3 +83,14 @@ def result_text(value: Any) -> str | None:
     # Quoting the cut text again can double it.
     start = text.encode()[: OUTPUT_BYTES // 2 - 16].decode(errors="ignore")
     return _encode(start + " [... cut]")
+
+
+def decoded(text: str | None, otherwise: Any) -> Any:
+    """Stored JSON, or `otherwise` if it is missing, damaged or of another type."""
+    if text == "{}" and otherwise == {}:
+        return otherwise
+    try:
+        value = otherwise if text is None else json.loads(text)
+    except ValueError:
+        return otherwise
+    return value if otherwise is None or type(value) is type(otherwise) else otherwise

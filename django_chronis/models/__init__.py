@@ -3,10 +3,11 @@
 from django_chronis.models.alert import Incident, Notice
 from django_chronis.models.change import Change
 from django_chronis.models.dashboard import Dashboard
+from django_chronis.models.kinds import Job, Rule
 from django_chronis.models.owner import Owner
 from django_chronis.models.queue import Queue
 from django_chronis.models.run import Attempt, Run
-from django_chronis.models.schedule import Job, Rule, Schedule
+from django_chronis.models.schedule import Schedule
 from django_chronis.models.semaphore import BlockedRun, Semaphore
 from django_chronis.models.tag import Tag
 from django_chronis.models.tally import Tally

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
 from django_chronis.db.rows import column_names
+from django_chronis.db.storable import decoded
 from django_chronis.infos import JobInfo
-from django_chronis.models.schedule import Schedule, decoded
+from django_chronis.models.schedule import Schedule
 
 _OWN = ("id", "job_id", "name", "owner", "args_json", "kwargs_json", "metadata_json")
 

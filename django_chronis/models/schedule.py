@@ -1,4 +1,3 @@
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -8,7 +7,7 @@ from zoneinfo import ZoneInfo
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from django_chronis.db.storable import LABEL_LENGTH, TITLE_LENGTH
+from django_chronis.db.storable import LABEL_LENGTH, TITLE_LENGTH, decoded
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo, Skip
 from django_chronis.models.lanes import ALERTS, LANE_LENGTH, OWNED, Lane
@@ -310,44 +309,3 @@ class Schedule(models.Model):
 
 
 _STATUSES = frozenset(JobStatus)
-
-
-def decoded(text: str | None, otherwise: Any) -> Any:
-    if text == "{}" and otherwise == {}:
-        return otherwise
-    try:
-        value = otherwise if text is None else json.loads(text)
-    except ValueError:
-        return otherwise
-    return value if otherwise is None or type(value) is type(otherwise) else otherwise
-
-
-class _OfKind(models.Manager["Schedule"]):
-    def get_queryset(self) -> ScheduleQuerySet:
-        return ScheduleQuerySet(self.model, using=self._db).filter(kind=self.model._meta.model_name)
-
-
-class Job(Schedule):
-    """A schedule that calls a registered function."""
-
-    objects = _OfKind()  # type: ignore[misc]
-
-    class Meta:
-        app_label = "django_chronis"
-        proxy = True
-        verbose_name = _("job")
-        verbose_name_plural = _("jobs")
-        permissions = [("operate_job", "Can pause, resume, snooze, run and cancel job")]
-
-
-class Rule(Schedule):
-    """A schedule that emits an inert event."""
-
-    objects = _OfKind()  # type: ignore[misc]
-
-    class Meta:
-        app_label = "django_chronis"
-        proxy = True
-        verbose_name = _("rule")
-        verbose_name_plural = _("rules")
-        permissions = [("operate_rule", "Can pause, resume, snooze, fire and cancel rule")]

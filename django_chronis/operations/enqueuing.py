@@ -5,10 +5,11 @@ import secrets
 import time
 from collections.abc import Mapping
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django_chronis.db.rows import copied
-from django_chronis.models import Run, Schedule
+from django_chronis.models import Queue, Run, Schedule
 from django_chronis.models.schedule import TASK_ID_PREFIX
 from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
@@ -17,6 +18,10 @@ from django_chronis.operations.queries import with_id
 from django_chronis.operations.spec.draft import build
 from django_chronis.operations.spec.options import set_fields
 from django_chronis.options import NOW
+from django_chronis.state import transitions
+from django_chronis.state.queue_pauses import follow_queue
+from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.store.batches import BatchRows
 from django_chronis.timing import parse_time, parse_zone
 
 _MOST_PATTERNS = 1000
@@ -47,7 +52,25 @@ def enqueue(
     text = json.dumps(when.isoformat())
     draft.trigger_args_json, draft.trigger_spec = f'{{"when": {text}}}', f'{{"at": {text.replace("+00:00", "Z")}}}'
     draft.next_slot = draft.due_at = max(when, now)  # A time long past must not put it ahead of those that wait.
+    if caller.store.dialect.inserts_in_one_statement:
+        return _insert_with_no_transaction(caller, draft, now)
     return caller.transact(lambda unit: insert(unit, caller, draft), savepoint=False, in_bulk=True)
+
+
+def _insert_with_no_transaction(caller: Caller, job: Schedule, now: datetime) -> Schedule:
+    """BEGIN and COMMIT would be two more round trips. A task has no owner and no tags, so it needs no other write."""
+    rows = BatchRows(caller.store)
+    unit = UnitOfWork(rows, now)
+    transitions.reconcile(unit, job)
+    if rows.insert_schedule(job, unit.make_change(job, "create", caller.name, caller.audited_actor)):
+        caller.transact(partial(_follow_queue, job.id))  # Until then, a worker that finds it holds it by itself.
+    return job
+
+
+def _follow_queue(key: int, unit: UnitOfWork) -> None:
+    for job in unit.lock(unit.store.schedules.live().filter(id=key)):
+        follow_queue(unit, job, list(unit.store.all(Queue)))
+        transitions.reconcile(unit, job)
 
 
 def task_pattern(caller: Caller, backend: str, options: Mapping[str, Any], now: datetime) -> Schedule:

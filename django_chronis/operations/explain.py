@@ -4,11 +4,11 @@ from datetime import datetime, timedelta
 
 from django.db.models import Q
 
+from django_chronis.db.storable import decoded
 from django_chronis.events.adapters import load_adapters
 from django_chronis.infos import Explanation
 from django_chronis.models import Change, Queue, Run, Schedule
 from django_chronis.models.queue import EVERYTHING
-from django_chronis.models.schedule import decoded
 from django_chronis.models.windows import SkipWindow
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.queries import find, runs_of

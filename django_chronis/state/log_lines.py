@@ -58,7 +58,12 @@ def _message(report: Report) -> tuple[str, tuple[object, ...]]:
     name = schedule.job_id if plain else f"{schedule.job_id} ({schedule.function})"
     # Error trackers group records by their template, so each kind of ending has its own.
     ended = run.status.replace("_", " ") if report.news is News.ENDED else _HAPPENED[report.news]
-    return f"%s {ended}%s [%s, due %s]", (name, _details(report.news, schedule, run), run.id, format_utc(run.scheduled_for))
+    return f"%s {ended}%s [%s, due %s]", (
+        name,
+        _details(report.news, schedule, run),
+        run.id,
+        format_utc(run.scheduled_for),
+    )
 
 
 def _details(news: News, schedule: Schedule, run: Run) -> str:

@@ -104,7 +104,9 @@ class Notifier:
         """The django.tasks task that the run has called, if it has and this process knows it."""
         registry = self._callbacks.registry
         return (
-            registry.called_task(schedule.function, enqueued=schedule.is_enqueued) if registry and run.has_begun else None
+            registry.called_task(schedule.function, enqueued=schedule.is_enqueued)
+            if registry and run.has_begun
+            else None
         )
 
     def _named(self, schedule: Schedule, run: Run) -> tuple[str | None, Callback | None]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 
+from django_chronis.db.storable import decoded
 from django_chronis.errors import TaskCancelledError
 from django_chronis.executors.task_calls import TaskState
 from django_chronis.models import Attempt, Run, Schedule
-from django_chronis.models.schedule import decoded
 from django_chronis.options import TASK_PRIORITY_OFFSET
 from django_chronis.statuses import FAILURES, RunStatus
 

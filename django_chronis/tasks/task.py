@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 else:
     _Task = Task
 
-JOB_OPTIONS = ("retry", "retry_delay", "timeout", "isolate", "lock", "on_success", "on_failure")
+JOB_OPTIONS = ("retry", "retry_delay", "timeout", "slow_after", "isolate", "lock", "on_success", "on_failure")
 _DJANGO_OPTIONS = ("priority", "queue_name", "run_after", "backend")
 
 
@@ -25,6 +25,7 @@ class ChronisTask(_Task):
     retry: int | None = None
     retry_delay: float | timedelta | str | None = None
     timeout: float | timedelta | str | None = None
+    slow_after: float | timedelta | str | None = None
     isolate: bool | None = None
     lock: str | None = None
     on_success: Callable[..., Any] | str | None = None

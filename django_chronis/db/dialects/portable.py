@@ -43,6 +43,7 @@ class Dialect:
     naive_times = True
     single_writer = False
     notifies = False  # Whether it can wake a worker.
+    inserts_in_one_statement = False  # Whether `insert_schedule` does.
     lock_clause = ""
     index_hint = ""
     unicode_collation: str | None = None

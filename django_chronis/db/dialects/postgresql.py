@@ -29,6 +29,7 @@ class PostgreSQL(Dialect):
     varchar = "character varying"
     naive_times = False
     notifies = True
+    inserts_in_one_statement = True
     lock_clause = " FOR NO KEY UPDATE SKIP LOCKED"
     clock_sql = "SELECT clock_timestamp() AT TIME ZONE 'UTC'"
 

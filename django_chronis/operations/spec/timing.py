@@ -9,9 +9,9 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from django_chronis.conf import site_zone
+from django_chronis.db.storable import decoded
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
-from django_chronis.models.schedule import decoded
 from django_chronis.operations.caller import Caller
 from django_chronis.options import NOW
 from django_chronis.timing import (

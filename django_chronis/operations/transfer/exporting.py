@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from django_chronis.db.storable import decoded
 from django_chronis.models import Schedule
-from django_chronis.models.schedule import decoded
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.queries import visible
 from django_chronis.operations.spec.timing import stored_trigger_if_readable
