@@ -39,6 +39,7 @@ class Origin(StrEnum):
     SLOT = "slot"
     CATCH_UP = "catch_up"  # A slot that passed with no worker up, under run_all.
     MANUAL = "manual"
+    BACKFILL = "backfill"  # A past slot that somebody asked for.
 
 
 class Cause(StrEnum):
@@ -46,6 +47,7 @@ class Cause(StrEnum):
 
     LATE = "late"
     OVERLAP = "overlap"
+    BACKFILL = "backfill"
     PAUSE = "pause"
     SNOOZE = "snooze"
     SKIP = "skip"

@@ -48,6 +48,8 @@ CHANGES = {
     "rearm": _("Armed again"),
     "run_now": _("Run now"),
     "retry_run": _("Run again"),
+    "backfill": _("Backfilled"),
+    "cancel_backfill": _("Backfill cancelled"),
     "stop_run": _("Run stopped"),
     "pause_owner": _("Owner paused"),
     "resume_owner": _("Owner resumed"),

@@ -132,6 +132,7 @@ class RunAdmin(ConsoleAdmin):
     @admin.action(description=_("Run again"), permissions=["operate"])
     def run_again(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
         visit, runs, refused = self.visit(request), self.chosen(request, queryset), []
+        ranges = 0
         for kind in {kind_of(run.schedule) for run in runs}:
             visit.require("operate", kind)
         for run in reversed(runs):
@@ -139,8 +140,17 @@ class RunAdmin(ConsoleAdmin):
                 operations.retry_run(visit.caller, run.pk)
             except SchedulerError as error:
                 refused.append(str(error))
+            else:
+                ranges += run.slots > 1
         if count := len(runs) - len(refused):
             messages.success(request, ngettext("%d run will run again.", "%d runs will run again.", count) % count)
+        if ranges:
+            only_first = ngettext(
+                "%d of them stands for several slots, and only its first runs. Its own page offers them all.",
+                "%d of them stand for several slots, and only the first of each runs. Their own pages offer them all.",
+                ranges,
+            )
+            messages.warning(request, only_first % ranges)
         report_refusals(visit, refused)
 
 

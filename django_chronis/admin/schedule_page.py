@@ -2,22 +2,25 @@
 
 from typing import Any
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from django_chronis import operations
-from django_chronis.admin import actions, cells, skips, tables
+from django_chronis.admin import actions, backfill, cells, skips, tables
 from django_chronis.admin.month import month_of
 from django_chronis.admin.visit import Visit, kind_of
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Change, Schedule
-from django_chronis.statuses import JobStatus
+from django_chronis.models.run import BACKFILLED
+from django_chronis.statuses import JobStatus, RunStatus
 
 _LATEST = 10
 _CHANGES_A_PAGE = 100
 
 
 def overview(visit: Visit, schedule: Schedule) -> dict[str, Any]:
-    runs = operations.runs_of(visit.caller, schedule).defer(*tables.BULKY_IN_RUN)[:_LATEST]
+    unstarted = BACKFILLED & Q(status=RunStatus.PENDING, attempt=0)  # They would hide every run that says something.
+    runs = operations.runs_of(visit.caller, schedule).exclude(unstarted).defer(*tables.BULKY_IN_RUN)[:_LATEST]
     changes = visit.store.all(Change).filter(schedule_id=schedule.pk).order_by("-id")[:_LATEST]
     buttons = tables.Column("buttons", "", lambda run: tables.run_buttons(visit, run, schedule))
     return {
@@ -35,6 +38,10 @@ def overview(visit: Visit, schedule: Schedule) -> dict[str, Any]:
             if text not in (None, "[]", "{}")
         ],
         **skips.panels(visit, schedule),
+        "backfill": backfill.panel(visit, schedule),
+        "backfill_url": visit.may("operate", kind_of(schedule))
+        and not (schedule.is_set_aside or schedule.is_one_shot)
+        and visit.schedule_url(schedule, "backfill"),
         "month": month_of(visit, schedule),
         "why": _why(visit, schedule),
         "runs": tables.table([*tables.run_columns(visit, schedule), buttons], runs),

@@ -12,7 +12,7 @@ from django.urls import URLPattern
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from django_chronis.admin import actions, cells, filters, skips, tables
+from django_chronis.admin import actions, backfill, cells, filters, skips, tables
 from django_chronis.admin.actions import Action
 from django_chronis.admin.listing import ConsoleAdmin
 from django_chronis.admin.owners import hold_owners, may_hold_owners
@@ -66,6 +66,8 @@ class ScheduleAdmin(ConsoleAdmin):
             *(self.route(f"<object_id>/{each.name}/", partial(self.action_view, each), each.name) for each in single),
             self.route("<object_id>/skip/", self.skip_view, "skip"),
             self.route("<object_id>/unskip/", self.unskip_view, "unskip"),
+            self.route("<object_id>/backfill/", self.backfill_view, "backfill"),
+            self.route("<object_id>/cancel-backfill/", self.cancel_backfill_view, "cancel_backfill"),
             *super().get_urls(),
         ]
 
@@ -163,6 +165,17 @@ class ScheduleAdmin(ConsoleAdmin):
         visit = self.visit(request)
         visit.require("operate", self.noun)
         return skips.unskip_view(visit, self.find(request, object_id))
+
+    def backfill_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        visit = self.visit(request)
+        visit.require("operate", self.noun)
+        schedule = self.find(request, object_id)
+        return backfill.backfill_view(visit, schedule, self._trail_to(visit, schedule))
+
+    def cancel_backfill_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        visit = self.visit(request)
+        visit.require("operate", self.noun)
+        return backfill.cancel_view(visit, self.find(request, object_id))
 
     def _perform(self, visit: Visit, action: Action, schedules: list[Schedule], **options: Any) -> None:
         changed: Any = actions.perform(visit, action, schedules, **options)

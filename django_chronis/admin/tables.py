@@ -99,7 +99,14 @@ def run_buttons(visit: Visit, run: Run, schedule: Schedule) -> str:
         return _("Stopping") if run.stop_requested else cells.button(visit.url("run_stop", run.pk), _("Stop"))
     if run.status in (*UNFINISHED, *SUCCESSES) or schedule.is_set_aside:
         return ""
-    return cells.button(visit.url("run_again", run.pk), _("Run again"))
+    if run.last_slot is None:
+        return cells.button(visit.url("run_again", run.pk), _("Run again"))
+    span = {"start": run.scheduled_for, "end": run.last_slot}
+    query = {name: (schedule.local(moment) or moment).isoformat(" ") for name, moment in span.items()}
+    every = cells.link(
+        visit.url(f"{kind_of(schedule)}_backfill", schedule.pk, **query), _("Run all %d again…") % run.slots
+    )
+    return cells.stacked(every, cells.button(visit.url("run_again", run.pk), _("Run the first again")))
 
 
 def run_columns(visit: Visit, schedule: Schedule | None = None) -> list[Column]:

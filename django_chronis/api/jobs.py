@@ -167,6 +167,18 @@ class Jobs(Fluent):
         """A new run for the slot of one that failed or did not run, which stays in the history."""
         return _run_info(*self._change(lambda caller: operations.retry_run(caller, run_id)))
 
+    def backfill(self, job_id: str, start: Moment | date, end: Moment | date, again: bool = False) -> int:
+        """Add a run for each past slot from `start` through `end`, and return how many.
+
+        Slots with an unfinished run are left out, and so are those that succeeded, unless `again`. A span of more
+        than 10,000 slots raises InvalidScheduleError.
+        """
+        return self._change(lambda caller: len(operations.backfill(caller, job_id, start, end, again=again).slots))
+
+    def cancel_backfill(self, job_id: str) -> int:
+        """Cancel the runs of its backfills that have not started. Returns how many."""
+        return self._change(lambda caller: operations.cancel_backfill(caller, job_id))
+
     def cancel_job(self, job_id: str) -> JobInfo:
         """End it and its unstarted runs, keeping the history. One that has ended is left as it is."""
         return self._change(lambda caller: operations.cancel(caller, job_id).schedule.info())
@@ -207,6 +219,8 @@ class Jobs(Fluent):
     aunskip_job = twin(unskip_job)
     arun_now = twin(run_now)
     aretry_run = twin(retry_run)
+    abackfill = twin(backfill)
+    acancel_backfill = twin(cancel_backfill)
     acancel_job = twin(cancel_job)
     adelete_job = twin(delete_job)
     apause_queue = twin(pause_queue)

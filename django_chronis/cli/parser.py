@@ -57,6 +57,7 @@ def add_commands(parser: ArgumentParser, prog: str, *, site: bool) -> None:
         parser.add_argument("--db", default=SUPPRESS, metavar="PATH_OR_URL", help=_DB_HELP)
     commands = _Commands(parser, prog, site)
     _changing(commands)
+    _backfilling(commands)
     _reading(commands)
     _consuming(commands)
     _whole_store(commands)
@@ -102,6 +103,19 @@ def _changing(commands: _Commands) -> None:
     _wait(hold, required=False)
     release = commands.add("changing.resume_queue", "end a queue's pause", 'resume-queue "*"')
     release.add_argument("queue", metavar="QUEUE", help=queue_help)
+
+
+def _backfilling(commands: _Commands) -> None:
+    fill = commands.with_id(
+        "backfilling.backfill",
+        "add a run for each slot of a past span",
+        "backfill nightly --from 2027-03-01 --to 2027-03-07 --dry-run",
+    )
+    fill.add_argument("--from", dest="start", required=True, metavar="T", help="a time or a day, in the rule's zone")
+    fill.add_argument("--to", dest="end", required=True, metavar="T", help="the last time or day, which is included")
+    fill.add_argument("--again", action="store_true", help="also run the slots that succeeded")
+    fill.add_argument("--dry-run", action="store_true", help="print the slots, and store nothing")
+    commands.with_id("backfilling.cancel", "cancel a backfill's runs that have not started", "cancel-backfill nightly")
 
 
 def _reading(commands: _Commands) -> None:

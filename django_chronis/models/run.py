@@ -16,6 +16,7 @@ from django_chronis.statuses import UNFINISHED, Cause, Origin, RunStatus
 
 _PENDING, _RUNNING = RunStatus.PENDING.value, RunStatus.RUNNING.value
 _LIMIT = Cause.LIMIT.value
+BACKFILLED = models.Q(manual=True, catch_up=True)  # Release 0.1.0 takes such a run for a manual one.
 
 
 def run_ids() -> "map[str]":
@@ -100,11 +101,14 @@ class Run(models.Model):
 
     @property
     def origin(self) -> Origin:
-        return Origin.MANUAL if self.manual else Origin.CATCH_UP if self.catch_up else Origin.SLOT
+        if self.manual:
+            return Origin.BACKFILL if self.catch_up else Origin.MANUAL
+        return Origin.CATCH_UP if self.catch_up else Origin.SLOT
 
     @origin.setter
     def origin(self, origin: Origin) -> None:
-        self.manual, self.catch_up = origin is Origin.MANUAL, origin is Origin.CATCH_UP
+        self.manual = origin in (Origin.MANUAL, Origin.BACKFILL)
+        self.catch_up = origin in (Origin.CATCH_UP, Origin.BACKFILL)
 
     @property
     def is_pending(self) -> bool:

@@ -1,6 +1,8 @@
 """What people ask for. Every front door comes here, so validation and the audit trail exist once."""
 
 from django_chronis.models.job_infos import job_infos
+from django_chronis.operations.backfill_plan import Backfill, plan_backfill
+from django_chronis.operations.backfilling import backfill, cancel_backfill, unfinished_backfill
 from django_chronis.operations.caller import Caller, Quota
 from django_chronis.operations.cancelling import cancel, delete
 from django_chronis.operations.creating import create
@@ -22,11 +24,14 @@ from django_chronis.operations.spec.draft import preview
 from django_chronis.operations.updating import update
 
 __all__ = [
+    "Backfill",
     "Caller",
     "Health",
     "Quota",
     "Result",
+    "backfill",
     "cancel",
+    "cancel_backfill",
     "create",
     "create_many",
     "delete",
@@ -42,6 +47,7 @@ __all__ = [
     "pause",
     "pause_owner",
     "pause_queue",
+    "plan_backfill",
     "preview",
     "query",
     "queue_states",
@@ -56,6 +62,7 @@ __all__ = [
     "skip",
     "snooze",
     "stop_run",
+    "unfinished_backfill",
     "unskip",
     "update",
     "visible",

@@ -8,8 +8,10 @@ from django_chronis.events.adapters import load_adapters
 from django_chronis.infos import Explanation
 from django_chronis.models import Change, Queue, Run, Schedule
 from django_chronis.models.queue import EVERYTHING
+from django_chronis.models.run import BACKFILLED
 from django_chronis.models.schedule import decoded
 from django_chronis.models.windows import SkipWindow
+from django_chronis.operations.backfilling import unfinished_backfill
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.queries import find, runs_of
 from django_chronis.operations.queue_states import why_blocked, why_full
@@ -17,7 +19,7 @@ from django_chronis.state.limits import holders
 from django_chronis.state.misfire import polling_workers
 from django_chronis.state.queue_pauses import pauses_of
 from django_chronis.state.spans import due_spans, first_unrecorded
-from django_chronis.statuses import FAILURES, SUCCESSES, UNFINISHED, JobStatus, RunStatus
+from django_chronis.statuses import FAILURES, SUCCESSES, UNFINISHED, JobStatus, Origin, RunStatus
 from django_chronis.timing import TICK, parse_time, parse_zone, why_excluded
 
 
@@ -40,26 +42,48 @@ class _Explainer:
         self._runs = runs_of(caller, schedule)
 
     def present(self) -> Explanation:
+        live = self._present()
+        if not (count := unfinished_backfill(self._caller, self._schedule).count()):
+            return live
+        left = f"A backfill has {count:,} run{'' if count == 1 else 's'} left."
+        return Explanation(live.code, f"{live.message} {left}", live.run)
+
+    def at(self, moment: datetime) -> Explanation:
+        """What became of the slot in its own time, and then of its latest backfill."""
+        end = moment + timedelta(seconds=1 if moment.second or moment.microsecond else 60)
+        first = self._at(moment, end)
+        backfilled = self._runs.filter(BACKFILLED, scheduled_for__gte=moment, scheduled_for__lt=end)
+        if (run := backfilled.order_by("scheduled_for", "-sequence").first()) is None:
+            return first
+        later = self._of_run(run)
+        if first.code in ("not_a_slot", "pruned", "ended") or (first.run and first.run.run_id == run.id):
+            return later
+        return Explanation(later.code, f"{first.message} Then {later.message}", later.run)
+
+    def _present(self) -> Explanation:
         schedule = self._schedule
         if schedule.is_set_aside:
             return Explanation(schedule.status, f"It is {schedule.status}. {schedule.reason or ''}".strip())
-        if schedule.open_runs and (run := self._runs.unfinished_of([schedule.id]).last()):
+        if schedule.open_runs and (run := self._runs.unfinished_of([schedule.id]).exclude(BACKFILLED).last()):
             return self._of_run(run)
-        last = self._runs.first()
+        last = self._runs.exclude(BACKFILLED).first()
         told = self._of_run(last) if last else None
         if schedule.ended_at:
             now = Explanation(schedule.status, f"It has ended, as {schedule.status}.")
+        elif schedule.next_slot is None:  # Only a backfill keeps it from ending.
+            paused = self._paused()
+            now = Explanation("paused" if paused else "pending", paused or "It has no slot to come.")
         else:
             now = self._of_next_slot()
             if now.code != "paused" and (paused := self._paused()):
                 now = Explanation("paused", f"{paused} {now.message}")
         return Explanation(now.code, f"{now.message} Its latest run: {told.message}", told.run) if told else now
 
-    def at(self, moment: datetime) -> Explanation:
+    def _at(self, moment: datetime, end: datetime) -> Explanation:
         schedule = self._schedule
-        end = moment + timedelta(seconds=1 if moment.second or moment.microsecond else 60)
         covering = Q(scheduled_for__gte=moment) | Q(last_slot__gte=moment)
-        run = self._runs.filter(covering, scheduled_for__lt=end).order_by("manual", "-attempt", "scheduled_for").first()
+        runs = self._runs.filter(covering, scheduled_for__lt=end).exclude(BACKFILLED)
+        run = runs.order_by("manual", "-attempt", "scheduled_for").first()
         if run and (run.scheduled_for >= moment or self._has_slot(run.scheduled_for, moment, end)):
             return self._of_run(run, max(moment, run.scheduled_for))
         for span in due_spans(schedule, schedule.trigger(), end - TICK):
@@ -158,7 +182,7 @@ class _Explainer:
         return f"was {run.status}.{reason}"
 
     def waiting(self, run: Run) -> tuple[str, str]:
-        if not run.manual and (paused := self._paused()):
+        if run.origin is not Origin.MANUAL and (paused := self._paused()):
             return "paused", paused
         if run.is_blocked and run.waits_for:
             store, queue_limits = self._caller.store, self._caller.settings.queue_limits()

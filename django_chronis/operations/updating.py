@@ -21,7 +21,7 @@ from django_chronis.state.integrity import checked_trigger
 from django_chronis.state.misfire import too_late
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import JobStatus
-from django_chronis.timing import format_utc
+from django_chronis.timing import format_utc, slots_between
 
 _FIXED = {"job_id", "owner", "key", "replace"}
 
@@ -83,7 +83,9 @@ def apply(unit: UnitOfWork, caller: Caller, schedule: Schedule, fields: Mapping[
     if changed:
         record_change(unit, caller, schedule, "update", changed=changed)
     if schedule.next_slot != before.next_slot:
-        warn_if_missed(caller, schedule, unit.now)
+        _warn_if_one_shot_is_past(caller, schedule, unit.now)
+    if schedule.start_at != before.start_at:
+        warn_if_start_is_past(caller, schedule, unit.now)
 
 
 def add_tags(unit: UnitOfWork, schedule: Schedule) -> None:
@@ -92,6 +94,24 @@ def add_tags(unit: UnitOfWork, schedule: Schedule) -> None:
 
 
 def warn_if_missed(caller: Caller, schedule: Schedule, now: datetime) -> None:
+    """For a new schedule."""
+    _warn_if_one_shot_is_past(caller, schedule, now)
+    warn_if_start_is_past(caller, schedule, now)
+
+
+def warn_if_start_is_past(caller: Caller, job: Schedule, now: datetime) -> None:
+    start, slot = job.start_at, job.next_slot
+    if not (start and slot and start < now < slot and job.if_missed == "run_all") or job.is_rule or job.is_one_shot:
+        return
+    if slots_between(job.trigger(), start, now, most=0) is None:
+        caller.warn(
+            f"start_at is {format_utc(start)}, which is past, but if_missed='run_all' does not run slots from before "
+            f"it was set. The next slot is {format_utc(slot)}. To run the earlier ones, call "
+            f"scheduler.backfill({job.job_id!r}, {format_utc(start)!r}, {format_utc(now)!r})."
+        )
+
+
+def _warn_if_one_shot_is_past(caller: Caller, schedule: Schedule, now: datetime) -> None:
     slot, forgiving = schedule.next_slot, not schedule.is_rule and schedule.if_missed != "skip"
     if slot and schedule.is_one_shot and not forgiving and too_late(slot, now, schedule.misfire_threshold_seconds):
         mend = "" if schedule.is_rule else ", or pass if_missed='run_once'"

@@ -2,16 +2,17 @@
 
 A schedule that is catching up can have a thousand runs that only wait their turn. Its row notes their sequence
 numbers as its backlog, and the engine reads just the first of them, so a run costs the same however many wait.
+A backlog holds either a backfill's runs or live ones, and never both, since the live ones go first.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
-from itertools import dropwhile, takewhile
+from itertools import groupby, takewhile
 from operator import attrgetter
 
 from django_chronis.models import Run, Schedule
-from django_chronis.statuses import Origin
+from django_chronis.statuses import Cause, Origin
 from django_chronis.store.rows import Rows, SequenceRange, Tracked
 
 _READ_AHEAD = 2  # Of a backlog: the run whose turn comes next, and the one that will then be first.
@@ -23,6 +24,7 @@ class OpenRuns:
         self._rows, self._tracked = rows, tracked
         self._runs: dict[int, dict[str, Run]] = defaultdict(dict)
         self._read: dict[int, range] = {}  # By schedule, the sequence numbers that were left unread.
+        self._backfills: set[int] = set()  # The schedules whose backlog is a backfill's.
 
     def add(self, run: Run) -> Run:
         self._runs[run.schedule_id][run.id] = run
@@ -42,8 +44,14 @@ class OpenRuns:
             ranges += [SequenceRange(schedule.id, *part) for part in parts]
         for start in range(0, len(ranges), _RANGES_A_QUERY):
             self.track(self._rows.unfinished_runs(ranges[start : start + _RANGES_A_QUERY]))
-        # A note that is out of date, as when a worker of an earlier release has run part of the backlog.
-        if stale := [each for each in wanted if self._read[each.id] and not self._backlog_waits(each)]:
+        stale = []
+        for schedule in (each for each in wanted if self._read[each.id]):
+            # The note may be out of date, as when a worker of an earlier release has run part of the backlog.
+            if (head := self._head_of_backlog(schedule)) is None:
+                stale.append(schedule)
+            elif head.origin is Origin.BACKFILL:
+                self._backfills.add(schedule.id)
+        if stale:
             self.load(stale, backlogs=True)
 
     def in_line(self, schedule: Schedule) -> list[Run]:
@@ -61,6 +69,14 @@ class OpenRuns:
         self.load([schedule], backlogs=True)
         return self.in_line(schedule)
 
+    def count_live(self, schedule: Schedule) -> int:
+        """How many unfinished runs it has that are not a backfill's."""
+        if not schedule.open_runs:
+            return 0
+        runs = self.in_line(schedule)
+        backfilled = sum(run.origin is Origin.BACKFILL for run in runs)
+        return (len(runs) if schedule.id in self._backfills else schedule.open_runs) - backfilled
+
     def earliest_ready(self) -> datetime | None:
         return min(
             (run.ready_at for runs in self._runs.values() for run in runs.values() if run.ready_at), default=None
@@ -75,7 +91,7 @@ class OpenRuns:
             schedule.open_from = runs[0].sequence
 
         def waits(run: Run) -> bool:
-            return _only_waits(schedule, run)
+            return _only_waits(schedule, run) and (run.origin is Origin.BACKFILL) == (schedule.id in self._backfills)
 
         if unread:
             before = takewhile(waits, reversed([run for run in runs if run.sequence < unread.start]))
@@ -84,7 +100,7 @@ class OpenRuns:
             schedule.backlog_from, schedule.backlog_to = min(numbers), max(numbers)
             return
         schedule.open_runs, schedule.backlog_from, schedule.backlog_to = len(runs), None, None
-        if len(runs) > _READ_AHEAD and (waiting := list(takewhile(waits, dropwhile(lambda run: not waits(run), runs)))):
+        if len(runs) > _READ_AHEAD and (waiting := _longest_wait(schedule, runs)):
             schedule.backlog_from, schedule.backlog_to = waiting[0].sequence, waiting[-1].sequence
 
     def _known(self, schedule: Schedule) -> list[Run]:
@@ -95,9 +111,11 @@ class OpenRuns:
             return backlogs and bool(self._read[schedule.id])
         return schedule.open_runs > len(self._known(schedule))
 
-    def _backlog_waits(self, schedule: Schedule) -> bool:
+    def _head_of_backlog(self, schedule: Schedule) -> Run | None:
         first = _backlog(schedule)[:_READ_AHEAD]
-        return any(run.sequence in first and _only_waits(schedule, run) for run in self._known(schedule))
+        return next(
+            (run for run in self._known(schedule) if run.sequence in first and _only_waits(schedule, run)), None
+        )
 
 
 def _backlog(schedule: Schedule) -> range:
@@ -106,7 +124,16 @@ def _backlog(schedule: Schedule) -> range:
     return range(schedule.backlog_from, schedule.backlog_to + 1)
 
 
+def _longest_wait(schedule: Schedule, runs: list[Run]) -> list[Run]:
+    """The most runs in a row that only wait, and are all live or all a backfill's."""
+    alike = groupby(runs, lambda run: (_only_waits(schedule, run), run.origin is Origin.BACKFILL))
+    return max((list(group) for (waits, _), group in alike if waits), key=len, default=[])
+
+
 def _only_waits(schedule: Schedule, run: Run) -> bool:
     """Whether it can start only after every earlier run that waits."""
-    in_order = run.origin is Origin.CATCH_UP or (run.origin is Origin.SLOT and schedule.overlap != "allow")
+    if run.cause == Cause.BACKFILL:  # The overlap policy has to see it.
+        return False
+    origin = run.origin
+    in_order = origin in (Origin.CATCH_UP, Origin.BACKFILL) or (origin is Origin.SLOT and schedule.overlap != "allow")
     return in_order and run.is_pending and not run.attempt and run.ready_at is None and not run.waits_for

@@ -1,17 +1,46 @@
-"""The overlap policy: whether a slot gets a run while another is unfinished, and which pending runs may start."""
+"""The overlap policy: whether a slot gets a run while another is unfinished, and which pending runs may start.
+
+A run is live unless a backfill made it. Live runs go first, and only they can cost a slot its run.
+"""
+
+from datetime import datetime
 
 from django_chronis.models import Run, Schedule
-from django_chronis.statuses import Origin
+from django_chronis.statuses import Cause, Origin
 
 POLICIES = ("skip", "queue", "allow")
+BACKFILL_AT_ONCE = 4  # Under "allow". More would take a worker's threads from the work that is on time.
+MOST_HELD_UP = 1000  # Or a backfill run that hangs would gather live runs without end.
+HELD_UP = "A backfill delayed its start."
 
 
-def has_place(schedule: Schedule) -> bool:
-    """Whether a new slot gets a run, beside those that are unfinished."""
+def has_place(schedule: Schedule, live_runs: int) -> bool:
+    """Whether a new slot gets a run, beside so many live runs that are unfinished."""
     # A one-shot has no later slot to make up for this one, so it waits instead.
-    if not schedule.open_runs or schedule.is_one_shot or schedule.overlap == "allow":
+    if not live_runs or schedule.is_one_shot or schedule.overlap == "allow":
         return True
-    return schedule.overlap == "queue" and schedule.open_runs == 1
+    return schedule.overlap == "queue" and live_runs == 1
+
+
+def is_held_up(schedule: Schedule, unfinished: list[Run]) -> bool:
+    """Whether a new slot would wait because of a backfill: for one of its runs, or for live runs that it delayed."""
+    if schedule.overlap == "allow" or len(live := live_among(unfinished)) >= MOST_HELD_UP:
+        return False
+    if any(run.is_running and run.origin is Origin.BACKFILL for run in unfinished):
+        return True
+    if not live or live[-1].cause != Cause.BACKFILL:
+        return False
+    return not any(_overlaps_by_itself(run, live[-1].scheduled_for) for run in live)
+
+
+def _overlaps_by_itself(run: Run, previous_slot: datetime) -> bool:
+    """Whether it has failed, or has now lasted from one slot to the next."""
+    has_failed = run.attempt > (1 if run.is_running else 0)
+    return has_failed or (run.started_at is not None and run.started_at <= previous_slot)
+
+
+def live_among(runs: list[Run]) -> list[Run]:
+    return [run for run in runs if run.origin is not Origin.BACKFILL]
 
 
 def why_skipped(schedule: Schedule, oldest_unfinished: Run) -> str:
@@ -19,16 +48,18 @@ def why_skipped(schedule: Schedule, oldest_unfinished: Run) -> str:
     return f"Overlapped with {oldest_unfinished.id}: {state}."
 
 
-def mark_ready(schedule: Schedule, unfinished: list[Run]) -> None:
+def mark_ready(schedule: Schedule, unfinished: list[Run], now: datetime) -> None:
     """Make claimable the pending runs that may start, and no others. `unfinished` is oldest first."""
     pending = [run for run in unfinished if run.is_pending]
     if len(unfinished) == 1 and not (schedule.is_paused or schedule.is_set_aside):  # Nearly always.
         chosen = pending
     else:
-        for run in pending:
-            run.ready_at = None
         chosen = _may_start(schedule, pending, [run for run in unfinished if run.is_running])
+        for run in set(pending).difference(chosen):
+            run.ready_at = None
     for run in chosen:
+        if run.origin is Origin.BACKFILL and not (run.ready_at or run.is_blocked):
+            run.due_at = max(run.due_at or now, now)  # It is not overdue for the time that it spent in line.
         run.ready_at = None if run.is_blocked else run.due_at
         run.lane, run.owner, run.lock = schedule.lane, schedule.owner, schedule.lock
 
@@ -36,10 +67,13 @@ def mark_ready(schedule: Schedule, unfinished: list[Run]) -> None:
 def _may_start(schedule: Schedule, pending: list[Run], running: list[Run]) -> list[Run]:
     if schedule.is_set_aside:
         return []
-    free = [run for run in pending if run.origin is Origin.MANUAL or not schedule.is_paused]
+    unpaused = [run for run in pending if run.origin is Origin.MANUAL or not schedule.is_paused]
+    free, backfill = live_among(unpaused), [run for run in unpaused if run.origin is Origin.BACKFILL]
     if schedule.overlap == "allow":  # Except that catching up is done one at a time.
         catching_up = any(run.origin is Origin.CATCH_UP for run in running)
         behind = [] if catching_up else [run for run in free if run.origin is Origin.CATCH_UP]
-        return [run for run in free if run.origin is not Origin.CATCH_UP] + behind[:1]
+        places = max(BACKFILL_AT_ONCE - sum(run.origin is Origin.BACKFILL for run in running), 0)
+        return [run for run in free if run.origin is not Origin.CATCH_UP] + behind[:1] + backfill[:places]
     # Someone who asks for a run now does not mean "after the retry in an hour".
-    return [] if running else ([run for run in free if run.origin is Origin.MANUAL and not run.attempt] or free)[:1]
+    asked_for = [run for run in free if run.origin is Origin.MANUAL and not run.attempt]
+    return [] if running else (asked_for or free or backfill)[:1]

@@ -104,7 +104,7 @@ def _go_on(unit: UnitOfWork, schedule: Schedule, since: datetime, at: datetime, 
     if schedule.is_rule or schedule.if_missed != "skip":
         return
     for run in unit.runs.all(schedule):
-        unstarted = run.is_pending and not run.attempt and run.origin is not Origin.MANUAL
+        unstarted = run.is_pending and not run.attempt and run.origin in (Origin.SLOT, Origin.CATCH_UP)
         # Only its time in the pause counts: before that it was waiting its turn, or was snoozed.
         if unstarted and too_late(max(since, run.due_at or since), at, schedule.misfire_threshold_seconds):
             run.cause = Cause.LATE.value

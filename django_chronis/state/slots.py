@@ -78,7 +78,9 @@ class _Firing:
     ) -> None:
         close_overtaken_snooze(unit, schedule, trigger)
         self._unit, self._schedule, self._trigger, self._cancelled = unit, schedule, trigger, cancelled
-        self._due_by, self._was_idle = due_by, not schedule.open_runs
+        self._due_by, self._was_idle = due_by, not unit.runs.count_live(schedule)
+        # Asked once, since going through the line for each of a thousand slots would be slow.
+        self._may_be_held_up = overlap.is_held_up(schedule, unit.runs.in_line(schedule))
         first, fire = first_unrecorded(schedule), schedule.next_slot
         assert first is not None
         assert fire is not None
@@ -134,10 +136,13 @@ class _Firing:
             self._pass_over(slots, RunStatus.CANCELLED, None, self._cancelled)
             return None
         for _ in range(CATCH_UP_LIMIT):
-            if not (may_queue or overlap.has_place(job)):
+            held_up = self._is_held_up()
+            if not (may_queue or held_up or self._has_place()):
                 self._overlapped(slot_range(trigger, slot, slots.last))
                 return None
-            transitions.open_run(self._unit, job, slot, origin)
+            run = transitions.open_run(self._unit, job, slot, origin)
+            if held_up and origin is Origin.SLOT:
+                run.cause, run.reason = Cause.BACKFILL.value, overlap.HELD_UP
             job.slots_run += 1
             if slot >= slots.last or (following := job.within_bounds(trigger.next_after(slot))) is None:
                 return None
@@ -146,11 +151,12 @@ class _Firing:
 
     def _emit(self, slots: SlotRange) -> None:
         rule, now, missed = self._schedule, self._unit.now, self._too_late(slots.first)
+        held_up = self._is_held_up()
         if self._cancelled and missed:
             self._pass_over(slots, RunStatus.MISSED, Cause.LATE, self._why_missed(slots))
         elif self._cancelled:
             self._pass_over(slots, RunStatus.CANCELLED, None, self._cancelled)
-        elif not (self._was_idle or overlap.has_place(rule)):
+        elif not (self._was_idle or held_up or self._has_place()):
             self._overlapped(slots)
         elif missed:
             run = transitions.open_range(self._unit, rule, slots)
@@ -163,9 +169,21 @@ class _Firing:
             run = transitions.open_range(self._unit, rule, slots)
             run.event_json = fire_event(rule, run, now)
             rule.slots_run += 1
+            if held_up:
+                run.cause, run.reason = Cause.BACKFILL.value, overlap.HELD_UP
+
+    def _has_place(self) -> bool:
+        return overlap.has_place(self._schedule, self._unit.runs.count_live(self._schedule))
+
+    def _is_held_up(self) -> bool:
+        return self._may_be_held_up and overlap.is_held_up(self._schedule, self._unit.runs.in_line(self._schedule))
 
     def _overlapped(self, slots: SlotRange) -> None:
-        reason = overlap.why_skipped(self._schedule, self._unit.runs.in_line(self._schedule)[0])
+        live = overlap.live_among(self._unit.runs.in_line(self._schedule))
+        for run in live:
+            if run.cause == Cause.BACKFILL:  # Or a job that is slower than its timing would never empty its line.
+                run.cause = None
+        reason = overlap.why_skipped(self._schedule, live[0])
         self._pass_over(slots, RunStatus.SKIPPED, Cause.OVERLAP, reason)
 
     def _pass_over(self, slots: SlotRange, status: RunStatus, cause: Cause | None, reason: str) -> None:

@@ -31,7 +31,7 @@ def totals_of(ended: Iterable[Run]) -> list[dict[str, Any]]:
         key = run.finished_at.timestamp() // 3600, run.status
         total = totals.get(key) or totals.setdefault(key, _Total())
         total.runs += 1
-        if run.attempt == 1 and run.started_at and run.origin is not Origin.MANUAL:
+        if run.attempt == 1 and run.started_at and run.origin in (Origin.SLOT, Origin.CATCH_UP):
             late = max((run.started_at - run.scheduled_for).total_seconds(), 0)
             total.timed += 1
             total.late_seconds += late

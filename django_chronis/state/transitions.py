@@ -44,7 +44,9 @@ def start_run(unit: UnitOfWork, schedule: Schedule, run: Run, worker: str, *, st
     run.status, run.worker, run.stoppable = RunStatus.RUNNING.value, worker, stoppable
     run.attempt += 1
     run.ready_at = run.slow_since = run.ticket = None
-    run.started_at = schedule.last_run_at = unit.now
+    run.started_at = unit.now
+    if speaks_for(schedule, run):
+        schedule.last_run_at = unit.now
     schedule.active_runs += 1
 
 
@@ -65,14 +67,19 @@ def end_run(
     schedule.open_runs -= 1
     if run.is_blocked:
         run.cause = None
-    if run.attempt or _stands_as_last_outcome(schedule, run):
+    if speaks_for(schedule, run) and (run.attempt or _stands_as_last_outcome(schedule, run)):
         schedule.last_run_status = status.value
     unit.report(News.ENDED, schedule, run, exception)
 
 
+def speaks_for(schedule: Schedule, run: Run) -> bool:
+    """Whether the run says how its schedule is doing now. A backfill's does not, unless there is only the one slot."""
+    return run.origin is not Origin.BACKFILL or schedule.is_one_shot
+
+
 def _stands_as_last_outcome(schedule: Schedule, unstarted: Run) -> bool:
     if unstarted.status == RunStatus.CANCELLED:
-        is_its_fire = unstarted.origin is not Origin.MANUAL or schedule.last_run_status is None
+        is_its_fire = not unstarted.manual or schedule.last_run_status is None
         return schedule.is_one_shot and unstarted.cause == Cause.STOP and is_its_fire
     # A job that fails is failing until a run of it does otherwise.
     return schedule.is_one_shot or schedule.last_run_status not in FAILURES
@@ -106,7 +113,7 @@ def reconcile(unit: UnitOfWork, schedule: Schedule) -> None:
 def line_up(unit: UnitOfWork, schedule: Schedule) -> list[Run]:
     """The first half of `reconcile`. Returns the unfinished runs, of which those that may start are now ready."""
     if runs := unit.runs.in_line(schedule):
-        mark_ready(schedule, runs)
+        mark_ready(schedule, runs, unit.now)
     return runs
 
 

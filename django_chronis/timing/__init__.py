@@ -13,6 +13,7 @@ from .excluding import why_excluded, without_exclusions
 from .instants import format_utc, parse_day, parse_time
 from .interval import Interval
 from .one_shot import OneShot
+from .past import slots_between
 from .random_daytime import RandomDaytime, random_config
 from .registry import EXCLUSION_ARGS, STORED_TYPES, export_state, load_trigger, make_trigger, public_type, type_repeats
 from .trigger import Note, Trigger
@@ -51,6 +52,7 @@ __all__ = [
     "read_arguments",
     "slot_offset",
     "slot_range",
+    "slots_between",
     "split_range",
     "type_repeats",
     "why_excluded",

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from django_chronis.models import Schedule
+from django_chronis.models.run import BACKFILLED
 from django_chronis.models.schedule import decoded
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.queries import visible
@@ -53,7 +54,7 @@ def export_records(caller: Caller) -> Iterator[dict[str, Any]]:
 def _take_back_last_slots(caller: Caller, batch: list[Schedule]) -> None:
     """A schedule whose last slot has become a run that is still to happen would otherwise arrive as completed."""
     spent = {each.id: each for each in batch if each.open_runs and not each.next_slot and not each.is_set_aside}
-    for run in list(caller.store.runs.unfinished_of(list(spent))) if spent else ():
+    for run in list(caller.store.runs.unfinished_of(list(spent)).exclude(BACKFILLED)) if spent else ():
         schedule = spent[run.schedule_id]
         # A job that has started must not start again. An event may come twice, but must come.
         if schedule.is_rule or (run.status == RunStatus.PENDING and not run.attempt):

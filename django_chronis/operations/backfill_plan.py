@@ -1,0 +1,139 @@
+"""Which slots of a past span a backfill would run. Nothing here writes."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from django.db.models import Q
+
+from django_chronis.errors import InvalidJobStateError, InvalidScheduleError
+from django_chronis.models import Schedule
+from django_chronis.operations import values
+from django_chronis.operations.caller import Caller
+from django_chronis.operations.editing import readable_trigger, wrong_state
+from django_chronis.operations.queries import find, runs_of
+from django_chronis.state.spans import first_unrecorded
+from django_chronis.statuses import SUCCESSES, UNFINISHED, Cause
+from django_chronis.timing import TICK, Trigger, format_utc, parse_day, parse_time, slots_between
+from django_chronis.timing.wall_clock import resolve
+
+MOST_SLOTS = 10_000
+
+
+@dataclass(frozen=True)
+class Backfill:
+    """The `slots` that get a run, oldest first, and how many others in the span are left out, by cause."""
+
+    schedule: Schedule
+    start: datetime
+    end: datetime
+    slots: list[datetime]
+    succeeded: int
+    unfinished: int  # They have a run that is pending or running, or a worker has yet to look at them.
+    warnings: list[str]
+
+
+def plan_backfill(caller: Caller, job_id: str, start: object, end: object, *, again: bool = False) -> Backfill:
+    """What `backfill` would do now. It raises as that would."""
+    return plan_for(caller, find(caller, job_id), start, end, again, caller.store.now())
+
+
+def check_is_operator(caller: Caller, schedule: Schedule) -> None:
+    """Quotas bound how often an owner's schedules fire, and one backfill would get round all of them."""
+    if caller.owner is not None:
+        raise InvalidJobStateError(f"Only the site's operators can backfill {schedule.job_id}. Ask one of them.")
+
+
+def plan_for(caller: Caller, schedule: Schedule, start: object, end: object, again: bool, now: datetime) -> Backfill:
+    values.flag("again", again)
+    check_is_operator(caller, schedule)
+    if schedule.is_set_aside:
+        raise wrong_state(schedule, "backfilled", "Update it with a new time first.")
+    zone = readable_trigger(schedule, "backfilled").zone
+    first, last = _span(start, end, zone, now)
+    slots = slots_between(_timing_at(caller, schedule, first), first, last, MOST_SLOTS)
+    if slots is None:
+        raise InvalidScheduleError(
+            f"{schedule.job_id} has more than {MOST_SLOTS:,} slots from {format_utc(first)} to {format_utc(last)}, "
+            "which is the most for one backfill. Choose a shorter span."
+        )
+    unfinished = _with_run(caller, schedule, slots, UNFINISHED) | _left_to_workers(schedule, slots)
+    succeeded = set() if again else _succeeded(caller, schedule, slots) - unfinished
+    chosen = [slot for slot in slots if slot not in unfinished and slot not in succeeded]
+    warnings = _warnings(caller, schedule, chosen, again) if chosen else []
+    return Backfill(schedule, first, last, chosen, len(succeeded), len(unfinished), warnings)
+
+
+def _span(start: object, end: object, zone: ZoneInfo, now: datetime) -> tuple[datetime, datetime]:
+    """A date stands for its whole day. The span stops at the present."""
+    first = resolve(datetime.combine(day, time()), zone) if (day := parse_day(start)) else parse_time(start, zone)
+    if day := parse_day(end):
+        last = resolve(datetime.combine(day + timedelta(days=1), time()), zone) - TICK
+    elif not (last := parse_time(end, zone)).microsecond:
+        last += timedelta(seconds=1) - TICK  # An interval's slots have fractions that no page or command shows.
+    if last < first:
+        raise InvalidScheduleError(
+            f"The span ends at {format_utc(last)}, which is before its start, {format_utc(first)}. Swap the two."
+        )
+    if first > now:
+        raise InvalidScheduleError(
+            f"The span starts at {format_utc(first)}, which is in the future: it is now {format_utc(now)}. "
+            "Choose an earlier start."
+        )
+    return first, min(last, now)
+
+
+def _timing_at(caller: Caller, schedule: Schedule, start: datetime) -> Trigger:
+    """A snooze moves an interval's later slots, so a slot on record says best where they fell at the time."""
+    recorded = runs_of(caller, schedule).filter(manual=False).values_list("scheduled_for", flat=True)
+    since = recorded.filter(Q(scheduled_for__gte=start) | Q(last_slot__gte=start))
+    known = (None if schedule.is_one_shot else since.last()) or first_unrecorded(schedule) or recorded.first()
+    trigger = schedule.stored_trigger()
+    return trigger.continued_from(known) if known else trigger
+
+
+def _with_run(caller: Caller, schedule: Schedule, slots: list[datetime], statuses: tuple[str, ...]) -> set[datetime]:
+    if not slots:
+        return set()
+    runs = runs_of(caller, schedule).order_by().filter(status__in=statuses, scheduled_for__lte=slots[-1])
+    runs = runs.filter(Q(scheduled_for__gte=slots[0]) | Q(last_slot__gte=slots[0]))
+    found: set[datetime] = set()
+    for first, last, cause in runs.values_list("scheduled_for", "last_slot", "cause"):
+        if cause != Cause.LATE:  # That is an event which says that its slots were missed.
+            found.update(slots[bisect_left(slots, first) : bisect_right(slots, last or first)])
+    return found
+
+
+def _succeeded(caller: Caller, schedule: Schedule, slots: list[datetime]) -> set[datetime]:
+    if schedule.is_one_shot and schedule.last_run_status in SUCCESSES:  # Its run may have been at another time.
+        return set(slots)
+    return _with_run(caller, schedule, slots, SUCCESSES)
+
+
+def _left_to_workers(schedule: Schedule, slots: list[datetime]) -> set[datetime]:
+    """The slots with no record yet that a worker may still run. Those of a pause, a snooze or a skip it will not."""
+    if (first := first_unrecorded(schedule)) is None:
+        return set()
+    windows = schedule.windows
+
+    def will_be_skipped(slot: datetime) -> bool:
+        paused = schedule.paused_at and schedule.paused_at <= slot <= (schedule.paused_until or slot)
+        return bool(paused and not schedule.is_one_shot) or any(each.covers(slot) for each in windows)
+
+    return {slot for slot in slots if slot >= first and not will_be_skipped(slot)}
+
+
+def _warnings(caller: Caller, schedule: Schedule, slots: list[datetime], again: bool) -> list[str]:
+    found = []
+    if schedule.is_paused and not schedule.ended_at:
+        found.append(f"{schedule.job_id} is paused, so the backfill waits until it is resumed.")
+    runs = runs_of(caller, schedule)
+    if not again and schedule.last_success_slot and runs.count() < schedule.last_sequence:
+        kept = runs.filter(status__in=SUCCESSES, manual=False).values_list("scheduled_for", flat=True).last()
+        if slots[0] < (kept or schedule.last_success_slot + TICK):
+            found.append(
+                f"Old runs of {schedule.job_id} have been pruned, so slots from {format_utc(slots[0])} on may have "
+                "succeeded already. Those run again."
+            )
+    return found
