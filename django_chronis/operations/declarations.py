@@ -18,7 +18,7 @@ from django_chronis.operations.cancelling import end
 from django_chronis.operations.creating import insert
 from django_chronis.operations.editing import edit, record_change
 from django_chronis.operations.spec.draft import build
-from django_chronis.operations.updating import apply
+from django_chronis.operations.updating import apply, warn_if_start_is_past
 from django_chronis.registry.functions import Declaration, default_name
 from django_chronis.state.unit_of_work import UnitOfWork
 
@@ -90,6 +90,7 @@ class Declarations:
             mark(draft)
             with suppress(IntegrityError):
                 caller.transact(lambda unit: insert(unit, caller, draft))
+                warn_if_start_is_past(caller, draft, draft.created_at)
 
     def _retire_in_time(self, row: Schedule) -> None:
         now = self._caller.store.now()

@@ -232,3 +232,12 @@ def test_a_past_start_with_run_all_warns_once_and_points_to_backfill(clock):
         scheduler.every(hours=1).config(start_at=at("05:00"), if_missed="run_all").run("note")
     with pytest.warns(SchedulerWarning, match="scheduler.backfill"):
         scheduler.update_job(job.job_id, start_at="2026-12-01T00:00")
+
+
+def test_a_declared_job_with_a_past_start_is_warned_of_in_the_log(clock, caplog):
+    @scheduler.on(hour=2).config(job_id="etl", start_at="2027-01-01T00:00", if_missed="run_all")
+    def etl():
+        pass
+
+    clock.advance(minutes=1)
+    assert caplog.text.count("scheduler.backfill('etl'") == 1
