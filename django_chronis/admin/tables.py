@@ -106,7 +106,7 @@ def run_buttons(visit: Visit, run: Run, schedule: Schedule) -> str:
     every = cells.link(
         visit.url(f"{kind_of(schedule)}_backfill", schedule.pk, **query), _("Run all %d again…") % run.slots
     )
-    return cells.stacked(every, cells.button(visit.url("run_again", run.pk), _("Run the first again")))
+    return format_html("{} {}", every, cells.button(visit.url("run_again", run.pk), _("Run the first again")))
 
 
 def run_columns(visit: Visit, schedule: Schedule | None = None) -> list[Column]:

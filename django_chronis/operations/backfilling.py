@@ -26,7 +26,7 @@ def backfill(caller: Caller, job_id: str, start: object, end: object, *, again: 
             record_change(unit, caller, schedule, "backfill", **detail)
         return plan
 
-    _, plan = edit(caller, job_id, change)
+    _, plan = edit(caller, job_id, change, in_bulk=True)
     for message in plan.warnings:
         caller.warn(message)
     return plan

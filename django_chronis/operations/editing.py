@@ -31,7 +31,9 @@ class Result(NamedTuple):
         return self.unchanged is None
 
 
-def edit(caller: Caller, job_id: str, change: Callable[[UnitOfWork, Schedule], T]) -> tuple[Schedule, T]:
+def edit(
+    caller: Caller, job_id: str, change: Callable[[UnitOfWork, Schedule], T], *, in_bulk: bool = False
+) -> tuple[Schedule, T]:
     """Raises JobNotFoundError. If `change` raises, nothing is stored."""
 
     def work(unit: UnitOfWork) -> tuple[Schedule, T]:
@@ -59,7 +61,7 @@ def edit(caller: Caller, job_id: str, change: Callable[[UnitOfWork, Schedule], T
             record_change(unit, caller, schedule, quotas.REARM)
         return schedule, result
 
-    return caller.transact(work)
+    return caller.transact(work, in_bulk=in_bulk)
 
 
 def leave_lines(unit: UnitOfWork, schedule: Schedule) -> None:
