@@ -99,7 +99,7 @@ def run_buttons(visit: Visit, run: Run, schedule: Schedule) -> str:
         return _("Stopping") if run.stop_requested else cells.button(visit.url("run_stop", run.pk), _("Stop"))
     if run.status in (*UNFINISHED, *SUCCESSES) or schedule.is_set_aside:
         return ""
-    if run.last_slot is None:
+    if run.slots == 1 or run.last_slot is None:
         return cells.button(visit.url("run_again", run.pk), _("Run again"))
     span = {"start": run.scheduled_for, "end": run.last_slot}
     query = {name: (schedule.local(moment) or moment).isoformat(" ") for name, moment in span.items()}

@@ -3,7 +3,7 @@
 A run is live unless a backfill made it. Live runs go first, and only they can cost a slot its run.
 """
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django_chronis.models import Run, Schedule
 from django_chronis.statuses import Cause, Origin
@@ -11,6 +11,9 @@ from django_chronis.statuses import Cause, Origin
 POLICIES = ("skip", "queue", "allow")
 BACKFILL_AT_ONCE = 4  # Under "allow". More would take a worker's threads from the work that is on time.
 MOST_HELD_UP = 1000  # Or a backfill run that hangs would gather live runs without end.
+# A backfill's run is not overdue for its time in line. It counts as due since a little before its turn came, because
+# `run-due` and `--once` take only what was due when they began.
+_DUE_BEFORE_ITS_TURN = timedelta(seconds=30)
 HELD_UP = "A backfill delayed its start."
 
 
@@ -59,7 +62,7 @@ def mark_ready(schedule: Schedule, unfinished: list[Run], now: datetime) -> None
             run.ready_at = None
     for run in chosen:
         if run.origin is Origin.BACKFILL and not (run.ready_at or run.is_blocked):
-            run.due_at = max(run.due_at or now, now)  # It is not overdue for the time that it spent in line.
+            run.due_at = max(run.due_at or now, now - _DUE_BEFORE_ITS_TURN)
         run.ready_at = None if run.is_blocked else run.due_at
         run.lane, run.owner, run.lock = schedule.lane, schedule.owner, schedule.lock
 

@@ -14,10 +14,8 @@ def test_an_operator_runs_missed_slots_again_and_cancels_the_rest(browse, clock)
         page.click("#result_list >> text=Hourly import")
         page.click("text=Run all 4 again")
         expect(page.locator("#slots li")).to_have_count(4)
-        page.screenshot(path="/tmp/bf1.png", full_page=True)  # SHOT
         page.click("text=Run 4 slots")
         expect(page.locator("#backfill")).to_contain_text("4 runs of a backfill have not started")
-        page.screenshot(path="/tmp/bf2.png", full_page=True)  # SHOT
         page.click("text=Cancel what has not started")
         expect(page.locator(".messagelist")).to_contain_text("Cancelled 4 runs")
     assert statuses(job) == ["missed"] + ["cancelled"] * 4

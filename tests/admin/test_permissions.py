@@ -42,9 +42,10 @@ def requests(job, rule):
         yield "post", address, OPERATOR
     for each in job, rule:
         yield from [("get", url(each), READERS), ("get", url(each, "history"), READERS), ("post", url(each), EDITOR)]
+        yield "post", url(each, "cancel-backfill"), OPERATOR
         for method in "get", "post":
             yield from [(method, url(each, "preview"), EDITOR), (method, f"{ROOT}{each.kind}/preview/", EDITOR)]
-            yield from ((method, url(each, name), OPERATOR) for name in ("skip", "unskip"))
+            yield from ((method, url(each, name), OPERATOR) for name in ("skip", "unskip", "backfill"))
             yield method, f"{ROOT}{each.kind}/add/", EDITOR
             yield from ((method, url(each, name), OPERATOR) for name in ("pause", "resume", "snooze", "run", "cancel"))
             yield method, url(each, "delete"), EDITOR

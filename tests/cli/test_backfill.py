@@ -27,3 +27,9 @@ def test_an_export_does_not_take_a_backfill_for_a_slot_to_come(clock, chronis):
     clock.advance(hours=1)
     chronis("backfill", "etl", *SPAN)
     assert "2027-01-02T" not in chronis.run("export").stdout
+
+
+def test_one_run_due_prints_a_whole_short_backfill(cli):
+    cli.create("--id", "yearly", "--cron", "0 0 1 1 *")
+    cli("backfill", "yearly", "--from", "2018-01-01", "--to", "2020-01-01")
+    assert [event["scheduled_for"][:4] for event in cli.lines("run-due")] == ["2018", "2019", "2020"]
