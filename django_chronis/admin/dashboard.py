@@ -70,7 +70,7 @@ def _slow_table(visit: Visit, health: operations.Health, kinds: list[str]) -> ta
 
 def _panels(visit: Visit, found: Attention, health: operations.Health) -> list[dict[str, Any]]:
     strips = tables.Strips(visit)
-    strips.load([each.schedule for each in found.failing[:SHOWN]], "error")
+    strips.load([each.schedule for each in found.failing[:SHOWN]], "error", "slots", "last_slot")
     failures = {key: run for key, runs in strips.runs.items() for run in runs if run.status in FAILURES}
 
     def at(each: Found) -> str:
