@@ -34,21 +34,26 @@ def apply_outcome(unit: UnitOfWork, schedule: Schedule, run: Run, outcome: Outco
         unit.add(Attempt, run_id=run.id, number=run.attempt, status=status.value, finished_at=at, **kept)
         run.log = None
         transitions.put_back(run, retry_at)
-        schedule.retry_count = run.attempt
+        if transitions.speaks_for(schedule, run):
+            schedule.retry_count = run.attempt
         unit.report(News.WILL_RETRY, schedule, run, outcome.exception)
         return
-    if status in SUCCESSES:
-        schedule.failures = schedule.retry_count = 0
-        schedule.last_success_at = at
-        schedule.last_success_slot = max(schedule.last_success_slot or run.scheduled_for, run.scheduled_for)
-    elif status in FAILURES:
-        schedule.failures += 1
-        pausing.pause_if_failing(unit, schedule)
-        if run.stop_requested:
-            run.cause, run.reason = Cause.STOP.value, "It was asked to stop, so it is not tried again."
+    _note_on_schedule(unit, schedule, run, status, at)
+    if status in FAILURES and run.stop_requested:
+        run.cause, run.reason = Cause.STOP.value, "It was asked to stop, so it is not tried again."
     if status == RunStatus.EMITTED and (run.cause == Cause.LATE or reports_a_miss(run)):
         status = RunStatus.MISSED
     transitions.end_run(unit, schedule, run, status, at=max(at, run.started_at or at), exception=outcome.exception)
+
+
+def _note_on_schedule(unit: UnitOfWork, schedule: Schedule, run: Run, status: RunStatus, at: datetime) -> None:
+    if status in SUCCESSES:
+        schedule.last_success_slot = max(schedule.last_success_slot or run.scheduled_for, run.scheduled_for)
+        if transitions.speaks_for(schedule, run):
+            schedule.failures, schedule.retry_count, schedule.last_success_at = 0, 0, at
+    elif status in FAILURES and transitions.speaks_for(schedule, run):
+        schedule.failures += 1
+        pausing.pause_if_failing(unit, schedule)
 
 
 def _never_began(unit: UnitOfWork, schedule: Schedule, run: Run, outcome: Outcome, at: datetime) -> None:

@@ -35,6 +35,7 @@ def test_a_run_that_is_put_off_waits_that_long_and_says_so(clock, after):
     clock.advance(seconds=89)
     (run,) = runs(job)
     assert (run.status, run.attempt, run.reason) == ("pending", 0, "The job put it off until 2027-01-04T10:01:30Z.")
+    assert "put it off until 2027-01-04T10:01:30Z" in scheduler.explain(job.job_id).message
     clock.advance(seconds=1)
     assert [(each.run_id, each.status, each.attempt) for each in runs(job)] == [(run.run_id, "succeeded", 1)]
 
