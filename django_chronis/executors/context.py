@@ -6,8 +6,6 @@ from functools import partial
 from itertools import count
 from weakref import WeakValueDictionary
 
-from django.db import connections
-
 from django_chronis.db.storable import TITLE_LENGTH, storable
 from django_chronis.executors.run_log import RunLog
 
@@ -61,6 +59,8 @@ class RunContext:
 
     def save_checkpoint(self, text: str) -> None:
         """Inside a transaction it waits for the commit, so that it never stands for work that was rolled back."""
+        from django.db import connections  # Late: importing the package must not load the ORM.
+
         candidates = connections.all(initialized_only=True) if self.follows_transactions else ()
         if (connection := next((each for each in candidates if each.in_atomic_block), None)) is None:
             self.keep_checkpoint(text)

@@ -73,7 +73,8 @@ def test_one_field_in_place_of_a_whole_crontab_line_is_warned_of(clock):
 def test_a_past_start_does_not_bring_back_slots_that_ran(clock):
     job = HOURLY.config(if_missed="run_all").run("note")
     clock.advance(minutes=150)
-    scheduler.update_job(job.job_id, start_at=at("08:00"))
+    with pytest.warns(SchedulerWarning, match="does not run slots from before it was set"):
+        scheduler.update_job(job.job_id, start_at=at("08:00"))
     clock.advance(minutes=30)
     assert history(job) == ["11:00 succeeded", "12:00 succeeded", "13:00 succeeded"]
 
