@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextvars import Context
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from asgiref.sync import async_to_sync, iscoroutinefunction
 
@@ -94,15 +94,23 @@ def _success(call: Call, result: Any) -> Outcome:
 
 def _failure(call: Call, exception: BaseException) -> Outcome:
     """A task's error always begins with its class, for its result to read. A SyntaxError's would not."""
-    if isinstance(exception, RetryLater):
-        return put_off(exception)
+    raised = _leaves(exception)
+    if all(isinstance(each, RetryLater) for each in raised):
+        return put_off(cast(RetryLater, raised[0]))
     outcome, kind = failure(exception), type(exception)
-    if isinstance(exception, GiveUp):
+    if any(isinstance(each, GiveUp) for each in raised):
         outcome = replace(outcome, retry="never")
     path = f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
     if not call.is_task or f"{outcome.error}:".startswith(f"{path}:"):
         return outcome
     return replace(outcome, error=storable(f"{path}: {outcome.error}"))
+
+
+def _leaves(exception: BaseException) -> list[BaseException]:
+    """An asyncio.TaskGroup raises what its tasks raised as a group."""
+    if isinstance(exception, BaseExceptionGroup):
+        return [leaf for each in exception.exceptions for leaf in _leaves(each)]
+    return [exception]
 
 
 def as_request(work: Callable[..., T], *args: Any) -> T:

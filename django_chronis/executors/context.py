@@ -63,6 +63,7 @@ class RunContext:
 
         candidates = connections.all(initialized_only=True) if self.follows_transactions else ()
         if (connection := next((each for each in candidates if each.in_atomic_block), None)) is None:
+            self._uncommitted = None  # This may be an on_commit callback, which goes before an older checkpoint's.
             self.keep_checkpoint(text)
             return
         if self._uncommitted is None:
@@ -84,9 +85,8 @@ class RunContext:
         self.changes += 1
 
     def _committed(self, number: int, text: str) -> None:
-        assert self._uncommitted is not None
-        del self._uncommitted[number]
-        if not self._uncommitted:  # Of those in one transaction, only the last is worth a write.
+        waiting = self._uncommitted
+        if waiting and waiting.pop(number, None) and not waiting:  # Only a transaction's last is worth a write.
             self.keep_checkpoint(text)
 
 

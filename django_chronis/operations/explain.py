@@ -190,9 +190,7 @@ class _Explainer:
         if run.ready_at is None:
             return "pending", "It is waiting behind another run of the same schedule."
         if run.ready_at > self._now:
-            if run.cause == Cause.PUT_OFF:
-                return "pending", str(run.reason)
-            failed = f"Attempt {run.attempt} failed: {run.error} " if run.attempt else ""
+            failed = f"Attempt {run.attempt} failed: {run.error} " if run.attempt and run.cause != Cause.PUT_OFF else ""
             return "pending", f"{failed}It may start at {self._time(run.ready_at)}."
         if unserved := self._unserved():
             return "unserved", unserved

@@ -1,3 +1,4 @@
+import asyncio
 import dataclasses
 import logging
 import pickle
@@ -9,7 +10,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from django_chronis import InvalidScheduleError, Progress, RetryLater, SchedulerError, current_run, scheduler
+from django_chronis import GiveUp, InvalidScheduleError, Progress, RetryLater, SchedulerError, current_run, scheduler
 from django_chronis.models import Run
 from django_chronis.state import putting_off
 from django_chronis.testing import running
@@ -29,13 +30,16 @@ def put_off_first(after):
     return job
 
 
-@pytest.mark.parametrize("after", [90, 90.0, "90", " 90 ", "1m30s", timedelta(seconds=90), at("01-04 10:01:30")])
+@pytest.mark.parametrize(
+    "after",
+    [90, 90.0, "90", " 90.0 ", "Mon, 04 Jan 2027 10:01:30 GMT", "1m30s", timedelta(seconds=90), at("01-04 10:01:30")],
+)
 def test_a_run_that_is_put_off_waits_that_long_and_says_so(clock, after):
     job = once(put_off_first(after))
     clock.advance(seconds=89)
     (run,) = runs(job)
     assert (run.status, run.attempt, run.reason) == ("pending", 0, "The job put it off until 2027-01-04T10:01:30Z.")
-    assert "put it off until 2027-01-04T10:01:30Z" in scheduler.explain(job.job_id).message
+    assert scheduler.explain(job.job_id).message.count("put it off until 2027-01-04T10:01:30Z") == 1
     clock.advance(seconds=1)
     assert [(each.run_id, each.status, each.attempt) for each in runs(job)] == [(run.run_id, "succeeded", 1)]
 
@@ -69,6 +73,28 @@ def test_a_run_that_is_put_off_again_and_again_shows_it_and_fails_at_the_limit(c
     run = runs(job)[0]
     assert (run.status, run.attempt, run.finished_at) == ("failed", 1, at("01-04 10:05:00"))
     assert run.error.endswith("The job raised RetryLater more than 5 times in one run.")
+
+
+@pytest.mark.parametrize(
+    ("raised", "expected"),
+    [
+        ([RetryLater(60)] * 2, ("pending", 0)),
+        ([RetryLater(60), KeyError()], ("pending", 1)),
+        ([GiveUp("No")], ("failed", 1)),
+    ],
+)
+def test_what_the_tasks_of_a_task_group_raise_counts_as_the_jobs_own(clock, raised, expected):
+    async def fetch(error):
+        raise error
+
+    async def job():
+        async with asyncio.TaskGroup() as group:
+            for error in raised:
+                group.create_task(fetch(error))
+
+    made = once(job, max_retries=1)
+    clock.advance(seconds=1)
+    assert (runs(made)[0].status, runs(made)[0].attempt) == expected
 
 
 def test_a_run_that_was_put_off_is_not_missed_after_a_pause(clock):

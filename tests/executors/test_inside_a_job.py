@@ -89,6 +89,13 @@ def test_a_child_that_dies_keeps_its_last_line_and_checkpoint(site):
     assert "None" not in row(job).log
 
 
+@pytest.mark.once
+def test_a_childs_signal_handler_may_interrupt_a_checkpoint_and_save_its_own(site):
+    site.worker()
+    job = start("child", "checkpoint_under_alarms")
+    assert (finished(job).result, row(job).checkpoint_json) == ([False, None], '"from the handler"')
+
+
 @pytest.mark.parametrize("place", ["thread", "child"])
 def test_a_checkpoint_commits_or_rolls_back_with_the_jobs_transaction(site, place):
     site.worker()

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import signal
 import time
 import traceback
 from contextlib import contextmanager, suppress
@@ -84,8 +85,11 @@ def break_down():
 @scheduler.function("log_and_die")
 def log_and_die():
     run = current_run()
-    logger.warning("Last words, from %s.", run.checkpoint)
+    before = run.checkpoint
     run.save_checkpoint(run.attempt)
+    for done in range(1000):
+        run.progress(done)
+    logger.warning("Last words, from %s.", before)
     os._exit(3)
 
 
@@ -94,6 +98,10 @@ def checkpoint_in_transactions():
     run = current_run()
     with transaction.atomic():
         Group.objects.create(name="kept")
+        transaction.on_commit(lambda: run.save_checkpoint("kept"))
+        run.save_checkpoint("older")
+    assert run.checkpoint == "kept"
+    with transaction.atomic():
         run.save_checkpoint("first")
         run.save_checkpoint("kept")
     with suppress(KeyError), transaction.atomic():
@@ -101,6 +109,23 @@ def checkpoint_in_transactions():
         inside = run.checkpoint
         raise KeyError
     return [inside, run.checkpoint]
+
+
+@scheduler.function("checkpoint_under_alarms")
+def checkpoint_under_alarms():
+    run = current_run()
+
+    def interrupt(*_):
+        run.save_checkpoint("from the handler")
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, interrupt)
+    for _ in range(5):
+        with suppress(TimeoutError):
+            signal.setitimer(signal.ITIMER_REAL, 0.02)
+            while True:
+                run.save_checkpoint("from the loop")
+    return [run.stopping, run.last_success]
 
 
 @scheduler.callback("traceback_noted")
