@@ -12,7 +12,7 @@ from django_chronis.store.store import Store
 
 
 def fence():
-    finish._still_owns = lambda claimed, stored: stored is not None
+    finish.still_owns = lambda claimed, stored: stored is not None
 
 
 def lock():
