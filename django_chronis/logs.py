@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from copy import copy
 from functools import lru_cache
 from typing import Any, TextIO
 
@@ -26,11 +25,10 @@ logger = _Harmless(_logger)
 
 
 class _Formatter(logging.Formatter):
-    def usesTime(self) -> bool:
-        return True
-
-    def formatTime(self, record: logging.LogRecord, datefmt: str | None = None) -> str:
-        return _local_time(int(record.created))
+    def format(self, record: logging.LogRecord) -> str:
+        # A run gets one line. Its page has the traceback.
+        text = record.getMessage() if record.funcName == RUN_LINE else super().format(record)
+        return f"{_local_time(int(record.created))} {record.levelname} {text}"
 
 
 @lru_cache(maxsize=1)
@@ -41,13 +39,7 @@ def _local_time(second: int) -> str:
 class _Stderr(logging.StreamHandler[TextIO]):
     def __init__(self) -> None:
         super().__init__(sys.stderr)
-        self.setFormatter(_Formatter("%(asctime)s %(levelname)s %(message)s"))
-
-    def format(self, record: logging.LogRecord) -> str:
-        if record.exc_info and record.funcName == RUN_LINE:  # One line for each run. Its page has the traceback.
-            record = copy(record)
-            record.exc_info = record.exc_text = None
-        return super().format(record)
+        self.setFormatter(_Formatter())
 
     def emit(self, record: logging.LogRecord) -> None:
         if (lines := _held_back.get()) is None:

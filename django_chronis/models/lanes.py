@@ -34,6 +34,12 @@ class Lane(NamedTuple):
         return f"{self.priority:{'+' if self.signed else ''}d}/{self.queue}/{self.work}"
 
 
+@lru_cache(maxsize=4096)
+def lane_text(priority: int, queue: str, work: str, signed: bool) -> str:
+    text = Lane(priority, queue, work, signed).text
+    return text if len(text) <= LANE_LENGTH else text.removeprefix("+")  # The longest names leave no room for it.
+
+
 class Owners(NamedTuple):
     """The part of a lane that belongs to these owners or, if they are `excluded`, to all others. None is no owner."""
 

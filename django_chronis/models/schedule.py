@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from django_chronis.db.storable import LABEL_LENGTH, TITLE_LENGTH, decoded
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo, Skip
-from django_chronis.models.lanes import ALERTS, LANE_LENGTH, OWNED, Lane
+from django_chronis.models.lanes import ALERTS, LANE_LENGTH, OWNED, lane_text
 from django_chronis.models.schema import ExactField, SparseIndex, UnicodeCharField, UnicodeTextField
 from django_chronis.models.tag import Tag, digest
 from django_chronis.models.windows import SkipWindow, dump_windows, load_windows
@@ -219,9 +219,10 @@ class Schedule(models.Model):
         return self.trigger_type not in FIRST_RELEASE_TYPES or bool(new_state or self.slow_after or self.is_alert)
 
     def own_lane(self) -> str:
-        queue, work = ("", OWNED if self.owner else "") if self.is_rule else (self.queue, self.function or "")
-        text = Lane(self.priority, queue, ALERTS if self.is_alert else work, self.is_beyond_first_release).text
-        return text if len(text) <= LANE_LENGTH else text.removeprefix("+")  # The longest names leave no room for it.
+        if self.kind != _RULE:
+            return lane_text(self.priority, self.queue, self.function or "", self.is_beyond_first_release)
+        work = ALERTS if self.is_alert else OWNED if self.owner else ""
+        return lane_text(self.priority, "", work, self.is_beyond_first_release)
 
     def stored_trigger(self) -> Trigger:
         """The trigger as it was given. Raises InvalidScheduleError if the row is damaged."""

@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from dataclasses import replace
 from typing import Any
 
 from asgiref.sync import async_to_sync, sync_to_async
@@ -87,7 +86,8 @@ class JobRunner(Runner):
         return self._limits.get(lane.queue)
 
     def can_stop(self, schedule: Schedule) -> bool:
-        return self._function(schedule).is_async or self._place(schedule) is Place.CHILD
+        function = self._function(schedule)
+        return function.is_async or self._context.executor.place(function.place_for(schedule)) is Place.CHILD
 
     def lease_renewed(self, until: float) -> None:
         self._children.live_until(until)
@@ -136,10 +136,10 @@ class JobRunner(Runner):
                 self._context.executor.isolated(self._locks.release, execution)
 
     def _attempt(self, execution: Execution) -> Outcome:
-        if isinstance(call := self._begin(execution), Outcome):
-            return call
         job = execution.schedule
         function = self._function(job)
+        if isinstance(call := self._begin(execution, function), Outcome):
+            return call
         if function.is_handed_off:
             return hand_off(call)
         if function.address and self._context.executor.place(function.place_for(job)) is Place.CHILD:
@@ -157,12 +157,12 @@ class JobRunner(Runner):
     async def _aexecute(self, execution: Execution) -> None:
         try:
             async with own_thread():
-                task = self._function(execution.schedule).task
+                function = self._function(execution.schedule)
                 may_block = self._locks or signals.run_started.has_listeners(Schedule)
-                if may_block or (task and task.may_block(execution)):
-                    begun = await sync_to_async(self._begin)(execution)
+                if may_block or (function.task and function.task.may_block(execution)):
+                    begun = await sync_to_async(self._begin)(execution, function)
                 else:
-                    begun = self._begin(execution)
+                    begun = self._begin(execution, function)
                 outcome = begun if isinstance(begun, Outcome) else await perform_cancellably(execution, begun)
                 if self._locks:
                     await sync_to_async(self._locks.release)(execution)
@@ -170,7 +170,7 @@ class JobRunner(Runner):
             outcome = failure(exception)
         self._complete(execution, outcome)
 
-    def _begin(self, execution: Execution) -> Outcome | Call:
+    def _begin(self, execution: Execution, function: _Function) -> Outcome | Call:
         """Everything between the claim and the call. An outcome means that the call must not be made."""
         if self._locks and (refusal := self._locks.acquire(execution)):
             return refusal
@@ -179,9 +179,9 @@ class JobRunner(Runner):
         if signals.run_started.receivers:
             job = execution.schedule
             signals.run_started.send_robust(Schedule, run=execution.run.info(job.job_id), job=job.info())
-        return self._call(execution)
+        return self._call(execution, function)
 
-    def _call(self, execution: Execution) -> Call:
+    def _call(self, execution: Execution, function: _Function) -> Call:
         job, run = execution.schedule, execution.run
         metadata = {} if job.metadata_json == "{}" else json.loads(job.metadata_json)
         args = [] if job.args_json == "[]" else json.loads(job.args_json)
@@ -189,7 +189,7 @@ class JobRunner(Runner):
         current = CurrentRun(run.id, job.job_id, run.scheduled_for, run.attempt, metadata, job.owner)
         execution.context = JobContext(self._link, job, run)
         with_context(current, execution.context)
-        function = self._function(job)
         if function.task:
-            return replace(function.task.begin(execution, args, kwargs, current), middleware=self._middleware)
+            args = function.task.begin(execution, args)
+            return Call(function.task.function, args, kwargs, current, is_task=True, middleware=self._middleware)
         return Call(function.function, args, kwargs, current, middleware=self._middleware)

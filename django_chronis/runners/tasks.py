@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from django_chronis.executors.calls import Call
-from django_chronis.executors.current_run import CurrentRun
 from django_chronis.executors.execution import Execution
 
 
@@ -13,16 +11,16 @@ class TaskCalls:
         from django_chronis.executors.task_calls import task_function
         from django_chronis.state import task_results, task_signals
 
-        self._task, self._function, self._signals = task, task_function(task), task_signals
+        self._task, self.function, self._signals = task, task_function(task), task_signals
         self._state_of = task_results.state_of_run
 
     def may_block(self, execution: Execution) -> bool:
         """Whether `begin` must be kept out of the event loop."""
         return self._signals.starting_may_block(execution.schedule, execution.run)
 
-    def begin(self, execution: Execution, args: list[Any], kwargs: dict[str, Any], run: CurrentRun) -> Call:
-        """Sends task_started, and returns the call to make."""
+    def begin(self, execution: Execution, args: list[Any]) -> list[Any]:
+        """Sends task_started, and returns the positional arguments for `function`."""
         self._signals.send_started(self._task, execution.schedule, execution.run)
         if self._task.takes_context:
-            args = [self._state_of(execution.schedule, execution.run, self._task.backend), *args]
-        return Call(self._function, args, kwargs, run, is_task=True)
+            return [self._state_of(execution.schedule, execution.run, self._task.backend), *args]
+        return args

@@ -1,6 +1,8 @@
 """Telling a damaged row from a sound one, and setting it aside so that it stops no other."""
 
 import json
+from functools import lru_cache
+from operator import attrgetter
 
 from django_chronis.conf import MISFIRE_POLICIES
 from django_chronis.db.storable import storable
@@ -14,6 +16,8 @@ from django_chronis.timing import Trigger
 
 _MOST_SECONDS = 1e10
 _KINDS = (Kind.JOB.value, Kind.RULE.value)
+_DURATIONS = ("retry_delay_seconds", "misfire_threshold_seconds", "jitter")
+_options = attrgetter("kind", "if_missed", "overlap", *_DURATIONS)
 
 
 def trigger_or_broken(unit: UnitOfWork, schedule: Schedule) -> Trigger | None:
@@ -30,25 +34,32 @@ def trigger_or_broken(unit: UnitOfWork, schedule: Schedule) -> Trigger | None:
 
 def checked_trigger(schedule: Schedule) -> Trigger:
     """The schedule's trigger. Raises if anything that a run needs from the row is damaged."""
-    if schedule.kind not in _KINDS:
-        raise ValueError(f"Unknown kind {shown(schedule.kind)}.")
-    if schedule.if_missed not in MISFIRE_POLICIES or schedule.overlap not in overlap.POLICIES:
-        raise ValueError(f"Unknown policy: if_missed={shown(schedule.if_missed)}, overlap={shown(schedule.overlap)}.")
-    for name in "retry_delay_seconds", "misfire_threshold_seconds", "jitter":
-        if not 0 <= getattr(schedule, name) <= _MOST_SECONDS:
-            raise ValueError(f"Its {name} is {shown(getattr(schedule, name))}.")
-    _check_json("args", schedule.args_json, "[]")
-    _check_json("kwargs", schedule.kwargs_json, "{}")
-    _check_json("metadata", schedule.metadata_json, "{}")
-    _check_json("payload", schedule.payload_json or "{}", "{}")
+    _check_options(*_options(schedule))
+    for name, text, empty in (
+        ("args", schedule.args_json, "[]"),
+        ("kwargs", schedule.kwargs_json, "{}"),
+        ("metadata", schedule.metadata_json, "{}"),
+        ("payload", schedule.payload_json or "{}", "{}"),
+    ):
+        if text != empty:
+            _check_json(name, text, empty)
     if schedule.windows_json:
         load_windows(schedule.windows_json)
     return schedule.trigger()
 
 
+@lru_cache(maxsize=256)
+def _check_options(kind: str, if_missed: str, overlap_policy: str, *durations: float) -> None:
+    if kind not in _KINDS:
+        raise ValueError(f"Unknown kind {shown(kind)}.")
+    if if_missed not in MISFIRE_POLICIES or overlap_policy not in overlap.POLICIES:
+        raise ValueError(f"Unknown policy: if_missed={shown(if_missed)}, overlap={shown(overlap_policy)}.")
+    for name, seconds in zip(_DURATIONS, durations, strict=True):
+        if not 0 <= seconds <= _MOST_SECONDS:
+            raise ValueError(f"Its {name} is {shown(seconds)}.")
+
+
 def _check_json(name: str, text: str, empty: str) -> None:
-    if text == empty:
-        return
     try:
         json.loads(text)
     except ValueError as error:

@@ -1,24 +1,27 @@
 """The line that the log gets for each report."""
 
 import logging
-from contextlib import suppress
+from functools import lru_cache
 
 from django_chronis.logs import RUN_LINE, written_together
 from django_chronis.models import Run, Schedule
 from django_chronis.state.unit_of_work import News, Report
-from django_chronis.statuses import FAILURES, RunStatus
+from django_chronis.statuses import FAILURES, Origin, RunStatus
 from django_chronis.timing import describe_duration, format_utc
 
 _LEVELS: dict[str, int] = {RunStatus.MISSED: logging.WARNING, **dict.fromkeys(FAILURES, logging.ERROR)}
 _HAPPENED = {News.WILL_RETRY: "failed attempt", News.SLOW: "is slow", News.PUT_OFF: "was put off"}
+_format_slot = lru_cache(maxsize=64)(format_utc)  # The runs of a batch mostly share it.
 
 
 def log_reports(to: logging.Logger, reports: list[Report]) -> None:
     with written_together():
         for report in reports:
             if to.isEnabledFor(level := _level(report)):
-                with suppress(Exception):  # A site's handler may raise.
+                try:
                     _log(to, level, report)
+                except Exception:  # A site's handler may raise.
+                    continue
 
 
 def _log(to: logging.Logger, level: int, report: Report) -> None:
@@ -62,7 +65,7 @@ def _message(report: Report) -> tuple[str, tuple[object, ...]]:
         name,
         _details(report.news, schedule, run),
         run.id,
-        format_utc(run.scheduled_for),
+        _format_slot(run.scheduled_for),
     )
 
 
@@ -78,6 +81,8 @@ def _details(news: News, schedule: Schedule, run: Run) -> str:
     if news is News.PUT_OFF and run.due_at:
         return f" until {format_utc(run.due_at)}"
     what = f" {run.slots} slots" if run.slots > 1 and not run.attempt else ""
+    if run.origin is Origin.BACKFILL:
+        what += " (backfill)"
     if run.started_at and run.finished_at:
         what += f" in {(run.finished_at - run.started_at).total_seconds():.3f} s"
     return f"{what}: {error}" if error else what

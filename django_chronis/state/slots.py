@@ -17,7 +17,25 @@ _NO_TIME = timedelta(0)
 
 def fire_slots(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, due_by: datetime, coverage: Coverage) -> None:
     """Give every slot through `due_by` its record, and move the schedule on."""
-    _Firing(unit, schedule, trigger, due_by, coverage).record()
+    if not _fire_single_slot(unit, schedule, trigger, due_by):
+        _Firing(unit, schedule, trigger, due_by, coverage).record()
+
+
+def _fire_single_slot(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, due_by: datetime) -> bool:
+    """Nearly always one slot is due, within its grace, and no policy has a say. False, with nothing done, if not so."""
+    slot = schedule.within_bounds(schedule.next_slot)
+    if slot is None or schedule.open_runs or schedule.windows_json or schedule.snoozed_slot:
+        return False
+    if slot > due_by or too_late(slot, due_by, schedule.misfire_threshold_seconds):
+        return False
+    if (following := trigger.next_after(slot)) and following <= due_by:
+        return False
+    run = transitions.open_run(unit, schedule, slot)
+    if schedule.is_rule:
+        run.event_json = fire_event(schedule, run, unit.now)
+    schedule.slots_run += 1
+    transitions.set_next_slot(schedule, following, trigger)
+    return True
 
 
 def fire_overdue_slots(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, cancelled: str | None = None) -> None:
