@@ -19,8 +19,6 @@ from django_chronis.operations.spec.draft import draft_with_slot
 
 
 def check_site() -> list[checks.CheckMessage]:
-    if not settings.USE_TZ:
-        return [_error(1, "django-chronis stores instants, and so needs USE_TZ = True.")]
     if found := problems(getattr(settings, "CHRONIS", {})):
         return [_error(2, problem) for problem in found]
     messages = [*_check_paths(site_settings()), *_check_adapters(site_settings())]

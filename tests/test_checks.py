@@ -49,11 +49,6 @@ def test_a_wrong_setting_is_reported_with_its_mend(settings, chronis, code, told
     assert told in message
 
 
-def test_a_site_without_time_zone_support_is_refused(settings):
-    settings.USE_TZ = False
-    assert [message[:4] for message in reported()] == ["E001"]
-
-
 @pytest.mark.parametrize("option", [{"timezone": "Europe/Berlim"}, {"end_at": "someday"}, {"priority": 99}])
 def test_a_wrong_declaration_is_reported_with_its_place(option):
     scheduler.on(hour=3).config(**option)(jobs.note)

@@ -86,8 +86,6 @@ def set_up_django(*, standalone: bool) -> None:
         settings.configure(INSTALLED_APPS=["django_chronis"], TIME_ZONE="UTC", USE_I18N=False, LOGGING_CONFIG=None)
     if not apps.ready and not apps.loading:
         django.setup(set_prefix=False)
-    if not settings.USE_TZ:
-        raise ImproperlyConfigured("django-chronis stores instants, and so needs USE_TZ = True.")
 
 
 def site_alias() -> str:

@@ -5,6 +5,7 @@ Columns of the plain types go to and from the driver as they are. Any other fiel
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC
 from functools import cache
 from operator import itemgetter
 from typing import Any, TypeVar
@@ -94,11 +95,12 @@ def _blank(names: tuple[str, ...]) -> dict[str, Any]:
 def fetch(
     connection: BaseDatabaseWrapper, model: type[M], names: Sequence[str], sql: str, params: Sequence[Any]
 ) -> list[M]:
+    dialect, shape = dialect_of(connection), _shape(model)
     with connection.cursor() as cursor:
+        dialect.keep_offsets(cursor)
         cursor.execute(sql, params)
         found = cursor.fetchall()
-    dialect, shape = dialect_of(connection), _shape(model)
-    if found and (dialect.naive_times or connection.timezone_name != "UTC"):
+    if found and (dialect.naive_times or connection.timezone is not UTC):
         columns: list[Iterable[Any]] = list(zip(*found, strict=True))
         for position, name in enumerate(names):
             if name in shape.times:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from django.db.models import Q
+from django.db.models import F, Q
 
 from django_chronis.db.rows import M
 from django_chronis.models import Run, Schedule
@@ -51,7 +51,7 @@ def _on_route(store: Store, head: LaneHead, route: Route, look_until: datetime) 
     rows, column = (store.runs, "ready_at") if head.pending else (store.schedules, "due_at")
     in_lane = Q(lane=head.lane.text)
     for only in [in_lane & route.condition("schedule__")] if head.pending else _indexed_filters(route, head.lane):
-        soon = rows.filter(only, **{f"{column}__lte": look_until}).order_by(column)
+        soon = rows.filter(only, **{f"{column}__lte": look_until}).order_by(F(column).asc())
         yield from (DueWork(head.lane, head.pending, at, only) for at in soon.values_list(column, flat=True)[:1])
 
 

@@ -17,7 +17,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="run",
             name="slow_since",
-            field=models.DateTimeField(null=True),
+            field=django_chronis.models.schema.InstantField(null=True),
         ),
         migrations.AddField(
             model_name="schedule",
@@ -42,7 +42,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="schedule",
             name="snoozed_slot",
-            field=models.DateTimeField(null=True),
+            field=django_chronis.models.schema.InstantField(null=True),
         ),
         migrations.AddField(
             model_name="schedule",

@@ -18,8 +18,8 @@ class Migration(migrations.Migration):
                         max_length=190, primary_key=True, serialize=False, verbose_name="name"
                     ),
                 ),
-                ("paused_at", models.DateTimeField()),
-                ("paused_until", models.DateTimeField(null=True)),
+                ("paused_at", django_chronis.models.schema.InstantField()),
+                ("paused_until", django_chronis.models.schema.InstantField(null=True)),
                 ("reason", django_chronis.models.schema.UnicodeTextField()),
                 ("released_through", models.BigIntegerField(default=0)),
             ],
@@ -67,7 +67,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="schedule",
             name="queue_paused_at",
-            field=models.DateTimeField(null=True),
+            field=django_chronis.models.schema.InstantField(null=True),
         ),
         migrations.AddField(
             model_name="worker",
@@ -80,8 +80,8 @@ class Migration(migrations.Migration):
                 ("id", django_chronis.models.schema.ExactField(max_length=64, primary_key=True, serialize=False)),
                 ("key", django_chronis.models.schema.ExactField(max_length=390)),
                 ("rank", models.SmallIntegerField()),
-                ("since", models.DateTimeField()),
-                ("unblocked_at", models.DateTimeField(null=True)),
+                ("since", django_chronis.models.schema.InstantField()),
+                ("unblocked_at", django_chronis.models.schema.InstantField(null=True)),
             ],
             options={
                 "default_permissions": (),

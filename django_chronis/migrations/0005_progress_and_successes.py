@@ -27,12 +27,12 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="schedule",
             name="last_success_at",
-            field=models.DateTimeField(null=True),
+            field=django_chronis.models.schema.InstantField(null=True),
         ),
         migrations.AddField(
             model_name="schedule",
             name="last_success_slot",
-            field=models.DateTimeField(null=True),
+            field=django_chronis.models.schema.InstantField(null=True),
         ),
         migrations.AddField(
             model_name="schedule",

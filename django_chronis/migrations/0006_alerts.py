@@ -18,7 +18,7 @@ class Migration(migrations.Migration):
                 ("schedule_id", models.BigIntegerField(null=True)),
                 ("count", models.BigIntegerField(default=1)),
                 ("named_json", django_chronis.models.schema.UnicodeTextField()),
-                ("at", models.DateTimeField()),
+                ("at", django_chronis.models.schema.InstantField()),
             ],
             options={
                 "default_permissions": (),
@@ -32,10 +32,10 @@ class Migration(migrations.Migration):
                 ("schedule_id", models.BigIntegerField(null=True)),
                 ("count", models.BigIntegerField(default=0)),
                 ("named_json", django_chronis.models.schema.UnicodeTextField(default="[]")),
-                ("seen_at", models.DateTimeField(null=True)),
-                ("due_at", models.DateTimeField(null=True)),
-                ("told_at", models.DateTimeField(null=True)),
-                ("recovered_at", models.DateTimeField(null=True)),
+                ("seen_at", django_chronis.models.schema.InstantField(null=True)),
+                ("due_at", django_chronis.models.schema.InstantField(null=True)),
+                ("told_at", django_chronis.models.schema.InstantField(null=True)),
+                ("recovered_at", django_chronis.models.schema.InstantField(null=True)),
                 ("relapsed", models.BooleanField(default=False)),
             ],
             options={

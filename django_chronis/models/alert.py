@@ -5,7 +5,7 @@ from enum import StrEnum
 from django.db import models
 
 from django_chronis.db.storable import LABEL_LENGTH
-from django_chronis.models.schema import ExactField, SparseIndex, UnicodeTextField
+from django_chronis.models.schema import ExactField, InstantField, SparseIndex, UnicodeTextField
 
 SUBJECT_LENGTH = 2 * LABEL_LENGTH + 10
 MOST_NAMED = 10  # Of the schedules that one alert counts.
@@ -29,7 +29,7 @@ class Notice(models.Model):
     schedule_id = models.BigIntegerField(null=True)  # Set for a repeating schedule.
     count = models.BigIntegerField(default=1)
     named_json = UnicodeTextField()  # The first few of the schedules that it counts.
-    at = models.DateTimeField()
+    at = InstantField()
 
     class Meta:
         app_label = "django_chronis"
@@ -47,10 +47,10 @@ class Incident(models.Model):
     schedule_id = models.BigIntegerField(null=True)
     count = models.BigIntegerField(default=0)
     named_json = UnicodeTextField(default="[]")
-    seen_at = models.DateTimeField(null=True)  # When the problem last occurred.
-    due_at = models.DateTimeField(null=True)  # When to tell of it. NULL while there is nothing new to tell.
-    told_at = models.DateTimeField(null=True)
-    recovered_at = models.DateTimeField(null=True)
+    seen_at = InstantField(null=True)  # When the problem last occurred.
+    due_at = InstantField(null=True)  # When to tell of it. NULL while there is nothing new to tell.
+    told_at = InstantField(null=True)
+    recovered_at = InstantField(null=True)
     relapsed = models.BooleanField(default=False)  # It came back soon after a recovery.
 
     class Meta:

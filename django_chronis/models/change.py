@@ -2,7 +2,7 @@ from django.db import models
 
 from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.models.schedule import Schedule
-from django_chronis.models.schema import UnicodeCharField, UnicodeTextField
+from django_chronis.models.schema import InstantField, UnicodeCharField, UnicodeTextField
 
 
 class Change(models.Model):
@@ -10,7 +10,7 @@ class Change(models.Model):
 
     id = models.BigAutoField(primary_key=True)
     schedule = models.ForeignKey(Schedule, models.CASCADE, related_name="changes")
-    at = models.DateTimeField()
+    at = InstantField()
     action = models.CharField(max_length=32)
     door = models.CharField(max_length=32)
     actor = UnicodeCharField(max_length=LABEL_LENGTH, null=True)

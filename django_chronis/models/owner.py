@@ -1,15 +1,15 @@
 from django.db import models
 
 from django_chronis.db.storable import LABEL_LENGTH
-from django_chronis.models.schema import ExactField, SparseIndex
+from django_chronis.models.schema import ExactField, InstantField, SparseIndex
 
 
 class Owner(models.Model):
     """The row that is locked while an owner's quota or keys are checked, and that says if they are paused."""
 
     name = ExactField(primary_key=True, max_length=LABEL_LENGTH)
-    locked_at = models.DateTimeField()
-    paused_at = models.DateTimeField(null=True)
+    locked_at = InstantField()
+    paused_at = InstantField(null=True)
     # The quota of the last caller that had one. It also binds this owner's callers that have none.
     max_active = models.IntegerField(null=True)
 

@@ -4,7 +4,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from django_chronis.db.storable import LABEL_LENGTH
-from django_chronis.models.schema import ExactField, UnicodeTextField
+from django_chronis.models.schema import ExactField, InstantField, UnicodeTextField
 
 EVERYTHING = "*"
 
@@ -13,8 +13,8 @@ class Queue(models.Model):
     """A queue has a row only from when it is paused until its schedules have been released."""
 
     name = ExactField(_("name"), primary_key=True, max_length=LABEL_LENGTH)  # Or EVERYTHING, rules included.
-    paused_at = models.DateTimeField()
-    paused_until = models.DateTimeField(null=True)
+    paused_at = InstantField()
+    paused_until = InstantField(null=True)
     reason = UnicodeTextField()
     released_through = models.BigIntegerField(default=0)  # The id of the last schedule that was released.
 

@@ -10,7 +10,7 @@ from django_chronis.db.storable import LABEL_LENGTH, decoded
 from django_chronis.infos import Progress, RunInfo
 from django_chronis.models.lanes import LANE_LENGTH
 from django_chronis.models.schedule import Schedule
-from django_chronis.models.schema import ExactField, SparseIndex, UnicodeTextField
+from django_chronis.models.schema import ExactField, InstantField, SparseIndex, UnicodeTextField
 from django_chronis.models.semaphore import KEY_LENGTH
 from django_chronis.statuses import UNFINISHED, Cause, Origin, RunStatus
 
@@ -43,28 +43,28 @@ class Run(models.Model):
     status = models.CharField(_("status"), max_length=16, default=RunStatus.PENDING.value)
     reason = UnicodeTextField(_("reason"), null=True)
     cause = models.CharField(max_length=16, null=True)  # A Cause.
-    scheduled_for = models.DateTimeField(_("scheduled for"))
-    last_slot = models.DateTimeField(null=True)  # Set when it stands for more than one.
+    scheduled_for = InstantField(_("scheduled for"))
+    last_slot = InstantField(null=True)  # Set when it stands for more than one.
     slots = models.IntegerField(_("slots"), default=1)
     manual = models.BooleanField(default=False)
     catch_up = models.BooleanField(default=False)
-    created_at = models.DateTimeField()
+    created_at = InstantField()
 
     lane = ExactField(max_length=LANE_LENGTH, null=True)
     owner = ExactField(max_length=LABEL_LENGTH, null=True)  # This and `lock` are copied with the lane.
     lock = ExactField(max_length=LABEL_LENGTH, null=True)
     waits_for = ExactField(max_length=KEY_LENGTH, null=True)  # The key of its BlockedRun, while it has one.
-    due_at = models.DateTimeField(null=True)  # The earliest start of its next attempt.
-    ready_at = models.DateTimeField(null=True)  # `due_at` while it may be claimed, else NULL.
+    due_at = InstantField(null=True)  # The earliest start of its next attempt.
+    ready_at = InstantField(null=True)  # `due_at` while it may be claimed, else NULL.
 
     attempt = models.IntegerField(_("attempt"), default=0)
     worker = ExactField(_("worker"), max_length=LABEL_LENGTH, null=True)
     ticket = models.BigIntegerField(null=True)  # Set if its worker claimed it before a thread was free.
     stoppable = models.BooleanField(default=False)
     stop_requested = models.BooleanField(default=False)
-    started_at = models.DateTimeField(_("started"), null=True)
-    slow_since = models.DateTimeField(null=True)  # When its latest attempt was found to be slow.
-    finished_at = models.DateTimeField(_("finished"), null=True)
+    started_at = InstantField(_("started"), null=True)
+    slow_since = InstantField(null=True)  # When its latest attempt was found to be slow.
+    finished_at = InstantField(_("finished"), null=True)
     put_off = models.IntegerField(null=True)  # How many times its job has raised RetryLater.
 
     progress_json = UnicodeTextField(null=True)
@@ -159,8 +159,8 @@ class Attempt(models.Model):
     number = models.IntegerField()
     status = models.CharField(max_length=16)
     worker = ExactField(max_length=LABEL_LENGTH, null=True)
-    started_at = models.DateTimeField(null=True)
-    finished_at = models.DateTimeField()
+    started_at = InstantField(null=True)
+    finished_at = InstantField()
     error = UnicodeTextField(null=True)
     traceback = UnicodeTextField(null=True)
     log = UnicodeTextField(null=True)

@@ -11,7 +11,7 @@ from django_chronis.db.storable import LABEL_LENGTH, TITLE_LENGTH, decoded
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo, Skip
 from django_chronis.models.lanes import ALERTS, LANE_LENGTH, OWNED, lane_text
-from django_chronis.models.schema import ExactField, SparseIndex, UnicodeCharField, UnicodeTextField
+from django_chronis.models.schema import ExactField, InstantField, SparseIndex, UnicodeCharField, UnicodeTextField
 from django_chronis.models.tag import Tag, digest
 from django_chronis.models.windows import SkipWindow, dump_windows, load_windows
 from django_chronis.options import OPTIONS
@@ -63,8 +63,8 @@ class Schedule(models.Model):
     trigger_args_json = UnicodeTextField()
     trigger_spec = UnicodeTextField()
     timezone = models.CharField(_("time zone"), max_length=64)
-    start_at = models.DateTimeField(null=True)
-    end_at = models.DateTimeField(null=True)
+    start_at = InstantField(null=True)
+    end_at = InstantField(null=True)
     max_runs = models.IntegerField(null=True)
     jitter = models.FloatField(default=0)
 
@@ -87,20 +87,20 @@ class Schedule(models.Model):
     reason = UnicodeTextField(null=True)  # Why it is paused, cancelled or broken.
     cause = models.CharField(max_length=16, null=True)  # A Cause, where the code must tell one reason from another.
     lane = ExactField(max_length=LANE_LENGTH)
-    next_slot = models.DateTimeField(null=True)
+    next_slot = InstantField(null=True)
     local_slot = models.CharField(max_length=48, null=True)  # It again, with the offset that its zone's rules gave it.
-    due_at = models.DateTimeField(null=True)  # When a worker must look: the slot plus jitter, or a pause's end.
-    armed_at = models.DateTimeField()  # When a person last set or released `next_slot`.
-    ended_at = models.DateTimeField(null=True)
+    due_at = InstantField(null=True)  # When a worker must look: the slot plus jitter, or a pause's end.
+    armed_at = InstantField()  # When a person last set or released `next_slot`.
+    ended_at = InstantField(null=True)
 
-    paused_at = models.DateTimeField(null=True)
-    paused_until = models.DateTimeField(null=True)
+    paused_at = InstantField(null=True)
+    paused_until = InstantField(null=True)
     paused_by_owner = models.BooleanField(default=False)  # Only such a pause may be lifted by the owner.
     held = models.BooleanField(default=False)  # All of its owner's schedules are paused.
-    queue_paused_at = models.DateTimeField(null=True)  # Since when its queue's pause has held it.
+    queue_paused_at = InstantField(null=True)  # Since when its queue's pause has held it.
 
     windows_json = UnicodeTextField(null=True)
-    snoozed_slot = models.DateTimeField(null=True)  # During a snooze, the timing's own first slot with no record.
+    snoozed_slot = InstantField(null=True)  # During a snooze, the timing's own first slot with no record.
 
     stamp = models.BigIntegerField(default=0)  # Drawn anew whenever the schedule or an unfinished run changes.
     last_sequence = models.BigIntegerField(default=0)
@@ -112,17 +112,17 @@ class Schedule(models.Model):
     slots_run = models.BigIntegerField(default=0)
     failures = models.IntegerField(default=0)  # Failed runs in a row.
     retry_count = models.IntegerField(default=0)
-    last_run_at = models.DateTimeField(null=True)
+    last_run_at = InstantField(null=True)
     last_run_status = models.CharField(_("last outcome"), max_length=16, null=True)
-    last_success_slot = models.DateTimeField(null=True)  # The latest slot whose run succeeded.
-    last_success_at = models.DateTimeField(null=True)  # When a run last ended in success.
+    last_success_slot = InstantField(null=True)  # The latest slot whose run succeeded.
+    last_success_at = InstantField(null=True)  # When a run last ended in success.
 
     declaration = ExactField(max_length=64, null=True)  # The fingerprint of the decorator that made it.
     declared_in = UnicodeTextField(null=True)
-    undeclared_since = models.DateTimeField(null=True)
+    undeclared_since = InstantField(null=True)
 
-    created_at = models.DateTimeField(_("created"))
-    updated_at = models.DateTimeField(_("updated"))
+    created_at = InstantField(_("created"))
+    updated_at = InstantField(_("updated"))
 
     objects: ClassVar[ScheduleQuerySet] = ScheduleQuerySet.as_manager()  # type: ignore[assignment]
 

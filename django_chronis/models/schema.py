@@ -1,7 +1,9 @@
 """Columns and indexes that behave alike on every database. Migrations refer to this module."""
 
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from django.conf import settings
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
@@ -64,6 +66,26 @@ class _Exact(_ExactValues, lookups.Exact):
 @ExactField.register_lookup
 class _In(_ExactValues, lookups.In):
     pass
+
+
+class InstantField(models.DateTimeField):
+    """An aware time, also where USE_TZ is off. Django would then store wall time, which repeats an hour each year."""
+
+    def get_db_prep_value(self, value: Any, connection: BaseDatabaseWrapper, prepared: bool = False) -> Any:
+        value = value if prepared else self.get_prep_value(value)
+        return dialect_of(connection).time_for(connection, value) if isinstance(value, datetime) else value
+
+    def select_format(self, compiler: SQLCompiler, sql: str, params: Any) -> Any:
+        if settings.USE_TZ or compiler.query.subquery:
+            return sql, params
+        return dialect_of(compiler.connection).in_utc.format(sql), params
+
+    def get_db_converters(self, connection: BaseDatabaseWrapper) -> list[Any]:
+        return [] if settings.USE_TZ else [_aware]
+
+
+def _aware(value: datetime | None, expression: object, connection: BaseDatabaseWrapper) -> datetime | None:
+    return value and dialect_of(connection).time_from(connection, value)
 
 
 class SparseIndex(models.Index):

@@ -1,7 +1,7 @@
 from django.db import models
 
 from django_chronis.db.storable import LABEL_LENGTH
-from django_chronis.models.schema import ExactField, SparseIndex, UnicodeTextField
+from django_chronis.models.schema import ExactField, InstantField, SparseIndex, UnicodeTextField
 
 KEY_LENGTH = 2 * LABEL_LENGTH + 10
 
@@ -27,8 +27,8 @@ class BlockedRun(models.Model):
     id = ExactField(primary_key=True, max_length=64)  # The run's.
     key = ExactField(max_length=KEY_LENGTH)
     rank = models.SmallIntegerField()  # Minus the priority, so that the index gives the order.
-    since = models.DateTimeField()
-    unblocked_at = models.DateTimeField(null=True)  # From then on a place is kept for it.
+    since = InstantField()
+    unblocked_at = InstantField(null=True)  # From then on a place is kept for it.
 
     class Meta:
         app_label = "django_chronis"

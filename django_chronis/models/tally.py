@@ -1,5 +1,7 @@
 from django.db import models
 
+from django_chronis.models.schema import InstantField
+
 
 class Tally(models.Model):
     """Runs that ended in one hour with one outcome, so that charts and metrics read no run log.
@@ -8,7 +10,7 @@ class Tally(models.Model):
     """
 
     id = models.BigAutoField(primary_key=True)
-    hour = models.DateTimeField()
+    hour = InstantField()
     status = models.CharField(max_length=16)
     runs = models.BigIntegerField()
     timed = models.BigIntegerField()  # Those of them whose lateness is in the two columns below.

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.models.capabilities import Capabilities
-from django_chronis.models.schema import ExactField, UnicodeCharField, UnicodeTextField
+from django_chronis.models.schema import ExactField, InstantField, UnicodeCharField, UnicodeTextField
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):
@@ -31,11 +31,11 @@ class Worker(models.Model):
     lease = models.FloatField()
     offer_json = UnicodeTextField()
     problem = UnicodeTextField(_("problem"), null=True)
-    started_at = models.DateTimeField(_("started"))
-    polling_since = models.DateTimeField(null=True)  # With no break. NULL once it is shutting down.
-    polled_at = models.DateTimeField(_("last poll"))
-    lease_until = models.DateTimeField()
-    ended_at = models.DateTimeField(_("ended"), null=True)
+    started_at = InstantField(_("started"))
+    polling_since = InstantField(null=True)  # With no break. NULL once it is shutting down.
+    polled_at = InstantField(_("last poll"))
+    lease_until = InstantField()
+    ended_at = InstantField(_("ended"), null=True)
     started_through = models.BigIntegerField(null=True)  # No reserved run with a higher ticket has begun.
     lost = models.BooleanField(default=False)
 

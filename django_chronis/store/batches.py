@@ -51,12 +51,12 @@ class BatchRows(Rows):
             self.store.dialect.update(connection, type(rows[0]), columns.pop("id"), columns)
 
     def load(self, rows: QuerySet[M]) -> list[M]:
-        compiler = rows.values_list(*column_names(rows.model)).query.get_compiler(connection=self.store.connection)
+        compiler = rows.query.get_compiler(connection=self.store.connection)
         return self._fetch(rows.model, *compiler.as_sql())
 
     def lock_due(self, model: type[M], lane: Lane, after: datetime | None, due_by: datetime, limit: int) -> list[M]:
         """Lock a lane's oldest due schedules, or ready runs, that nobody else has locked."""
-        times = [self.store.connection.ops.adapt_datetimefield_value(each) for each in (due_by, after) if each]
+        times = [self.store.dialect.time_for(self.store.connection, each) for each in (due_by, after) if each]
         sql = self.store.dialect.due_sql(model, column_names(model), " AND {at} > %s" if after else "", limit)
         return self._fetch(model, sql, [lane.text, *times])
 

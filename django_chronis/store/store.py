@@ -100,12 +100,13 @@ class Store:
         tries = 1 if connection.in_atomic_block else _TRIES
         while True:
             try:
+                is_own = not connection.in_atomic_block and connection.get_autocommit()
                 with (
                     self._turn if idle_limit else nullcontext(),
                     self.dialect.idle_bound(connection, idle_limit),
                     transaction.atomic(self.alias, savepoint),
                 ):
-                    self.dialect.begin(connection, idle_limit)
+                    self.dialect.begin(connection, idle_limit, is_own=is_own)
                     return work()
             except DatabaseError as error:
                 tries -= 1
@@ -133,6 +134,7 @@ class Store:
         """One query, which is the whole of an idle poll."""
         connection = self.connection
         with connection.cursor() as cursor:
+            self.dialect.keep_offsets(cursor)
             cursor.execute(self.dialect.heads_sql)
             found = cursor.fetchall()
         heads = [

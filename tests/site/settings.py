@@ -18,7 +18,8 @@ DATABASES["default"]["TEST"] = {"NAME": _file if "sqlite" in DATABASES["default"
 
 INSTALLED_APPS = [*(app for app in INSTALLED_APPS if app != "example_project.shop"), "tests.site"]
 DEBUG = env.bool("DEBUG", default=False)
-TIME_ZONE = "UTC"
+TIME_ZONE = env.str("TEST_TIME_ZONE", default="UTC")
+USE_TZ = env.bool("TEST_USE_TZ", default=True)
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 CHRONIS = env.json("TEST_CHRONIS", default={})
 if pool_size := env.int("TEST_POOL_SIZE", default=0):

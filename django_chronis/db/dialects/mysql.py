@@ -7,7 +7,7 @@ from django.db import DatabaseError, Error
 from django.db.backends.base.base import BaseDatabaseWrapper as Connection
 from django.db.models import Model
 
-from django_chronis.db.dialects.portable import OTHER_NEWS, RUNS, SCHEDULES, Columns, Dialect, uniform
+from django_chronis.db.dialects.portable import OTHER_NEWS, READ_COMMITTED, RUNS, SCHEDULES, Columns, Dialect, uniform
 
 _LOCK_WAIT_TIMEOUT, _DEADLOCK, _RECORD_CHANGED = 1205, 1213, 1020
 _HEADS = "SELECT {0}, lane, MIN({1}) FROM {2} FORCE INDEX ({3}) WHERE {1} IS NOT NULL GROUP BY lane"
@@ -51,7 +51,10 @@ class MySQL(Dialect):
             with suppress(Error), connection.cursor() as cursor:
                 cursor.execute("SET SESSION wait_timeout = DEFAULT")
 
-    def begin(self, connection: Connection, idle_limit: float | None) -> None:
+    def begin(self, connection: Connection, idle_limit: float | None, *, is_own: bool) -> None:
+        if is_own and getattr(connection, "isolation_level", None) != "read committed":
+            with connection.cursor() as cursor:
+                cursor.execute(READ_COMMITTED)
         # There is no per-transaction form, so this is set once on each connection of a worker's own threads.
         is_set = getattr(connection.connection, "chronis_idle_limit", None) == idle_limit
         if idle_limit and not is_set and _is_mariadb(connection):

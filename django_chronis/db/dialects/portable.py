@@ -1,8 +1,10 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
+from django.conf import settings
 from django.db import DatabaseError
 from django.db.backends.base.base import BaseDatabaseWrapper as Connection
 from django.db.models import Model
@@ -14,6 +16,7 @@ Row = dict[str, Any]
 SCHEDULES = "django_chronis_schedule"
 RUNS = "django_chronis_run"
 CHANGES = "django_chronis_change"
+READ_COMMITTED = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"
 ANY_PAUSE = "EXISTS (SELECT 1 FROM django_chronis_queue)"
 
 # A skip scan: one index probe finds the next lane, and another its head.
@@ -41,6 +44,7 @@ class Dialect:
     quote = '"'
     varchar = "varchar"
     naive_times = True
+    in_utc = "{}"  # Selects a time so that, read without a zone, it is in UTC.
     single_writer = False
     notifies = False  # Whether it can wake a worker.
     inserts_in_one_statement = False  # Whether `insert_schedule` does.
@@ -70,8 +74,11 @@ class Dialect:
         """Goes around a transaction, where `begin` cannot limit its idling from inside."""
         return nullcontext()
 
-    def begin(self, connection: Connection, idle_limit: float | None) -> None:
-        """The first statement of a transaction. A worker gives the seconds that it may sit idle in it."""
+    def begin(self, connection: Connection, idle_limit: float | None, *, is_own: bool) -> None:
+        """The first statement of a transaction. A worker gives the seconds that it may sit idle in it.
+
+        One that `is_own`, and not part of a caller's, reads what others have committed, whatever the site's level.
+        """
 
     def lock_options(self, connection: Connection) -> dict[str, Any]:
         return {}
@@ -104,13 +111,22 @@ class Dialect:
     def time_from(self, connection: Connection, value: Any) -> datetime:
         moment = datetime.fromisoformat(value) if isinstance(value, str) else value
         if moment.tzinfo is None:
-            moment = moment.replace(tzinfo=connection.timezone)
+            moment = moment.replace(tzinfo=connection.timezone or UTC)
         return moment.astimezone(UTC)
+
+    def time_for(self, connection: Connection, moment: datetime) -> Any:
+        """An instant as a query's parameter."""
+        if self.naive_times and not settings.USE_TZ:
+            moment = moment.astimezone(UTC).replace(tzinfo=None)
+        return connection.ops.adapt_datetimefield_value(moment)
+
+    def keep_offsets(self, cursor: Any) -> None:
+        """Have this cursor give times as the server sent them, if it sends an offset."""
 
     def adapted(self, connection: Connection, values: list[Any]) -> list[Any]:
         if not isinstance(next(filter(None, values), None), datetime):
             return values
-        text = {moment: connection.ops.adapt_datetimefield_value(moment) for moment in set(values)}
+        text = {moment: moment and self.time_for(connection, moment) for moment in set(values)}
         return list(map(text.get, values))
 
     def by_id(
@@ -149,7 +165,7 @@ class Dialect:
 
     def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> tuple[int, bool]:
         """Insert a schedule and the Change that refers to it. Returns its key, and whether any queue is paused."""
-        adapt = connection.ops.adapt_datetimefield_value
+        adapt = partial(self.time_for, connection)
         with connection.cursor() as cursor:
 
             def insert(table: str, row: Row) -> int:

@@ -1,5 +1,5 @@
 import json
-from datetime import datetime
+from datetime import datetime, timezone
 from functools import cache
 from typing import Any
 
@@ -7,9 +7,19 @@ from django.db import DatabaseError
 from django.db.backends.base.base import BaseDatabaseWrapper as Connection
 from django.db.models import Model
 
-from django_chronis.db.dialects.portable import ANY_PAUSE, CHANGES, SCHEDULES, Columns, Dialect, Row, uniform
+from django_chronis.db.dialects.portable import (
+    ANY_PAUSE,
+    CHANGES,
+    READ_COMMITTED,
+    SCHEDULES,
+    Columns,
+    Dialect,
+    Row,
+    uniform,
+)
 
 _SERIALIZATION_FAILURE, _DEADLOCK = "40001", "40P01"
+_OFF_IN_A_WORKER = ("enable_seqscan", "enable_bitmapscan", "enable_sort", "jit")
 _TYPES = {
     "CharField": "text",
     "TextField": "text",
@@ -28,6 +38,7 @@ class PostgreSQL(Dialect):
     # Django gives a key spelled "varchar" a second index for LIKE, which the C collation makes needless.
     varchar = "character varying"
     naive_times = False
+    in_utc = "({}) AT TIME ZONE 'UTC'"
     notifies = True
     inserts_in_one_statement = True
     lock_clause = " FOR NO KEY UPDATE SKIP LOCKED"
@@ -36,17 +47,23 @@ class PostgreSQL(Dialect):
     def exact_collation(self, connection: Connection) -> str | None:
         return "C"
 
-    def begin(self, connection: Connection, idle_limit: float | None) -> None:
-        # LOCAL, so that nothing leaks through a transaction pooler. A burst always outruns the statistics,
-        # and the planner would then sort every due row for each batch.
+    def begin(self, connection: Connection, idle_limit: float | None, *, is_own: bool) -> None:
+        statements = [READ_COMMITTED] if is_own else []
         if idle_limit:
+            # LOCAL, so that nothing leaks through a transaction pooler. A burst always outruns the statistics,
+            # and the planner would then sort every due row for each batch.
+            statements.append(f"SET LOCAL idle_in_transaction_session_timeout = {int(idle_limit * 1000)}")
+            statements += [f"SET LOCAL {name} = off" for name in _OFF_IN_A_WORKER]
+        if statements:
             with connection.cursor() as cursor:
-                cursor.execute(
-                    "SELECT set_config('idle_in_transaction_session_timeout', %s, true), "
-                    "set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true), "
-                    "set_config('enable_sort', 'off', true), set_config('jit', 'off', true)",
-                    [str(int(idle_limit * 1000))],
-                )
+                cursor.execute("; ".join(statements))
+
+    def keep_offsets(self, cursor: Any) -> None:
+        # Django's own reading drops the offset where USE_TZ is off, and takes several times as long.
+        if adapters := getattr(cursor, "adapters", None):
+            adapters.register_loader("timestamptz", _time_loader())
+        else:  # psycopg2
+            cursor.cursor.tzinfo_factory = timezone
 
     def lock_options(self, connection: Connection) -> dict[str, Any]:
         return {"no_key": True, "of": ("self",)}  # A full lock would block inserts that refer to the row.
@@ -143,3 +160,10 @@ def _column_types(model: type[Model]) -> dict[str, str | None]:
 def _is_plain(model: type[Model]) -> bool:
     """Whether JSON can carry every column."""
     return None not in _column_types(model).values()
+
+
+@cache
+def _time_loader() -> Any:
+    from psycopg import adapters, pq
+
+    return adapters.get_loader(adapters.types["timestamptz"].oid, pq.Format.TEXT)

@@ -7,7 +7,7 @@ from django_chronis.db.dialects.portable import SCHEDULES, Dialect
 class SQLite(Dialect):
     single_writer = True
 
-    def begin(self, connection: Connection, idle_limit: float | None) -> None:
+    def begin(self, connection: Connection, idle_limit: float | None, *, is_own: bool) -> None:
         # SQLite has no row locks, and fails at once a transaction that reads before it must wait to write.
         # A write that touches nothing takes the write lock, whatever the site's transaction mode.
         with connection.cursor() as cursor:
