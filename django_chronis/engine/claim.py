@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.db.models import Q
+
 from django_chronis.db.clock import Clock
 from django_chronis.engine.admission import Admission
 from django_chronis.engine.fire import fire
@@ -21,6 +23,9 @@ from django_chronis.state.misfire import Coverage
 from django_chronis.state.queue_pauses import follow_queue
 from django_chronis.state.unit_of_work import UnitOfWork
 
+# The schedules whose next slot's fate no other run's end can change.
+_SETTLED = Q(open_runs=0, lock=None)
+
 
 @dataclass(frozen=True)
 class PollContext:
@@ -32,6 +37,7 @@ class PollContext:
     coverage: Coverage
     queue_limits: QueueLimits
     any_pause: bool = False
+    is_ahead: bool = False  # `due_by` is still to come, and nothing may commit before it.
 
 
 class Claims:
@@ -126,7 +132,8 @@ class Claims:
         if work.pending:
             schedules, owners = lock_pending(unit, work, poll.due_by, most)
         else:
-            schedules = unit.track_schedules(lock_due(unit.store, Schedule, work, poll.due_by, most))
+            also = _SETTLED if poll.is_ahead else None
+            schedules = unit.track_schedules(lock_due(unit.store, Schedule, work, poll.due_by, most, also))
             owners = [each.owner for each in schedules]
         self.fetches.append(Fetch(work, owners, len(owners) >= most, poll.clock.elapsed() - began))
         # One that was made while its queue was being paused, or by a process that does not know of the pause.

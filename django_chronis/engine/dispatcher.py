@@ -1,7 +1,7 @@
 """The dispatcher polls: one query finds what is due, and each runner's feeder takes a batch of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
@@ -11,7 +11,7 @@ from django_chronis.engine.feeder import BATCH, Feeder
 from django_chronis.engine.lease import Lease
 from django_chronis.engine.openings import Openings
 from django_chronis.engine.pacing import Pacing
-from django_chronis.engine.polling import find_work
+from django_chronis.engine.polling import DueWork, find_work
 from django_chronis.engine.unblock import unblock
 from django_chronis.models import Queue
 from django_chronis.runners.completions import Completions
@@ -50,8 +50,8 @@ class Dispatcher:
         self._survey: Survey | None = None
         self._survey_until = 0.0
 
-    def poll(self, due_by: datetime, look_until: datetime, coverage: Coverage) -> Poll:
-        """Take at most one batch for each runner."""
+    def poll(self, due_by: datetime, look_until: datetime, coverage: Coverage, ahead: float = 0) -> Poll:
+        """Take at most one batch for each runner: of what is due or, if nothing is, will be within `ahead` seconds."""
         survey, poll = self._read_survey(due_by), Poll()
         if survey.any_pause:
             self._end_queue_pauses(poll, due_by)
@@ -70,15 +70,27 @@ class Dispatcher:
         startable = {feeder for feeder, each in due.items() if not all(map(feeder.is_limited_now, each))}
         self._pacing.polling(work_is_due=bool(startable))
         for feeder, work in due.items():
-            # Outcomes that cannot be stored are a reason to start nothing more.
-            may_take = self._lease.is_held() and len(self._completions) <= 2 * max(feeder.runner.capacity, BATCH)
-            fed = feeder.feed(work if may_take else [], context)
+            fed = feeder.feed(work if self._may_take(feeder) else [], context)
             if fed.tried:
                 self._pacing.claimed(fed.started)
             poll.worked |= fed.worked
             poll.waiting |= feeder in startable and not fed.worked
             poll.look_again(due_by, *fed.look_again_at)
+        if poll.next_at and not (poll.worked or poll.waiting) and (poll.next_at - due_by).total_seconds() <= ahead:
+            poll.worked = self._feed_ahead(found, replace(context, due_by=poll.next_at, is_ahead=True))
         return poll
+
+    def _may_take(self, feeder: Feeder) -> bool:
+        """Outcomes that cannot be stored are a reason to start nothing more."""
+        return self._lease.is_held() and len(self._completions) <= 2 * max(feeder.runner.capacity, BATCH)
+
+    def _feed_ahead(self, found: list[list[DueWork]], context: PollContext) -> bool:
+        """For one runner only, since it takes until the work is due."""
+        for feeder, each in zip(self._feeders, found, strict=True):
+            if (coming := [work for work in each if work.at == context.due_by]) and self._may_take(feeder):
+                self._pacing.claimed(started := feeder.feed_ahead(coming, context))
+                return started > 0
+        return False
 
     def _read_survey(self, due_by: datetime) -> Survey:
         """In a burst on one lane, the answer is the same batch after batch, so it is reused for a moment."""

@@ -52,32 +52,43 @@ class Feeder:
         """At most one batch to start, and one to store as pending runs."""
         fed, began = Fed(), elapsed()
         startable = [work for work in due if not self.is_limited_now(work)]
-        ahead = self._room_ahead(startable)
-        has_room = ahead > 0 or self._room() > 0
+        reserving = self._room_to_reserve(startable)
+        has_room = reserving > 0 or self._room() > 0
         is_full = due and not has_room and not self._reserve
         self._full_since = self._full_since or self._clock.estimate() if is_full else None
         for level in self._by_priority(startable if has_room else [], poll, by_owner=True):
             if not fed.worked:
-                self._start(level, poll, fed, ahead, began)
+                self._start(level, poll, fed, reserving, began)
         self._store_as_pending([work for work in due if not work.pending and self.runner.stores_pending], poll, fed)
         rates = (self._openings.rate_opens_at(self.runner.shared_limit(work.lane)) for work in due)
         fed.look_again_at += filter(None, [self.runner.opens_at() if due else None, *rates])
         return fed
 
-    def _room_ahead(self, due: list[DueWork]) -> int:
+    def feed_ahead(self, coming: list[DueWork], poll: PollContext) -> int:
+        """Start one batch of slots the moment that they are due, having done the work before. Returns its size."""
+        fed, began = Fed(), elapsed()
+        first = next(iter(self._by_priority(coming, poll, by_owner=True)), [])
+        # A shared limit counts starts as they happen, and a pending run may wait for the end of another.
+        if first and not any(work.pending or self.runner.shared_limit(work.lane) for work in first):
+            reserving = self._room_to_reserve(first)
+            if reserving or self._room():
+                self._start(first, poll, fed, reserving, began)
+        return fed.started
+
+    def _room_to_reserve(self, due: list[DueWork]) -> int:
         """How many runs may be reserved now. The reserve is topped up in large batches, or it would gain nothing."""
         if self._reserve is None:
             return 0
         size = self._reserve.size_for({work.lane for work in due})
         return size if len(self._reserve) <= size // 2 else 0
 
-    def _start(self, due: list[DueWork], poll: PollContext, fed: Fed, ahead: int, began: float) -> None:
+    def _start(self, due: list[DueWork], poll: PollContext, fed: Fed, reserving: int, began: float) -> None:
         def take(claims: Claims) -> None:
             def some(work: DueWork, room: int) -> int:
                 return claims.take(work, room, _BLOCKING_BATCH if work.lane in self._blocking else 0)
 
             room = self._room()  # Asked again: quick jobs have ended while the transaction began.
-            self._share(due, min(room + ahead, BATCH), some)
+            self._share(due, min(room + reserving, BATCH), some)
             claims.close()
             for execution in claims.executions[room:]:
                 execution.run.ticket = next(self._tickets)
@@ -129,7 +140,7 @@ class Feeder:
             take(claims)
             return claims
 
-        return self._transactions.run(work)
+        return self._transactions.run(work, as_of=poll.due_by if poll.is_ahead else None)
 
     def _room(self) -> int:
         reserved = len(self._reserve or ())  # Read first, since they move on to the runner.

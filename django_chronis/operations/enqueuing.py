@@ -53,14 +53,14 @@ def enqueue(
     draft.trigger_args_json, draft.trigger_spec = f'{{"when": {text}}}', f'{{"at": {text.replace("+00:00", "Z")}}}'
     draft.next_slot = draft.due_at = max(when, now)  # A time long past must not put it ahead of those that wait.
     if caller.store.dialect.inserts_in_one_statement:
-        return _insert_with_no_transaction(caller, draft, now)
+        return _insert_with_no_transaction(caller, draft)
     return caller.transact(lambda unit: insert(unit, caller, draft), savepoint=False, in_bulk=True)
 
 
-def _insert_with_no_transaction(caller: Caller, job: Schedule, now: datetime) -> Schedule:
+def _insert_with_no_transaction(caller: Caller, job: Schedule) -> Schedule:
     """BEGIN and COMMIT would be two more round trips. A task has no owner and no tags, so it needs no other write."""
     rows = BatchRows(caller.store)
-    unit = UnitOfWork(rows, now)
+    unit = UnitOfWork(rows, caller.store.clock)
     transitions.reconcile(unit, job)
     if rows.insert_schedule(job, unit.make_change(job, "create", caller.name, caller.audited_actor)):
         caller.transact(partial(_follow_queue, job.id))  # Until then, a worker that finds it holds it by itself.

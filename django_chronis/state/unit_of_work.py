@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -50,8 +51,8 @@ class Report:
 class UnitOfWork:
     """Change the rows that it tracks or has made. Only the columns that changed are written."""
 
-    def __init__(self, rows: Rows, now: datetime) -> None:
-        self.rows, self.store, self.now = rows, rows.store, now
+    def __init__(self, rows: Rows, clock: Clock) -> None:
+        self.rows, self.store, self._clock, self.now = rows, rows.store, clock, clock.now()
         self.stamp = secrets.randbits(62)
         self.reports: list[Report] = []
         self._tracked = Tracked()
@@ -65,7 +66,10 @@ class UnitOfWork:
         return len(self._new.get(Run, ())) >= _FULL
 
     def lock(self, schedules: QuerySet[Schedule], *, skip_locked: bool = False) -> list[Schedule]:
-        return self.track_schedules(list(self.store.locking(schedules, skip_locked=skip_locked)))
+        locked = list(self.store.locking(schedules, skip_locked=skip_locked))
+        if not (skip_locked or self._schedules):  # While this waited, a worker may have fired a slot that lay ahead.
+            self.now = max(self.now, self._clock.estimate())
+        return self.track_schedules(locked)
 
     def track_schedules(self, locked: list[Schedule]) -> list[Schedule]:
         """Returns the unit's own instances: a schedule that is read twice must be one object."""
@@ -124,11 +128,15 @@ class Transactions:
     def store(self) -> Store:
         return self.rows.store
 
-    def run(self, work: Callable[[UnitOfWork], T], *, savepoint: bool = True) -> T:
-        """Do `work` and save it in one transaction. After a deadlock it is done again, on a new unit."""
+    def run(self, work: Callable[[UnitOfWork], T], *, savepoint: bool = True, as_of: datetime | None = None) -> T:
+        """Do `work` and save it in one transaction. After a deadlock it is done again, on a new unit.
+
+        If `as_of` is still to come, the unit takes that for the present, and keeps its locks until then.
+        """
 
         def attempt() -> tuple[T, list[Report]]:
-            unit = UnitOfWork(self.rows, self.clock.now())
+            unit = UnitOfWork(self.rows, self.clock)
+            unit.now = max(unit.now, as_of or unit.now)
             result = work(unit)
             for total in totals_of(each.run for each in unit.reports if each.run and each.news is News.ENDED):
                 unit.add(Tally, **total)
@@ -136,6 +144,8 @@ class Transactions:
             if self.wakes_workers:
                 wake_workers(self.store, unit.earliest_due())
             unit.save()
+            if as_of and (early := (as_of - self.clock.estimate()).total_seconds()) > 0:
+                time.sleep(early)
             return result, unit.reports
 
         result, reports = self.store.atomically(attempt, savepoint=savepoint)

@@ -92,8 +92,8 @@ class Engine:
         # In the order in which work passes through them.
         return not self.reserve and not self.executions() and not self.has_news()
 
-    def poll(self, due_by: datetime | None = None) -> Poll:
-        """Take at most one batch for each runner, of what is due by then or by now."""
+    def poll(self, due_by: datetime | None = None, *, ahead: float = 0) -> Poll:
+        """Take at most one batch for each runner, of what is due by then or by now, or failing that soon `ahead`."""
         if (functions := self.config.registry.functions.by_name.keys()) != self._functions:
             self.lease.stop_polling()  # A function that is registered late was not being polled for.
             self._functions = functions
@@ -101,7 +101,8 @@ class Engine:
         if self.config.pretend_now:
             coverage = Coverage(self.config.pretend_now)
         due_by = due_by or self.clock.now()
-        return self._dispatcher.poll(due_by, due_by + timedelta(seconds=self.config.settings.poll_interval), coverage)
+        look_until = due_by + timedelta(seconds=self.config.settings.poll_interval)
+        return self._dispatcher.poll(due_by, look_until, coverage, ahead)
 
     def release_unacknowledged_claims(self) -> None:
         """Give back runs that were claimed by a commit whose answer never arrived. Only the polling thread may."""

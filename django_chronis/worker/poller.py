@@ -12,6 +12,8 @@ from django_chronis.worker.engine import Engine
 _SHORTEST_REST = 0.005
 _REST_WHEN_ONCE = 0.02
 _OTHERS_SECONDS = 1
+_AHEAD_SECONDS = 0.05
+_IDLE_SECONDS = 0.2
 
 
 class Poller:
@@ -43,12 +45,17 @@ class Poller:
             # Read first: a run that ends during the poll can release another.
             was_idle = self._due_by is not None and engine.is_idle()
             self._last_poll_ended = False
-            poll = engine.poll(self._due_by)
+            poll = engine.poll(self._due_by, ahead=self._ahead())
             self._last_poll_ended = True
         stream = engine.config.stream
         if (stream and stream.is_spent and not engine.config.runs_jobs) or (was_idle and not self._expects_more(poll)):
             self._done()
         return self._rest(poll)
+
+    def _ahead(self) -> float:
+        """How early it may claim slots. That holds their locks and this thread, so only an idle worker does it."""
+        is_idle = self._due_by is None and elapsed() - self._worked_at > _IDLE_SECONDS
+        return _AHEAD_SECONDS if is_idle and not self._engine.store.dialect.single_writer else 0
 
     def _expects_more(self, poll: Poll) -> bool:
         """Due work that is only held by a rate will come. What others have locked is theirs, after a moment."""
@@ -66,5 +73,6 @@ class Poller:
         if self._due_by is not None:
             return min(rest, _REST_WHEN_ONCE)
         if poll.next_at:
-            rest = min(rest, (poll.next_at - self._engine.clock.estimate()).total_seconds())
+            left = (poll.next_at - self._engine.clock.estimate()).total_seconds()
+            rest = min(rest, left - _AHEAD_SECONDS if left > _AHEAD_SECONDS else left)
         return max(rest, 0)

@@ -21,7 +21,7 @@ class _HeldPool:
         self._held.clear()
 
 
-class _HeldExecutor(InlineExecutor):
+class HeldExecutor(InlineExecutor):
     def __init__(self, threads):
         self._threads, self.held = threads, []
 
@@ -34,7 +34,7 @@ class _HeldExecutor(InlineExecutor):
 
 class Stepper:
     def __init__(self, clock, threads):
-        self._clock, self._executor = clock, _HeldExecutor(threads)
+        self._clock, self._executor = clock, HeldExecutor(threads)
         self.engine = Engine(scheduler._worker_config(scheduler._caller()), self._executor)
 
     def pass_time(self, **duration):
