@@ -23,7 +23,7 @@ class Tool:
     description: str
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     read_only: bool = False
-    destructive: bool = False
+    only_adds: bool = False  # It changes and removes nothing that is there.
     idempotent: bool = False
 
 
@@ -81,6 +81,7 @@ _TOOLS = (
         "date: call get_current_time before you give one. Read the reply's note, if any, and confirm to the user from "
         "its description and next_times.",
         {"title": replace(_TITLE, required=True), **_DEFINITION},
+        only_adds=True,
     ),
     Tool(
         "list_schedules",
@@ -112,7 +113,6 @@ _TOOLS = (
             ),
             "clear": Parameter("The fields to remove.", "array", choices=("end_at", "max_runs", "start_at", "exclude")),
         },
-        destructive=True,
     ),
     Tool(
         "snooze_schedule",
@@ -150,7 +150,7 @@ _TOOLS = (
         },
     ),
     Tool("resume_schedule", "End a pause. Repeats that fell inside it are skipped.", _ID, idempotent=True),
-    Tool("cancel_schedule", "End a schedule, so that it fires no more.", _ID, destructive=True, idempotent=True),
+    Tool("cancel_schedule", "End a schedule, so that it fires no more.", _ID, idempotent=True),
     Tool(
         "collect_due_events",
         "Take the events that have come due, oldest first. Each is returned once, so act on it now. "

@@ -67,7 +67,7 @@ def _function(tool: Tool, schema: Json) -> Json:
 def _mcp(tool: Tool, schema: Json) -> Json:
     hints = {
         "readOnlyHint": tool.read_only,
-        "destructiveHint": tool.destructive,
+        "destructiveHint": not (tool.read_only or tool.only_adds),
         "idempotentHint": tool.idempotent or tool.read_only,
         "openWorldHint": False,
     }

@@ -18,7 +18,8 @@ def converse(conversation, command, *arguments, env=None, **options):
     from mcp import Client, StdioServerParameters
 
     async def connect():
-        server = StdioServerParameters(command=str(command), args=list(map(str, arguments)), env=env, cwd=ROOT)
+        variables = {"PYTHONPATH": str(ROOT), **(env or {})}
+        server = StdioServerParameters(command=str(command), args=list(map(str, arguments)), env=variables, cwd=ROOT)
         async with asyncio.timeout(120), Client(server, **options) as client:
             return await conversation(client)
 
@@ -41,7 +42,8 @@ def test_a_desktop_agent_lists_the_tools_and_creates_collects_and_cancels(tmp_pa
             "get_schedule",
             "get_current_time",
         }
-        assert {name for name in hints if hints[name].destructive_hint} == {"update_schedule", "cancel_schedule"}
+        writers = {name: hint for name, hint in hints.items() if not hint.read_only_hint}
+        assert [name for name, hint in writers.items() if not hint.destructive_hint] == ["create_schedule"]
 
         await call(client, "create_schedule", title="차", delay="1ms", message="Ready")
         while not (events := (await call(client, "collect_due_events"))["events"]):
