@@ -13,8 +13,9 @@ from zoneinfo import ZoneInfo
 from django_chronis.errors import InvalidScheduleError, shown
 
 from .blocks import Block
+from .cron_dialects import miscounted_weekdays, parse_line
 from .cron_pattern import CronPattern
-from .cron_syntax import ON_FIELDS, parse_crontab, parse_on, parse_stored
+from .cron_syntax import ON_FIELDS, parse_on, parse_stored
 from .cron_wording import describe_pattern
 from .trigger import Args, Context, Kind, Note, Trigger
 from .wall_clock import occurrences, resolve, wall_time
@@ -44,10 +45,11 @@ class Cron(Kind):
             raise InvalidScheduleError(
                 f"Cron expression {shown(args['cron'])} was given with {fields}. Use one or the other."
             )
-        trigger = cls(parse_crontab(args["cron"]) if "cron" in args else parse_on(args), context.zone)
+        pattern, zone = parse_line(args["cron"]) if "cron" in args else (parse_on(args), None)
+        trigger = cls(pattern, zone or context.zone)
         if trigger.next_after(context.now) is None:
             raise InvalidScheduleError(
-                f"The schedule {shown(args.get('cron', args))} would never fire: the clocks in {context.zone.key} "
+                f"The schedule {shown(args.get('cron', args))} would never fire: the clocks in {trigger.zone.key} "
                 "skip every time that it matches. Choose another hour."
             )
         return trigger
@@ -121,6 +123,8 @@ class Cron(Kind):
                 "rrule 'FREQ=WEEKLY;INTERVAL=2;BYDAY=FR;BYHOUR=9;BYMINUTE=0'."
             )
             notes.append(Note(text, warning=True))
+        if "cron" in args and (doubt := miscounted_weekdays(args["cron"])):
+            notes.append(Note(doubt, warning=True))
         if self.pattern.either_day:
             text = (
                 "Both day fields are set, so cron is due on days that match either of them, not only both. "

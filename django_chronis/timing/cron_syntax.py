@@ -16,7 +16,7 @@ from .cron_wording import MONTHS, WEEKDAYS
 
 ON_FIELDS = ("minute", "hour", "day", "month", "day_of_week")
 
-_LONGEST = 1000
+LONGEST = 1000
 _RANGE = re.compile(r"(?:\*|(\w+)(?:-(\w+))?)(?:/(\d+))?", re.ASCII)
 _NEAREST_WORKDAY = re.compile(r"(\d+|l)w|w(\d+)", re.ASCII)
 _LAST_WEEKDAY = re.compile(r"l(\w+)|(\w+)l", re.ASCII)
@@ -96,7 +96,7 @@ _WEEKDAY_FROM_MONDAY = _Field("weekday", 4, 0, 6, WEEKDAYS[1:] + WEEKDAYS[:1])
 
 def parse_crontab(expression: object) -> CronPattern:
     """A Unix crontab line's five fields, or an alias such as `@daily`."""
-    if not isinstance(expression, str) or len(expression) > _LONGEST:
+    if not isinstance(expression, str) or len(expression) > LONGEST:
         raise InvalidScheduleError(f"{shown(expression)} is not a cron expression. {_FORM}")
     text = expression.strip().lower()
     fields = _ALIASES.get(text, text).split()
@@ -141,7 +141,7 @@ def parse_stored(expression: str, *, either_day: bool, real_clock: bool) -> Cron
     """The inverse of `CronPattern.expression`."""
     fields = expression.lower().split()
     try:
-        if len(fields) != 5 or len(expression) > _LONGEST:
+        if len(fields) != 5 or len(expression) > LONGEST:
             raise _Unreadable(_FORM)
         return replace(_pattern(fields, _WEEKDAY, either_day), real_clock=real_clock)
     except _Unreadable as problem:
@@ -152,7 +152,7 @@ def _field_text(name: str, value: object) -> str:
     items = islice(value, 101) if isinstance(value, list | tuple | set | frozenset | range) else [value]
     # Sorted so that a set, which has no order, always reads the same.
     terms = sorted(_item_text(item) for item in items)
-    if 0 < len(terms) <= 100 and all(terms) and len(text := ",".join(terms)) <= _LONGEST:
+    if 0 < len(terms) <= 100 and all(terms) and len(text := ",".join(terms)) <= LONGEST:
         return text
     raise InvalidScheduleError(
         f"{name}={shown(value)} is not a cron field. "
@@ -164,7 +164,7 @@ def _item_text(item: object) -> str:
     """Empty if the item cannot be part of a field."""
     if isinstance(item, int) and not isinstance(item, bool) and abs(item) < 10**9:
         return f"{item:d}"
-    if isinstance(item, str) and len(item) <= _LONGEST:
+    if isinstance(item, str) and len(item) <= LONGEST:
         return re.sub(r" ?([,/#-]) ?", r"\1", " ".join(item.lower().split()))
     return ""
 
