@@ -1,8 +1,6 @@
 """Fetching HEARTBEAT_URL while the scheduler is healthy."""
 
 import threading
-import urllib.error
-import urllib.request
 from datetime import timedelta
 
 from django.db.models import Q
@@ -47,11 +45,12 @@ class HeartbeatUrl:
             self._thread.join(TIMEOUT_SECONDS)
 
     def _fetch(self) -> None:
-        request = urllib.request.Request(self._url, headers={"User-Agent": "django-chronis"})
+        from django_chronis.events import http  # Late: most sites have no heartbeat.
+
         try:
-            urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS).close()
-        except Exception as error:
-            if isinstance(error, urllib.error.HTTPError):
-                error.close()
-            # Without the address, which is a credential.
-            logger.warning("HEARTBEAT_URL could not be fetched, and is tried again in a minute: %s", error)
+            answer = http.request("GET", self._url, timeout=TIMEOUT_SECONDS, follow_redirects=True)
+            problem = None if answer.is_success else f"HTTP Error {answer.status_code}"
+        except http.NoAnswer as cause:
+            problem = str(cause)
+        if problem:  # Without the address, which is a credential.
+            logger.warning("HEARTBEAT_URL could not be fetched, and is tried again in a minute: %s", problem)

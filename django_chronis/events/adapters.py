@@ -10,6 +10,7 @@ from django.utils.module_loading import import_string
 from django_chronis.conf import suggestion
 from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.errors import shown
+from django_chronis.events.webhook import SHORTEST_KEY, Webhook, signing_keys
 from django_chronis.limits import RATE_FORM, Limit, Rate, parse_rate
 from django_chronis.models.routes import Route
 
@@ -47,6 +48,15 @@ def load_adapters(configured: Mapping[str, Mapping[str, Any]]) -> list[Adapter]:
     ]
 
 
+def with_short_keys(configured: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """Among adapters that load, the webhooks that sign with a shorter key than the specification asks for."""
+    return [
+        name
+        for name, options in configured.items()
+        if options["BACKEND"] == "webhook" and min(map(len, signing_keys(options["SECRET"]))) < SHORTEST_KEY
+    ]
+
+
 def _adapter(name: str, options: Mapping[str, Any], route: Route) -> Adapter:
     backend = options.get("BACKEND")
     if not isinstance(backend, str) or (backend not in _OWN and "." not in backend):
@@ -67,8 +77,6 @@ def _deliverer(name: str, options: Mapping[str, Any]) -> Callable[[Event], Any]:
         return _imported(name, options, "FUNCTION")
     try:
         if options["BACKEND"] == "webhook":
-            from django_chronis.events.webhook import Webhook  # Late: urllib is slow to import.
-
             return Webhook(options.get("URL"), options.get("SECRET"), options.get("TIMEOUT", 15)).deliver
         return _imported(name, options, "BACKEND")(**options.get("OPTIONS", {})).deliver  # type: ignore[no-any-return]
     except (TypeError, ValueError, AttributeError) as error:

@@ -5,8 +5,6 @@ import hashlib
 import hmac
 import json
 import time
-import urllib.error
-import urllib.request
 from http import HTTPStatus
 from typing import Any
 
@@ -15,10 +13,9 @@ from django.utils.http import parse_http_date_safe
 from django_chronis.alert_settings import URL_FORM, is_http_url
 from django_chronis.events.refusal import DeliveryRefused
 
+SHORTEST_KEY = 24  # In bytes, as the specification asks. A shorter one works, with a warning.
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, *args: Any, **kwargs: Any) -> None:
-        return None
+_OVERLOADED = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
 
 
 class Webhook:
@@ -26,25 +23,35 @@ class Webhook:
         """Raises ValueError. Its message holds neither the URL nor the secret: both can be credentials."""
         if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not 0 < timeout <= 3600:
             raise ValueError(f"its TIMEOUT is {timeout!r}. Make it a number of seconds, at most 3600.")
-        self._url, self._timeout, self._key = _url(url), timeout, _key(secret)
-        self._opener = urllib.request.build_opener(_NoRedirects)
+        self._url, self._timeout, self._keys = _url(url), timeout, signing_keys(secret)
 
     def deliver(self, event: dict[str, Any]) -> None:
+        from django_chronis.events import http  # Late: the system checks make a Webhook for every command.
+
         body, message_id, timestamp = json.dumps(event).encode(), _message_id(event), int(time.time())
-        signature = hmac.digest(self._key, f"{message_id}.{timestamp}.".encode() + body, "sha256")
+        signatures = (hmac.digest(key, f"{message_id}.{timestamp}.".encode() + body, "sha256") for key in self._keys)
         headers = {
             "Content-Type": "application/json",
-            "User-Agent": "django-chronis",
             "webhook-id": message_id,
             "webhook-timestamp": str(timestamp),
-            "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+            "webhook-signature": " ".join(f"v1,{base64.b64encode(each).decode()}" for each in signatures),
         }
         try:
-            self._opener.open(urllib.request.Request(self._url, body, headers), timeout=self._timeout).close()
-        except urllib.error.HTTPError as answer:
-            with answer:
-                wait, final = _seconds(answer.headers.get("Retry-After", "")), answer.code == HTTPStatus.GONE
-                raise DeliveryRefused(f"The webhook answered {answer.code}.", wait=wait, final=final) from None
+            answer = http.request("POST", self._url, timeout=self._timeout, headers=headers, content=body)
+        except http.NoAnswer as cause:
+            raise DeliveryRefused(f"The webhook did not answer: {cause}") from None
+        if not answer.is_success:
+            raise DeliveryRefused(
+                f"The webhook answered {answer.status_code}.",
+                wait=_seconds(answer.headers.get("Retry-After", "")),
+                final=answer.status_code == HTTPStatus.GONE,
+                overloaded=answer.status_code in _OVERLOADED,
+            )
+
+
+def signing_keys(secret: object) -> list[bytes]:
+    """Of one secret, or of a list of them. Raises ValueError."""
+    return [_key(each) for each in (secret if isinstance(secret, list | tuple) and secret else [secret])]
 
 
 def _url(url: object) -> str:
@@ -61,7 +68,10 @@ def _key(secret: object) -> bytes:
     except ValueError:
         key = b""
     if not key:
-        raise ValueError("its SECRET must be 'whsec_' and a base64 key, such as `openssl rand -base64 32` prints.")
+        raise ValueError(
+            "its SECRET must be 'whsec_' and a base64 key, such as `openssl rand -base64 32` prints, "
+            "or a list of those."
+        )
     return key
 
 

@@ -10,6 +10,7 @@ from tests.site import journal
 
 SECRET = "whsec_" + "c2VjcmV0" * 4
 HANG = "hang"
+DRIP = "drip"  # Headers that keep coming and never end.
 
 
 class Pager:
@@ -45,12 +46,13 @@ class Request:
 
 
 class Endpoint(ThreadingHTTPServer):
-    """Gives the `answers` in turn, each a status with headers or HANG, and then 204."""
+    """Gives the `answers` in turn, each a status with headers, raw bytes, HANG or DRIP, and then 204."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/hook"
         self.requests, self.answers, self.released = [], [], threading.Event()
+        self.hung_up = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def adapter(self, **options):
@@ -70,12 +72,25 @@ class _Handler(BaseHTTPRequestHandler):
         if answer == HANG:
             self.server.released.wait()
             return
+        if answer == DRIP:
+            return self._drip()
+        if isinstance(answer, bytes):
+            self.wfile.write(answer)
+            return
         self.send_response(answer[0])
         for name, value in answer[1].items():
             self.send_header(name, value)
         self.end_headers()
 
     do_GET = do_POST
+
+    def _drip(self):
+        try:
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nX-Slow: ")
+            while not self.server.released.wait(0.05):
+                self.wfile.write(b".")
+        except OSError:
+            self.server.hung_up.set()
 
     def log_message(self, *args):
         pass
