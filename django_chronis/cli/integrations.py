@@ -1,10 +1,15 @@
 """The commands that hand over to the agent tools and to the importers."""
 
 import gc
+import os
+from contextlib import nullcontext
 from importlib.util import find_spec
 
 from django_chronis.cli.console import Failure
+from django_chronis.cli.payload import standard_input
 from django_chronis.cli.session import Session
+
+_MOST_CRONTAB_BYTES = 2**20
 
 
 def mcp(session: Session) -> None:
@@ -32,7 +37,27 @@ def import_from(session: Session) -> None:
         raise Failure(f"import-from reads a site's tables. Run: manage.py chronis import-from {options.source}")
     from django_chronis import importers
 
-    rows = importers.import_from(session.caller, options.source, dry_run=options.dry_run)
-    session.console.show(rows, ("name", "outcome", "old_next", "new_next", "note"))
-    if refused := sum(row["outcome"] == "refused" for row in rows):
-        raise Failure(f"{refused} of {len(rows)} could not be carried over. The notes say why.", 1)
+    text = None if options.file is None else _read(options.file)
+    if options.print:
+        printed = importers.declarations_from(session.caller, options.source, text=text)
+        session.console.write(printed.lines)
+        refused, total = printed.refused, printed.rows
+    else:
+        rows = importers.import_from(session.caller, options.source, text=text, dry_run=options.dry_run)
+        session.console.show(rows, ("name", "outcome", "old_next", "new_next", "note"))
+        refused, total = sum(row["outcome"] == "refused" for row in rows), len(rows)
+    if refused:
+        raise Failure(f"{refused} of {total} could not be carried over. The notes say why.", 1)
+
+
+def _read(path: str) -> str:
+    try:
+        with nullcontext(standard_input()) if path == "-" else open(os.path.expanduser(path), "rb") as file:
+            data = file.read(_MOST_CRONTAB_BYTES + 1)
+        if len(data) > _MOST_CRONTAB_BYTES:
+            raise Failure(f"The file {path!r} is larger than 1 MiB. Is it a crontab?")
+        return data.decode("utf-8-sig")
+    except OSError as error:
+        raise Failure(f"The file {path!r} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        raise Failure(f"The file {path!r} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None

@@ -2,29 +2,19 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any
 
 from django_chronis import operations
 from django_chronis.errors import JobAlreadyExistsError, SchedulerError, shown
-from django_chronis.importers import celery_beat, django_q
+from django_chronis.importers.sources import Source, open_source
 from django_chronis.importers.tables import Row
-from django_chronis.importers.translation import Ended, Translation
+from django_chronis.importers.translation import LeftBehind, command_of
 from django_chronis.models import Schedule
-from django_chronis.operations import Caller, values
+from django_chronis.operations import Caller
 from django_chronis.operations.spec.draft import build
 from django_chronis.options import respelled
 from django_chronis.registry.functions import default_name
 from django_chronis.timing import format_utc
-
-
-class Source(Protocol):
-    def read(self) -> list[Row]: ...
-    def name_of(self, row: Row, /) -> str: ...
-    def translate(self, row: Row, now: datetime, /) -> Translation:
-        """Raises Ended, or InvalidScheduleError if the row cannot be carried over."""
-
-
-SOURCES: dict[str, Source] = {"celery-beat": celery_beat, "django-q": django_q}
 
 
 @dataclass(frozen=True)
@@ -35,20 +25,16 @@ class _Report:
     new_next: datetime | None = None
 
 
-def import_from(caller: Caller, source: str, *, dry_run: bool = False) -> list[dict[str, Any]]:
+def import_from(caller: Caller, source: str, *, text: str | None = None, dry_run: bool = False) -> list[dict[str, Any]]:
     """One JSON-ready dict for each row of the source: `name`, `outcome`, `old_next`, `new_next` and `note`.
 
-    The outcome is "imported", "would_import", "exists", "ended" or "refused". Each row stands or falls alone.
-    Raises SchedulerError if there are no tables to read.
+    The outcome is "imported", "would_import", "exists", "ended", "skipped" or "refused". Each row stands or falls
+    alone. `text` is a crontab's. Raises SchedulerError if there is nothing to read.
     """
-    reader = SOURCES[values.choice("The source", source, SOURCES)]
-    if caller.store.private:
-        raise SchedulerError(f"Importing reads a site's own tables. Run: manage.py chronis import-from {source}")
-    caller = replace(caller, name=f"import-from {source}", accepts_unregistered=True)
+    caller, reader, rows = open_source(caller, source, text)
     lines = []
-    for row in reader.read():
-        # The row's key is in the id, so that a second import knows the job whatever either has been renamed to.
-        report = _carry(caller, reader, row, f"{source}-{row['id']}", dry_run=dry_run)
+    for job_id, row in rows.items():
+        report = _carry(caller, reader, row, job_id, dry_run=dry_run)
         lines.append(
             {
                 "name": reader.name_of(row),
@@ -68,8 +54,8 @@ def _carry(caller: Caller, reader: Source, row: Row, job_id: str, *, dry_run: bo
     now = caller.store.now()
     try:
         translation = reader.translate(row, now)
-    except Ended as reason:
-        return _Report("ended", str(reason))
+    except LeftBehind as reason:
+        return _Report(reason.outcome, str(reason))
     except (SchedulerError, OverflowError) as reason:
         return _Report("refused", str(reason))
     old_next = None if translation.paused else translation.old_next
@@ -84,15 +70,16 @@ def _carry(caller: Caller, reader: Source, row: Row, job_id: str, *, dry_run: bo
     except SchedulerError as reason:
         return _Report("refused", str(reason), old_next)
     if function not in caller.registry.functions.by_name:
-        warnings = [
-            f"It waits until {shown(function)} is registered. In an installed app's jobs.py, import it and call "
-            f"scheduler.register_job_function({function!r}, ...)."
-        ]
+        call = f"import it and call scheduler.register_job_function({function!r}, ...)"
+        if command := command_of(function):
+            call = f"call scheduler.command({command!r})"
+        warnings = [f"It waits until {shown(function)} is registered. In an installed app's jobs.py, {call}."]
     if translation.paused:
         warnings.insert(0, "Paused, as it was.")
     elif job.next_slot and job.next_slot <= now:
         how = "every slot since then runs" if job.if_missed == "run_all" else "it runs once"
-        warnings.insert(0, f"Overdue: {how} as soon as a worker starts.")
+        unless = ", unless its starting deadline has passed" if job.if_missed == "skip" else ""
+        warnings.insert(0, f"Overdue: {how} as soon as a worker starts{unless}.")
     outcome, note = "would_import" if dry_run else "imported", " ".join([*warnings, *translation.notes])
     return _Report(outcome, note, old_next, None if translation.paused else job.next_slot)
 

@@ -1,4 +1,4 @@
-"""django-celery-beat's periodic tasks."""
+"""Celery beat's periodic tasks: django-celery-beat's rows, and the entries in Celery's settings."""
 
 import json
 from datetime import datetime
@@ -7,8 +7,9 @@ from typing import Any
 from django.conf import settings
 
 from django_chronis.errors import InvalidScheduleError, shown
-from django_chronis.importers import celery_crontab
-from django_chronis.importers.tables import Row, database_with, read_table
+from django_chronis.importers import celery_crontab, celery_settings
+from django_chronis.importers.celery_settings import app_zone
+from django_chronis.importers.tables import NoTable, Row, database_with, read_table
 from django_chronis.importers.translation import Ended, Translation
 from django_chronis.timing import TICK, format_utc, parse_zone
 from django_chronis.timing.interval import parse_step
@@ -20,6 +21,19 @@ Timed = tuple[dict[str, Any], datetime | None]  # The timing's fields, and the n
 
 
 def read() -> list[Row]:
+    entries = celery_settings.entries()
+    try:
+        tasks = _read_tables()
+    except NoTable as missing:
+        if not entries:
+            raise NoTable(f"CELERY_BEAT_SCHEDULE has no entries. {missing}") from None
+        tasks = []
+    # django-celery-beat copies each entry to a row of the same name, which also knows its last run.
+    names = {task["name"] for task in tasks}
+    return tasks + [entry for entry in entries if entry["name"] not in names]
+
+
+def _read_tables() -> list[Row]:
     """Each task, with its schedule's row under "interval", "crontab" or "clocked"."""
     database = database_with(_TASKS)
     tasks = read_table(database, _TASKS)
@@ -31,10 +45,11 @@ def read() -> list[Row]:
 
 
 def name_of(task: Row) -> str:
-    return str(task["name"] if task["name"].strip() else task["task"])
+    return str(task["name"] if task["name"].strip() else task.get("task", task["id"]))
 
 
 def translate(task: Row, now: datetime) -> Translation:
+    task, notes = celery_settings.as_task(task, now) if "entry" in task else (task, [])
     if task["one_off"] and task["total_run_count"]:
         raise Ended("It is a one-off task that has run.")
     timing, old_next = _timing(task, now)
@@ -51,7 +66,7 @@ def translate(task: Row, now: datetime) -> Translation:
         "max_runs": 1 if task["one_off"] and "when" not in timing else None,
         "if_missed": "run_once",  # As beat does when it comes back.
     }
-    return Translation(fields | timing, old_next, paused=not task["enabled"])
+    return Translation(fields | timing, old_next, paused=not task["enabled"], notes=tuple(notes))
 
 
 def _timing(task: Row, now: datetime) -> Timed:
@@ -76,19 +91,22 @@ def _interval(task: Row, now: datetime) -> Timed:
     due = max(due, start or due)
     if not task["enabled"] and due <= now:
         due += ((now - due) // step + 1) * step
-    return {**amounts, "timezone": _app_zone(), "next_run_time": due}, due
+    return {**amounts, "timezone": app_zone(), "next_run_time": due}, due
 
 
 def _crontab(task: Row, now: datetime) -> Timed:
     crontab, own_zone = task["crontab"], getattr(settings, "DJANGO_CELERY_BEAT_TZ_AWARE", True)
-    zone = parse_zone((own_zone and crontab["timezone"]) or _app_zone())
+    zone = parse_zone((own_zone and crontab["timezone"]) or app_zone())
     since = (task["last_run_at"] or task["date_changed"]) if task["enabled"] else now
     if task["start_time"]:
         since = max(since, task["start_time"] - TICK)
     due = celery_crontab.next_fire(crontab, zone, since)
     # A fire that fell between stopping beat and importing is owed. Otherwise the new timing speaks for itself.
     owed = due if due and due <= now else None
-    return {**celery_crontab.on_fields(crontab), "timezone": zone.key, "next_run_time": owed}, due
+    fields: dict[str, Any] = {**celery_crontab.on_fields(crontab), "timezone": zone.key, "next_run_time": owed}
+    if (deadline := celery_settings.setting("beat_cron_starting_deadline")) is not None:
+        fields |= {"if_missed": "skip", "misfire_threshold": deadline}
+    return fields, due
 
 
 def _clocked(task: Row, now: datetime) -> Timed:
@@ -97,11 +115,7 @@ def _clocked(task: Row, now: datetime) -> Timed:
     # Beat disables a one-off task after its run, and wipes every other trace of that run.
     if not task["enabled"] and due <= now:
         raise Ended(f"It is disabled, and its time, {format_utc(due)}, is past.")
-    return {"when": due, "timezone": _app_zone()}, due
-
-
-def _app_zone() -> str:
-    return str(getattr(settings, "CELERY_TIMEZONE", None) or settings.TIME_ZONE or "UTC")
+    return {"when": due, "timezone": app_zone()}, due
 
 
 def _metadata(task: Row) -> dict[str, Any]:
@@ -116,6 +130,8 @@ def _metadata(task: Row) -> dict[str, Any]:
 
 
 def _json(task: Row, column: str) -> Any:
+    if not isinstance(task[column], str | None):  # From the settings.
+        return task[column]
     try:
         return json.loads((task[column] or "").strip() or "null")
     except (ValueError, RecursionError) as error:

@@ -45,6 +45,8 @@ def translate(row: Row, now: datetime) -> Translation:
     queue, conf = _cluster(cluster)
     zone = parse_zone(conf.get("time_zone") or settings.TIME_ZONE or "UTC")
     notes = _left_behind(row, options)
+    if not row.get("cluster") and conf.get("cluster_name", conf.get("name", "default")) != conf.get("name", "default"):
+        notes.append("It has no cluster, so a qcluster with this cluster_name never started it. Here it runs.")
     # Its cron type counts on from the present, so it never catches up.
     catches_up = conf.get("catch_up", True) and row["schedule_type"] not in ("O", "C")
     timeout = options.get("timeout", conf.get("timeout"))
@@ -59,6 +61,7 @@ def translate(row: Row, now: datetime) -> Translation:
         "overlap": "allow",
         "queue": queue,
         "timeout": None if timeout in (0, -1) else timeout,
+        **_retries(conf, options, notes),
         **timing(row, zone, next_run, notes),
     }
     return Translation(fields, next_run, paused=repeats == 0, notes=tuple(notes))
@@ -67,9 +70,23 @@ def translate(row: Row, now: datetime) -> Translation:
 def _cluster(name: object) -> tuple[object, dict[str, Any]]:
     """The queue that stands for a cluster, and that cluster's settings."""
     conf = getattr(settings, "Q_CLUSTER", {})
-    if not name or name == conf.get("name", "default"):
+    if not name or name in (conf.get("name", "default"), conf.get("cluster_name")):
         return None, conf
     return name, {**conf, **conf.get("ALT_CLUSTERS", {}).get(str(name), {})}
+
+
+def _retries(conf: dict[str, Any], options: dict[str, Any], notes: list[str]) -> dict[str, Any]:
+    """A failed task is not acknowledged, so every broker but Redis hands it out again after `retry` seconds."""
+    attempts = conf.get("max_attempts", 0)
+    if attempts == 1 or options.get("ack_failure", conf.get("ack_failures")):
+        return {}
+    if conf.get("broker_class"):
+        notes.append("Its broker is the site's own. If that delivered failed tasks again, set retry on the job.")
+    elif any(conf.get(broker) for broker in ("iron_mq", "orm", "mongo")) or isinstance(conf.get("sqs"), dict):
+        if isinstance(attempts, int) and attempts > 1:
+            return {"retry": attempts - 1, "retry_delay": conf.get("retry", 60)}
+        notes.append("With no max_attempts, django-q2 tried a failed task for ever. Here, set retry on the job.")
+    return {}
 
 
 def _left_behind(row: Row, options: dict[str, Any]) -> list[str]:
@@ -78,7 +95,7 @@ def _left_behind(row: Row, options: dict[str, Any]) -> list[str]:
         notes.append(
             f"Its hook, {shown(hook)}, takes a django-q2 task and will not be called. Use on_success and on_failure."
         )
-    if others := options.keys() - {"hook", "timeout", "cluster", "broker_name"}:
+    if others := options.keys() - {"hook", "timeout", "cluster", "broker_name", "ack_failure"}:
         notes.append(f"These options have no counterpart here: {', '.join(sorted(map(str, others)))}.")
     return notes
 

@@ -13,6 +13,10 @@ from django_chronis.errors import SchedulerError
 Row = dict[str, Any]
 
 
+class NoTable(SchedulerError):
+    pass
+
+
 def database_with(table: str) -> BaseDatabaseWrapper:
     """Where the routers send the table's model, or with its app gone, the first database that has the table."""
     routed = [router.db_for_write(model) for model in apps.get_models() if model._meta.db_table == table]
@@ -20,7 +24,7 @@ def database_with(table: str) -> BaseDatabaseWrapper:
     for alias in aliases:
         if connections[alias].settings_dict["NAME"] and table in connections[alias].introspection.table_names():
             return connections[alias]
-    raise SchedulerError(
+    raise NoTable(
         f"There is no table {table} to import from (looked in: {', '.join(aliases)}). "
         "Run this with the settings of the site that used that scheduler."
     )

@@ -1,5 +1,6 @@
 """The real packages' tables in the test database, and short ways to import from them."""
 
+import runpy
 from contextlib import contextmanager
 
 from django.apps import apps
@@ -7,7 +8,7 @@ from django.db import connection
 from django.test import modify_settings
 
 from django_chronis import scheduler
-from django_chronis.importers import import_from
+from django_chronis.importers import declarations_from, import_from
 
 
 @contextmanager
@@ -28,6 +29,14 @@ def installed(label, django_db_blocker):
 def carry(source, **options):
     """The report, by name."""
     return {line["name"]: line for line in import_from(scheduler._caller(name="cli"), source, **options)}
+
+
+def paste(source, folder, **options):
+    """Prints the import into a jobs.py, and loads that."""
+    printed = declarations_from(scheduler._caller(name="cli"), source, **options)
+    (folder / "jobs.py").write_text("\n".join(printed.lines), encoding="utf-8")
+    runpy.run_path(str(folder / "jobs.py"), run_name="shop.jobs")
+    return printed
 
 
 def job_named(name):

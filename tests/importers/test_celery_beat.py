@@ -229,3 +229,26 @@ def test_the_tables_are_read_after_the_app_is_removed(task):
     task(crontab="0 3 * * *", zone="Europe/Berlin")
     with modify_settings(INSTALLED_APPS={"remove": "django_celery_beat"}):
         assert carry("celery-beat")["it"]["new_next"] == "2027-01-05T02:00:00Z"
+
+
+def test_an_entry_that_beat_has_copied_to_its_table_is_imported_once(task, settings):
+    task("both", every=(2, "hours"), last_run_at=at("08:20"))
+    entry = {"task": "shop.tasks.sync", "schedule": 7200}
+    settings.CELERY_BEAT_SCHEDULE = {"both": entry, "only here": entry}
+    carry("celery-beat")
+    assert {job.name: job.next_run_time for job in scheduler.query_jobs()} == {
+        "both": at("10:20"),
+        "only here": at("12:00"),
+    }
+
+
+def test_the_starting_deadline_applies_to_an_overdue_crontab_and_not_to_an_interval(task, settings, clock):
+    settings.CELERY_BEAT_CRON_STARTING_DEADLINE = 600
+    recorder("shop.tasks.sync")
+    task("within", crontab="55 9 * * *", last_run_at=at("01-03 09:55"))
+    task("past", crontab="45 9 * * *", last_run_at=at("01-03 09:45"))
+    task("interval", every=(1, "days"), last_run_at=at("01-03 09:00"))
+    assert "unless its starting deadline has passed" in carry("celery-beat")["past"]["note"]
+    clock.advance()
+    found = [history(job_named(name)) for name in ("within", "past", "interval")]
+    assert found == [["09:55 succeeded"], ["09:45 missed"], ["09:00 succeeded"]]

@@ -7,11 +7,18 @@ from django.test import modify_settings, override_settings
 
 from django_chronis import scheduler
 from tests.history import at, history
-from tests.importers.sources import carry, installed, job_named, recorder, slots
+from tests.importers.sources import carry, installed, job_named, paste, recorder, slots
 
 pytestmark = pytest.mark.services
 once = pytest.mark.once
-CLUSTER = {"name": "shop", "orm": "default", "timeout": 50, "retry": 60, "time_zone": "Europe/Berlin"}
+CLUSTER = {
+    "name": "shop",
+    "orm": "default",
+    "timeout": 50,
+    "retry": 60,
+    "max_attempts": 1,
+    "time_zone": "Europe/Berlin",
+}
 
 
 @pytest.fixture(scope="module")
@@ -238,3 +245,54 @@ def test_the_command_reports_every_row_and_fails_only_if_one_is_refused(schedule
     with pytest.raises((SystemExit, CommandError)):
         call_command("chronis", "import-from", "django-q")
     assert [line["outcome"] for line in json.loads(capsys.readouterr().out)] == ["imported", "ended", "refused"]
+
+
+@once
+@pytest.mark.parametrize(
+    ("changes", "kwargs", "retries", "note"),
+    [
+        ({}, "", 2, ""),
+        ({"orm": None, "sqs": {}}, "", 2, ""),
+        ({"orm": None}, "", 0, ""),
+        ({"ack_failures": True}, "", 0, ""),
+        ({"ack_failures": True}, "ack_failure=False", 2, ""),
+        ({}, "q_options={'ack_failure': True}", 0, ""),
+        ({"max_attempts": 0}, "", 0, "for ever"),
+        ({"broker_class": "shop.Broker"}, "", 0, "the site's own"),
+    ],
+)
+def test_a_failed_task_is_tried_as_often_as_its_broker_delivered_it(schedule, settings, changes, kwargs, retries, note):
+    settings.Q_CLUSTER = CLUSTER | {"max_attempts": 3, "retry": 90, "timeout": None} | changes
+    recorder("shop.sync")
+    schedule("H", kwargs=kwargs)
+    said = report_on_it()["note"]
+    assert note in said if note else said == ""
+    assert (job_named("it").max_retries, job_named("it").retry_delay_seconds) == (retries, 90 if retries else 60)
+
+
+@once
+def test_the_cluster_name_is_the_default_queue(schedule, settings):
+    settings.Q_CLUSTER = CLUSTER | {"cluster_name": "web"}
+    schedule("H", "ours", cluster="web")
+    schedule("H", "other", cluster="long")
+    schedule("H", "nobody's")
+    report = carry("django-q")
+    assert [job_named(name).queue for name in report] == ["default", "long", "default"]
+    assert ["never started it" in line["note"] for line in report.values()] == [False, False, True]
+
+
+@once
+def test_printed_declarations_keep_the_timings_and_keep_text_as_text(schedule, clock, journal, tmp_path):
+    odd = "a\"'''\\\r\nraise SystemExit # 물"
+    func = "tests.site.journal.append"
+    schedule("O", odd, func=func, args=repr([{"what": "q", "text": odd}]).strip("[]"), hook=odd)
+    schedule("BW", "weeks", func=func, next_run=at("01-15 08:00"), repeats=3)
+    schedule("C", "cron", func="builtins.dict", cron="0 11 * * *", next_run=at("01-05 10:00"), kwargs="{'a b': 1}")
+    schedule("H", "off" + odd, func=func, repeats=0, args=repr(odd))
+    schedule("H", "no path" + odd, func="os import x; raise SystemExit #.y")
+    assert paste("django-q", tmp_path).refused == 1
+    clock.advance(hours=25)
+    assert {job.name for job in scheduler.query_jobs()} == {odd, "weeks", "cron"}
+    assert [each["text"] for each in journal("q")] == [odd]
+    assert slots("weeks", 5) == [at("01-15 08:00"), at("01-29 08:00"), at("02-12 08:00")]
+    assert [run.result for run in scheduler.get_runs(job_named("cron").job_id)] == [{"a b": 1}]
