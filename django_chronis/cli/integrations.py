@@ -46,6 +46,8 @@ def import_from(session: Session) -> None:
         rows = importers.import_from(session.caller, options.source, text=text, dry_run=options.dry_run)
         session.console.show(rows, ("name", "outcome", "old_next", "new_next", "note"))
         refused, total = sum(row["outcome"] == "refused" for row in rows), len(rows)
+    if text is not None and not total:
+        session.console.warn("The crontab has no line to run. Is it the right file, or the right user's?")
     if refused:
         raise Failure(f"{refused} of {total} could not be carried over. The notes say why.", 1)
 

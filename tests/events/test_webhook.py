@@ -227,3 +227,15 @@ def test_once_does_not_wait_for_an_overloaded_receiver(site, endpoint):
 def test_making_a_webhook_does_not_load_the_http_client(endpoint):
     code = f"from django_chronis.events.webhook import *; Webhook({endpoint.url!r}, {SECRET!r}, 1); import sys; "
     subprocess.run([sys.executable, "-c", code + "sys.exit('httpx2' in sys.modules)"], check=True)
+
+
+def test_after_a_429_a_worker_sends_one_event_at_a_time_until_one_is_taken(site, endpoint):
+    endpoint.answers += [(429, {}), HANG]
+    site.worker(ADAPTERS={"hook": endpoint.adapter(TIMEOUT=600)}, CONCURRENCY=4)
+    rules = [scheduler.once().emit({})]
+    wait_until(lambda: len(endpoint.requests) == 2)
+    rules += [scheduler.once().emit({}) for _ in range(3)]
+    wait_until(lambda: all(scheduler.get_runs(each.job_id) for each in rules))
+    assert [only_run(each).status for each in rules] == ["running", "pending", "pending", "pending"]
+    endpoint.released.set()
+    wait_until(lambda: all(only_run(each).status == "emitted" for each in rules))

@@ -6,6 +6,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from django_chronis import scheduler
+from django_chronis.models import Run
 from tests.history import at, history
 from tests.importers.sources import carry, job_named, paste, recorder, slots
 
@@ -160,7 +161,7 @@ def test_printed_declarations_run_the_real_command(clock, tmp_path):
     clock.advance(hours=1)
     (job,) = [job for job in scheduler.query_jobs() if "shell" in job.name]
     assert job.metadata == {"description": "'''\""}
-    assert scheduler.get_runs(job.job_id)[0].log.endswith("a\nb\n")
+    assert Run.objects.get(id=scheduler.get_runs(job.job_id)[0].run_id).log.splitlines()[-2:] == ["a", "b"]
     assert slots("manage.py check --tag models", 2) == [at("15:00"), at("01-05 15:00")]
 
 
@@ -168,5 +169,10 @@ def test_an_imported_job_runs_once_its_command_is_registered(clock):
     only("python manage.py check --tag models")
     scheduler.command("check")
     clock.advance(hours=1)
-    (job,) = scheduler.query_jobs()
-    assert "no issues" in scheduler.get_runs(job.job_id)[0].log
+    assert "no issues" in Run.objects.get().log
+
+
+def test_an_empty_crontab_gets_a_warning(tmp_path, capsys):
+    (tmp_path / "crontab").write_text("# Nothing.\n")
+    call_command("chronis", "import-from", "crontab", str(tmp_path / "crontab"))
+    assert "has no line to run" in capsys.readouterr().err
