@@ -13,7 +13,7 @@ from django.utils.module_loading import import_string
 from django_chronis.api.polling import scheduler
 from django_chronis.conf import Settings, problems, site_settings
 from django_chronis.errors import SchedulerError
-from django_chronis.events.adapters import load_adapters
+from django_chronis.events.adapters import load_adapters, with_short_keys
 from django_chronis.operations import Caller
 from django_chronis.operations.spec.draft import draft_with_slot
 
@@ -61,6 +61,12 @@ def _check_adapters(chronis: Settings) -> Iterator[checks.CheckMessage]:
                 hint="Put the adapter with no NAMESPACES or TARGETS last.",
                 id="django_chronis.W001",
             )
+    for name in with_short_keys(chronis.adapters):
+        yield checks.Warning(
+            f"The adapter {name!r} has a SECRET whose key is under 24 bytes, the least that Standard Webhooks allows.",
+            hint='Make another with: echo "whsec_$(openssl rand -base64 32)"',
+            id="django_chronis.W002",
+        )
 
 
 def _check_declarations(caller: Caller) -> Iterator[checks.CheckMessage]:

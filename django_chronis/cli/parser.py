@@ -174,8 +174,11 @@ def _integrations(commands: _Commands, site: bool) -> None:
         "integrations.import_from",
         "carry over another scheduler's tasks" + ("" if site else " (only as manage.py chronis)"),
         "import-from celery-beat --dry-run --output table",
+        "import-from crontab /etc/cron.d/shop --print",
     )
-    other.add_argument("source", choices=("celery-beat", "django-q"))
+    other.add_argument("source", choices=("celery-beat", "django-q", "crontab"))
+    other.add_argument("file", nargs="?", metavar="FILE", help="the crontab, or - for stdin")
+    other.add_argument("--print", action="store_true", help="print declarations for a jobs.py, and store nothing")
     other.add_argument("--dry-run", action="store_true", help="report what would happen, and store nothing")
 
 

@@ -70,6 +70,11 @@ def share_celery_app(task: object) -> None:
             current.set_default()
 
 
+def current_celery_app() -> Any:
+    """None unless the site has imported Celery and made an app."""
+    return _current_app() if "celery.app" in sys.modules else None
+
+
 def _current_app() -> Any:
     """None if there is no app yet."""
     apps = sys.modules["celery.app"]

@@ -59,6 +59,10 @@ class Runner(ABC):
         """When there will be room, if it is time and not a completion that makes it."""
         return None
 
+    def is_held_by_rate(self) -> bool:
+        """Whether due work waits only for the site's own RATE, so that `--once` should stay for it."""
+        return False
+
     def shared_limit(self, lane: Lane) -> Limit | None:
         """The limit on that work which all workers keep together."""
         return None

@@ -4,10 +4,9 @@ from datetime import datetime, timedelta
 
 from django_chronis.executors.outcome import Outcome
 from django_chronis.models import Run, Schedule
-from django_chronis.timing.backoff import backoff
+from django_chronis.timing.backoff import backoff, redelivery_wait
 
 DELIVERY_WINDOW = timedelta(hours=24)
-_FIRST_REDELIVERY_SECONDS = 1
 
 
 def next_attempt_at(schedule: Schedule, run: Run, outcome: Outcome, at: datetime) -> datetime | None:
@@ -32,5 +31,5 @@ def _next_call_at(job: Schedule, run: Run, at: datetime) -> datetime | None:
 
 def _next_delivery_at(run: Run, outcome: Outcome, at: datetime) -> datetime | None:
     left = (run.created_at + DELIVERY_WINDOW - at).total_seconds()
-    wait = max(backoff(_FIRST_REDELIVERY_SECONDS, run.attempt), outcome.wait)
+    wait = max(redelivery_wait(run.attempt), outcome.wait)
     return at + timedelta(seconds=min(wait, left)) if left > 0 else None

@@ -52,7 +52,7 @@ class Poller:
 
     def _expects_more(self, poll: Poll) -> bool:
         """Due work that is only held by a rate will come. What others have locked is theirs, after a moment."""
-        held_by_rate = any(runner.opens_at() for runner in self._engine.runners)
+        held_by_rate = any(runner.is_held_by_rate() for runner in self._engine.runners)
         return poll.worked or (poll.waiting and (held_by_rate or elapsed() - self._worked_at < _OTHERS_SECONDS))
 
     def _rest(self, poll: Poll) -> float:
