@@ -2,7 +2,6 @@
 
 import pickle
 import threading
-from collections import Counter
 from datetime import datetime
 from itertools import count
 from typing import Any
@@ -28,7 +27,7 @@ class ChildContext(RunContext):
         self._pipe, self._counter, self.function, self.checkpoint_json = pipe, counter, function, checkpoint_json
         self._pid, self._is_open, self._is_sending = current_pid(), True, False
         self._sending, self._adding = threading.RLock(), threading.RLock()
-        self._period_ends, self._sent = 0.0, Counter[str]()
+        self._period_ends, self._sent = 0.0, dict.fromkeys(_AT_ONCE, 0)
         self._timer: threading.Timer | None = None
         self._unsent_checkpoint: str | None = None
         self._seen = 0
@@ -70,7 +69,7 @@ class ChildContext(RunContext):
 
     def _send_soon(self, kind: str) -> None:
         if (now := elapsed()) > self._period_ends:
-            self._period_ends, self._sent = now + _PERIOD_SECONDS, Counter()
+            self._period_ends, self._sent = now + _PERIOD_SECONDS, dict.fromkeys(_AT_ONCE, 0)
         self._sent[kind] += 1
         if self._sent[kind] <= _AT_ONCE[kind]:
             self._send()
