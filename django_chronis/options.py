@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from typing import Any
+from uuid import UUID
 
 from django_chronis.conf import suggestion
 from django_chronis.errors import InvalidScheduleError, shown
@@ -54,5 +55,12 @@ def respelled(given: Mapping[str, Any], known: Collection[str] = FIELDS) -> dict
             raise InvalidScheduleError(f"Unknown option {shown(name)}. {suggestion(name, spelled)}")
         if stored in fields:
             raise InvalidScheduleError(f"{name} repeats {stored}, under another spelling. Give one of them.")
-        fields[stored] = value
+        fields[stored] = id_text(value) if stored in ("job_id", "owner") else value
     return fields
+
+
+def id_text(value: Any) -> Any:
+    """A row's key, given as a job's id or an owner, stands for its text. Anything else is left for the checks."""
+    if isinstance(value, int) and not isinstance(value, bool) and value.bit_length() <= 4096:
+        return str(int(value))
+    return str(value) if isinstance(value, UUID) else value

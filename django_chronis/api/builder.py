@@ -2,12 +2,13 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, time
-from typing import Any, Protocol, TypeVar
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, Unpack, overload
 
 from django_chronis.api.sync import twin
+from django_chronis.api.types import Field, Function, NameOrTask, Options, TimesOfDay
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo
 from django_chronis.options import CONFIG, NOW, respelled
@@ -15,7 +16,7 @@ from django_chronis.registry.functions import Declaration, Registry
 from django_chronis.timing import every_type
 
 F = TypeVar("F")
-Field = int | str | Sequence[int | str] | None
+P = ParamSpec("P")
 
 
 class Destination(Protocol):
@@ -47,7 +48,7 @@ class Fluent(ABC):
 
     def every(
         self,
-        seconds: float | None = None,
+        seconds: float | timedelta | None = None,
         minutes: float | None = None,
         hours: float | None = None,
         days: float | None = None,
@@ -56,10 +57,10 @@ class Fluent(ABC):
         months: int | None = None,
         years: int | None = None,
         on: Field = None,
-        at: str | time | Sequence[str | time] | None = None,
+        at: TimesOfDay = None,
         business_day: int | Sequence[int] | None = None,
     ) -> "Builder":
-        """At a fixed interval of elapsed time, first one interval from now.
+        """At a fixed interval of elapsed time, first one interval from now. The first argument may be a timedelta.
 
         With `at`, `on`, `business_day`, `months` or `years` it follows the calendar and the wall clock instead,
         counting from the first fitting day on or after `start_at`.
@@ -87,15 +88,18 @@ class Fluent(ABC):
         """By an RFC 5545 recurrence rule: a bare one, or the lines that a calendar app exports."""
         return self._timed("rrule", rrule=text)
 
-    def once(self, when: datetime | str = NOW) -> "Builder":
-        """One time, by default now. A string with no offset is in the schedule's zone; a naive datetime is local."""
+    def once(self, when: datetime | timedelta | str = NOW) -> "Builder":
+        """One time, by default now. A timedelta counts from when the schedule is stored.
+
+        A string with no offset is in the schedule's zone; a naive datetime is local.
+        """
         return self._timed("date", when=when)
 
     def random_daytime(self, window: str, count: int | str | Sequence[int] = 1) -> "Builder":
         """At `count` random times a day, or a number of them in that range, inside a window like "09:00-22:30"."""
         return self._timed("random_daytime", window=window, count=count)
 
-    def config(self, **options: Any) -> "Builder":
+    def config(self, **options: Unpack[Options]) -> "Builder":
         """Set options. Raises InvalidScheduleError for an unknown one; values are checked when it is stored."""
         return self._with(respelled(options, CONFIG))
 
@@ -114,14 +118,23 @@ class Builder(Fluent):
             )
         return Builder(self._jobs, {**self._fields, **fields})
 
-    def run(self, func: Any, /, *args: Any, **kwargs: Any) -> JobInfo:
-        """Store a job that calls `func`, given as a function or its registered name, with JSON arguments.
+    @overload
+    def run(self, func: Callable[P, object], /, *args: P.args, **kwargs: P.kwargs) -> JobInfo: ...
+    @overload
+    def run(self, func: NameOrTask, /, *args: Any, **kwargs: Any) -> JobInfo: ...
+    def run(self, func: Function, /, *args: Any, **kwargs: Any) -> JobInfo:
+        """Store a job that calls `func`, given as a function or its registered name.
 
+        The arguments are JSON, and may hold UUIDs, Decimals, dates, times, datetimes and timedeltas.
         Raises InvalidScheduleError, FunctionNotRegisteredError or JobAlreadyExistsError.
         """
         return self._jobs._create({**self._fields, "function": func, "args": args, "kwargs": kwargs})
 
-    def prepare(self, func: Any, /, *args: Any, **kwargs: Any) -> PreparedJob:
+    @overload
+    def prepare(self, func: Callable[P, object], /, *args: P.args, **kwargs: P.kwargs) -> PreparedJob: ...
+    @overload
+    def prepare(self, func: NameOrTask, /, *args: Any, **kwargs: Any) -> PreparedJob: ...
+    def prepare(self, func: Function, /, *args: Any, **kwargs: Any) -> PreparedJob:
         """What `run` would store, as an item for the scheduler's `create_many`."""
         return PreparedJob({**self._fields, "function": func, "args": args, "kwargs": kwargs})
 
@@ -161,6 +174,16 @@ class Builder(Fluent):
         registry.declarations[fields["job_id"]] = declaration
         return function
 
-    arun = twin(run)
+    if TYPE_CHECKING:  # `twin` cannot pass overloads on.
+
+        @overload
+        async def arun(self, func: Callable[P, object], /, *args: P.args, **kwargs: P.kwargs) -> JobInfo: ...
+        @overload
+        async def arun(self, func: NameOrTask, /, *args: Any, **kwargs: Any) -> JobInfo: ...
+        async def arun(self, func: Function, /, *args: Any, **kwargs: Any) -> JobInfo:
+            raise NotImplementedError
+
+    else:
+        arun = twin(run)
     aemit = twin(emit)
     apreview = twin(preview)

@@ -3,17 +3,29 @@
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime, timedelta
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from django.utils.functional import SimpleLazyObject
 
 from django_chronis.api.builder import Builder, Fluent, PreparedJob
 from django_chronis.api.storage import DatabaseStorage
 from django_chronis.api.sync import outside_loop, twin
+from django_chronis.api.types import (
+    Changes,
+    CronJob,
+    DateJob,
+    Filters,
+    Function,
+    Id,
+    IntervalJob,
+    Moment,
+    RunStatuses,
+    Unchecked,
+)
 from django_chronis.conf import site_settings, site_zone
 from django_chronis.errors import InvalidScheduleError, JobNotFoundError, shown
 from django_chronis.infos import Explanation, JobInfo, RunInfo
-from django_chronis.options import CONFIG, respelled
+from django_chronis.options import CONFIG, id_text, respelled
 from django_chronis.registry.functions import Registry
 from django_chronis.timing import TRIGGER_ARGS, every_type, parse_time, parse_zone
 
@@ -29,7 +41,6 @@ else:
 __all__ = ["Jobs", "operations"]
 
 T = TypeVar("T")
-Moment = datetime | str
 
 
 class Jobs(Fluent):
@@ -76,19 +87,19 @@ class Jobs(Fluent):
 
         return self._ask(preview)
 
-    def _create_directly(self, kind: str, func: Any, given: Mapping[str, Any]) -> JobInfo:
+    def _create_directly(self, kind: str, func: Function, given: Mapping[str, Any]) -> JobInfo:
         fields = respelled(given, CONFIG | {"args", "kwargs", *TRIGGER_ARGS[kind]})
-        return self._create({**fields, "function": func, "trigger_type": kind})
+        return self._create({"args": None, **fields, "function": func, "trigger_type": kind})
 
-    def create_interval_job(self, /, func: Any, **options: Any) -> JobInfo:
+    def create_interval_job(self, /, func: Function, **options: Unpack[IntervalJob]) -> JobInfo:
         """`every(...)` in one call: its arguments, `args`, `kwargs` and any option of `config`."""
         return self._create_directly(every_type(options), func, options)
 
-    def create_cron_job(self, /, func: Any, **options: Any) -> JobInfo:
+    def create_cron_job(self, /, func: Function, **options: Unpack[CronJob]) -> JobInfo:
         """`on(...)` in one call: its arguments, `args`, `kwargs` and any option of `config`."""
         return self._create_directly("cron", func, options)
 
-    def create_date_job(self, /, func: Any, run_date: Moment, **options: Any) -> JobInfo:
+    def create_date_job(self, /, func: Function, run_date: Moment | timedelta, **options: Unpack[DateJob]) -> JobInfo:
         """`once(...)` in one call, with `args`, `kwargs` and any option of `config`."""
         return self._create_directly("date", func, {**options, "run_date": run_date})
 
@@ -103,14 +114,14 @@ class Jobs(Fluent):
             fields.append(item.fields)
         return self._change(lambda caller: list(operations.job_infos(operations.create_many(caller, fields))))
 
-    def get_job(self, job_id: str) -> JobInfo | None:
+    def get_job(self, job_id: Id) -> JobInfo | None:
         """The job or rule, or None."""
         try:
             return self._ask(lambda caller: operations.find(caller, job_id).info())
         except JobNotFoundError:
             return None
 
-    def query_jobs(self, filters: Mapping[str, Any] | None = None, limit: int | None = None) -> list[JobInfo]:
+    def query_jobs(self, filters: Filters | Unchecked | None = None, limit: int | None = None) -> list[JobInfo]:
         """Jobs and rules that match every filter, oldest first. An unknown filter raises InvalidScheduleError."""
 
         def query(caller: "Caller") -> list[JobInfo]:
@@ -118,80 +129,83 @@ class Jobs(Fluent):
 
         return self._ask(query)
 
-    def get_runs(self, job_id: str, limit: int | None = 50) -> list[RunInfo]:
-        """Newest first."""
+    def get_runs(self, job_id: Id, limit: int | None = 50, *, status: RunStatuses | None = None) -> list[RunInfo]:
+        """Newest first. With `status`, only the runs that have it, or one of several."""
 
         def read(caller: "Caller") -> list[RunInfo]:
-            runs = operations.runs_of(caller, operations.find(caller, job_id))
-            return [run.info(job_id) for run in operations.first(runs, limit)]
+            schedule = operations.find(caller, job_id)
+            runs = operations.with_status(operations.runs_of(caller, schedule), status)
+            return [run.info(schedule.job_id) for run in operations.first(runs, limit)]
 
         return self._ask(read)
 
-    def explain(self, job_id: str, at: Moment | None = None) -> Explanation:
+    def explain(self, job_id: Id, at: Moment | None = None) -> Explanation:
         """Why it did or did not run at that time; with none, where it stands now."""
-        return self._ask(lambda caller: operations.explain(caller, job_id, at))
+        return self._ask(lambda caller: operations.explain(caller, id_text(job_id), at))
 
-    def update_job(self, /, job_id: str, **changes: Any) -> JobInfo:
+    def update_job(self, /, job_id: Id, **changes: Unpack[Changes]) -> JobInfo:
         """Change options, arguments, payload or timing. The id and history stay."""
-        return self._change(lambda caller: operations.update(caller, job_id, changes).info())
+        return self._change(lambda caller: operations.update(caller, id_text(job_id), changes).info())
 
-    def pause_job(self, job_id: str, until: Moment | None = None) -> bool:
+    def pause_job(self, job_id: Id, until: Moment | None = None) -> bool:
         """False if it was paused already."""
-        return self._change(lambda caller: operations.pause(caller, job_id, until=until).changed)
+        return self._change(lambda caller: operations.pause(caller, id_text(job_id), until=until).changed)
 
-    def resume_job(self, job_id: str) -> bool:
+    def resume_job(self, job_id: Id) -> bool:
         """False if it was not paused. Slots that passed meanwhile do not fire."""
-        return self._change(lambda caller: operations.resume(caller, job_id).changed)
+        return self._change(lambda caller: operations.resume(caller, id_text(job_id)).changed)
 
     def snooze_job(
-        self, job_id: str, until: Moment | None = None, duration: timedelta | float | str | None = None
+        self, job_id: Id, until: Moment | None = None, duration: timedelta | float | str | None = None
     ) -> JobInfo:
         """Move the next fire. A job that is due later already is left alone; a rule is not."""
         return self._change(
-            lambda caller: operations.snooze(caller, job_id, until=until, duration=duration).schedule.info()
+            lambda caller: operations.snooze(caller, id_text(job_id), until=until, duration=duration).schedule.info()
         )
 
-    def skip_job(self, job_id: str, at: Moment | date | None = None, until: Moment | date | None = None) -> JobInfo:
+    def skip_job(self, job_id: Id, at: Moment | date | None = None, until: Moment | date | None = None) -> JobInfo:
         """Skip the next slot, the one `at` a time, all of a day's, or those from `at` through `until`."""
-        return self._change(lambda caller: operations.skip(caller, job_id, at=at, until=until).schedule.info())
+        return self._change(lambda caller: operations.skip(caller, id_text(job_id), at=at, until=until).schedule.info())
 
-    def unskip_job(self, job_id: str, at: Moment | date | None = None) -> JobInfo:
+    def unskip_job(self, job_id: Id, at: Moment | date | None = None) -> JobInfo:
         """Take back the skip that covers a time or reaches into a day; with none given, all of them."""
-        return self._change(lambda caller: operations.unskip(caller, job_id, at=at).schedule.info())
+        return self._change(lambda caller: operations.unskip(caller, id_text(job_id), at=at).schedule.info())
 
-    def run_now(self, job_id: str, keep: bool = False) -> RunInfo:
+    def run_now(self, job_id: Id, keep: bool = False) -> RunInfo:
         """An extra run, returned pending. On an armed one-shot it is that one run, unless `keep`."""
-        return _run_info(*self._change(lambda caller: operations.run_now(caller, job_id, keep=keep)))
+        return _run_info(*self._change(lambda caller: operations.run_now(caller, id_text(job_id), keep=keep)))
 
     def retry_run(self, run_id: str) -> RunInfo:
         """A new run for the slot of one that failed or did not run, which stays in the history."""
         return _run_info(*self._change(lambda caller: operations.retry_run(caller, run_id)))
 
-    def backfill(self, job_id: str, start: Moment | date, end: Moment | date, again: bool = False) -> int:
+    def backfill(self, job_id: Id, start: Moment | date, end: Moment | date, again: bool = False) -> int:
         """Add a run for each past slot from `start` through `end`, and return how many.
 
         Slots with an unfinished run are left out, and so are those that succeeded, unless `again`. A span of more
         than 10,000 slots raises InvalidScheduleError.
         """
-        return self._change(lambda caller: len(operations.backfill(caller, job_id, start, end, again=again).slots))
+        return self._change(
+            lambda caller: len(operations.backfill(caller, id_text(job_id), start, end, again=again).slots)
+        )
 
-    def cancel_backfill(self, job_id: str) -> int:
+    def cancel_backfill(self, job_id: Id) -> int:
         """Cancel the runs of its backfills that have not started. Returns how many."""
-        return self._change(lambda caller: operations.cancel_backfill(caller, job_id))
+        return self._change(lambda caller: operations.cancel_backfill(caller, id_text(job_id)))
 
-    def cancel_job(self, job_id: str) -> JobInfo:
+    def cancel_job(self, job_id: Id) -> JobInfo:
         """End it and its unstarted runs, keeping the history. One that has ended is left as it is."""
-        return self._change(lambda caller: operations.cancel(caller, job_id).schedule.info())
+        return self._change(lambda caller: operations.cancel(caller, id_text(job_id)).schedule.info())
 
-    def delete_job(self, job_id: str) -> bool:
+    def delete_job(self, job_id: Id) -> bool:
         """Remove it and its history. False if there is no such schedule."""
-        return self._change(lambda caller: operations.delete(caller, job_id))
+        return self._change(lambda caller: operations.delete(caller, id_text(job_id)))
 
-    def pause_owner(self, owner: str) -> int:
+    def pause_owner(self, owner: Id) -> int:
         """Hold all of the owner's schedules, later ones too. Returns how many it held."""
         return self._change(lambda caller: operations.pause_owner(caller, owner))
 
-    def resume_owner(self, owner: str) -> int:
+    def resume_owner(self, owner: Id) -> int:
         """Undo `pause_owner`, leaving individual pauses as they are. Returns how many it released."""
         return self._change(lambda caller: operations.resume_owner(caller, owner))
 

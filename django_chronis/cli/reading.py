@@ -17,7 +17,9 @@ _NEVER = datetime.max.replace(tzinfo=UTC)
 
 def list_rules(session: Session) -> None:
     options, caller = session.options, session.caller
-    found = operations.query(caller, flags.labels(options) | ({} if options.all else {"status": _LISTED}))
+    # A rule that is asked for by its id is listed even if it has ended.
+    chosen = {"job_id": options.ids} if options.ids else {} if options.all else {"status": _LISTED}
+    found = operations.query(caller, {**flags.labels(options), **chosen})
     rules = _soonest(found, options.limit)
     session.console.show(
         [shapes.rule(each) for each in rules], ("id", "status", "next_fire_at", "title", "description")
@@ -47,6 +49,7 @@ def log(session: Session) -> None:
     else:
         found = caller.store.runs.order_by("-id")
     labels = {f"schedule__{name}": value for name, value in flags.labels(options).items()}
+    found = operations.with_status(found, options.status)
     runs = found.filter(**labels).annotate(rule_id=F("schedule__job_id"))[: options.limit]
     entries = [shapes.log_entry(run, run.rule_id) for run in runs]
     session.console.show(entries, ("id", "rule_id", "scheduled_for", "fired_at", "status", "error", "reason"))

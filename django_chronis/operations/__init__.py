@@ -13,7 +13,7 @@ from django_chronis.operations.explain import explain, why_waiting
 from django_chronis.operations.health import Health, health
 from django_chronis.operations.owners import pause_owner, resume_owner
 from django_chronis.operations.pausing import pause, resume
-from django_chronis.operations.queries import find, first, query, runs_of, visible
+from django_chronis.operations.queries import find, first, query, runs_of, visible, with_status
 from django_chronis.operations.queue_states import lines, queue_states
 from django_chronis.operations.queues import pause_queue, resume_queue
 from django_chronis.operations.redaction import job_info, reason_for, run_info
@@ -67,4 +67,5 @@ __all__ = [
     "update",
     "visible",
     "why_waiting",
+    "with_status",
 ]

@@ -5,23 +5,24 @@ from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.editing import record_change
 from django_chronis.operations.quotas import lock_owner
+from django_chronis.options import id_text
 from django_chronis.state import pausing, transitions
 from django_chronis.state.integrity import trigger_or_broken
 from django_chronis.state.unit_of_work import UnitOfWork
 
 
-def pause_owner(caller: Caller, owner: str) -> int:
+def pause_owner(caller: Caller, owner: object) -> int:
     """Hold the owner's schedules, later ones too. Returns how many were newly held."""
     return _hold(caller, owner, held=True)
 
 
-def resume_owner(caller: Caller, owner: str) -> int:
+def resume_owner(caller: Caller, owner: object) -> int:
     """Let them go on, except those that are paused one by one. Returns how many were released."""
     return _hold(caller, owner, held=False)
 
 
-def _hold(caller: Caller, owner: str, *, held: bool) -> int:
-    name = values.label("owner", owner)
+def _hold(caller: Caller, owner: object, *, held: bool) -> int:
+    name = values.label("owner", id_text(owner))
 
     def work(unit: UnitOfWork) -> int:
         since = lock_owner(unit, name).paused_at or unit.now

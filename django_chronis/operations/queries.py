@@ -1,6 +1,7 @@
 """Finding schedules and runs, as far as a caller may see."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -14,12 +15,14 @@ from django_chronis.models.run import RunQuerySet
 from django_chronis.models.schedule import ScheduleQuerySet
 from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
-from django_chronis.statuses import JobStatus, Kind
+from django_chronis.options import id_text
+from django_chronis.statuses import JobStatus, Kind, RunStatus
 from django_chronis.timing import parse_time
 
 _LABELS = ("owner", "namespace", "target", "function")
 _CHOICES = {"status": tuple(JobStatus), "kind": tuple(Kind)}
-_FILTERS = (*_LABELS, *_CHOICES, "next_run_time_lte", "metadata.<key>")
+FILTERS = ("job_id", *_LABELS, *_CHOICES, "next_run_time_lte", "metadata")
+_MOST_VALUES = 10_000  # In one filter. SQLite limits the parameters of a query.
 
 
 def visible(caller: Caller) -> ScheduleQuerySet:
@@ -30,14 +33,15 @@ def visible(caller: Caller) -> ScheduleQuerySet:
 
 
 def with_id(caller: Caller, job_id: object) -> ScheduleQuerySet:
+    job_id = id_text(job_id)
     return visible(caller).filter(job_id=job_id if values.could_be_stored(job_id) else "")
 
 
 def not_found(job_id: object) -> JobNotFoundError:
-    return JobNotFoundError(f"No schedule has the id {shown(job_id)}.")
+    return JobNotFoundError(f"No schedule has the id {shown(id_text(job_id))}.")
 
 
-def find(caller: Caller, job_id: str) -> Schedule:
+def find(caller: Caller, job_id: object) -> Schedule:
     """Raises JobNotFoundError."""
     if found := list(with_id(caller, job_id)):
         return found[0]
@@ -50,26 +54,53 @@ def query(caller: Caller, filters: Mapping[str, Any] | None = None) -> ScheduleQ
         raise values.refused("filters", filters, "a dict")
     found = visible(caller).order_by("id")
     for name, value in (filters or {}).items():
-        if name in _LABELS:
-            found = found.filter(**{name: None if value is None else values.label(name, value)})
+        if name == "job_id":
+            found = found.filter(job_id__in=[values.label(name, id_text(each)) for each in _several(name, value)])
+        elif name in _LABELS:
+            label = id_text(value) if name == "owner" else value
+            found = found.filter(**{name: None if label is None else values.label(name, label)})
         elif name in _CHOICES:
-            given = value if isinstance(value, list | tuple | set) else [value]
-            found = found.filter(**{f"{name}__in": [values.choice(name, each, _CHOICES[name]) for each in given]})
-            if name == "kind" and len(set(given)) == 1:  # The same again, in a form that has an index.
-                found = found.filter(function__isnull=Kind.RULE in given)
+            chosen = _chosen(name, value, _CHOICES[name])
+            found = found.filter(**{f"{name}__in": chosen})
+            if name == "kind" and len(chosen) == 1:  # The same again, in a form that has an index.
+                found = found.filter(function__isnull=Kind.RULE in chosen)
         elif name == "next_run_time_lte":
             found = found.filter(next_slot__lte=parse_time(value, site_zone()))
+        elif name == "metadata":
+            if not isinstance(value, dict):
+                raise values.refused(name, value, "a dict, or name one key as metadata.<key>")
+            json_text(value, name)
+            for key, wanted in value.items():
+                found = found.with_metadata(key, wanted)
         elif isinstance(name, str) and name.startswith("metadata."):
             json_text(value, name)
             found = found.with_metadata(name.removeprefix("metadata."), value)
         else:
-            raise InvalidScheduleError(f"Unknown filter {shown(name)}. {suggestion(str(name), _FILTERS)}")
+            raise InvalidScheduleError(f"Unknown filter {shown(name)}. {suggestion(str(name), FILTERS)}")
     return found
+
+
+def _several(name: str, value: object) -> list[object]:
+    """The values of a filter that takes one or many."""
+    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
+        return [value]
+    if len(given := list(islice(value, _MOST_VALUES + 1))) > _MOST_VALUES:
+        raise InvalidScheduleError(f"The filter {name} has more than {_MOST_VALUES:,} values. Ask for them in parts.")
+    return given
+
+
+def _chosen(name: str, value: object, choices: Collection[str]) -> list[str]:
+    return sorted({values.choice(name, each, choices) for each in _several(name, value)})
 
 
 def runs_of(caller: Caller, schedule: Schedule) -> RunQuerySet:
     """Newest first."""
     return caller.store.runs.filter(schedule_id=schedule.id).order_by("-sequence")
+
+
+def with_status(runs: RunQuerySet, status: object) -> RunQuerySet:
+    """`status` is one, several, or None for any."""
+    return runs if status is None else runs.filter(status__in=_chosen("status", status, tuple(RunStatus)))
 
 
 def first(rows: QuerySet[M], limit: int | None) -> list[M]:

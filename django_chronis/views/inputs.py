@@ -27,11 +27,16 @@ def body(request: HttpRequest, known: Collection[str]) -> dict[str, Any]:
 
 
 def query(request: HttpRequest) -> dict[str, Any]:
-    """The parameters that are not blank. `status` and `kind` may be repeated, or hold several with commas."""
+    """The parameters that are not blank. `status` and `kind` may be repeated, or hold several with commas.
+
+    `job_id` may only be repeated, since an id can have a comma in it.
+    """
     given: dict[str, Any] = {name: value for name, value in _single(request.GET).items() if value}
     for name in _LISTS:
         if choices := [each.strip() for text in request.GET.getlist(name) for each in text.split(",") if each]:
             given[name] = choices
+    if ids := [each for each in request.GET.getlist("job_id") if each]:
+        given["job_id"] = ids
     return {name: _json_or_text(value) if name.startswith("metadata.") else value for name, value in given.items()}
 
 
@@ -52,7 +57,7 @@ def flag(name: str, value: object) -> bool:
 
 def _single(fields: QueryDict) -> dict[str, Any]:
     for name, sent in fields.lists():
-        if len(set(sent)) > 1 and name not in _LISTS:
+        if len(set(sent)) > 1 and name not in (*_LISTS, "job_id"):
             raise InvalidScheduleError(f"{shown(name)} is given more than once. Give one value.")
     return fields.dict()
 

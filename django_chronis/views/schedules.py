@@ -46,8 +46,8 @@ def run_list(request: HttpRequest, job_id: str) -> JsonResponse:
     reach = access(request, "view")
     schedule = reach.find(job_id)
     caller = reach.caller_for(schedule)
-    inputs.refuse_unknown(inputs.query(request), _PAGING)
-    runs = operations.runs_of(caller, schedule).defer("traceback", "log")
+    inputs.refuse_unknown(given := inputs.query(request), (*_PAGING, "status"))
+    runs = operations.with_status(operations.runs_of(caller, schedule), given.get("status")).defer("traceback", "log")
     return _page(request, runs, "-sequence", lambda run: asdict(operations.run_info(caller, run, job_id)))
 
 

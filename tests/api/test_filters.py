@@ -1,3 +1,6 @@
+import itertools
+import uuid
+
 import pytest
 
 from django_chronis import InvalidScheduleError, JobStatus, scheduler
@@ -48,7 +51,11 @@ def test_the_filter_follows_an_update(db):
     ("filters", "told"),
     [
         ({"staus": "paused"}, "Did you mean 'status'"),
-        ({"metadata": {"a": 1}}, "metadata.<key>"),
+        ({"metadata": "a"}, "metadata.<key>"),
+        ({"metadata": {1: "a"}}, "keys are strings"),
+        ({"job_id": None}, "job_id is None"),
+        ({"job_id": ["a", "b\0"]}, "NUL"),
+        ({"job_id": itertools.count()}, "more than 10,000 values"),
         ({"status": "asleep"}, "'asleep'"),
         ({"owner": ""}, "owner is ''"),
         ({"metadata.a": object()}, "not JSON"),
@@ -65,3 +72,35 @@ def test_runs_come_newest_first_and_fifty_at_most_by_default(clock):
     clock.advance(minutes=51)
     assert len(scheduler.get_runs(job.job_id)) == 50
     assert [run.scheduled_for for run in scheduler.get_runs(job.job_id, limit=2)] == [at("10:51"), at("10:50")]
+
+
+def test_ids_are_found_one_at_a_time_or_from_any_collection(db):
+    key = uuid.uuid4()
+    for job_id in "a", "A", 7, key:
+        HOURLY.config(job_id=job_id).run("note")
+    assert found({"job_id": "a"}) == found({"job_id": ["a", "a", "gone"]}) == ["a"]
+    assert found({"job_id": {key, 7}}) == ["7", str(key)]
+    assert found({"job_id": range(10_000)}) == ["7"]
+    assert found({"job_id": []}) == found({"job_id": ["a"], "kind": "rule"}) == []
+
+
+def test_metadata_may_be_given_as_a_dict_of_which_all_must_match(db):
+    both = HOURLY.config(metadata={"a": 1, "b": 2, "c": 3}).run("note")
+    HOURLY.config(metadata={"a": 1}).run("note")
+    assert found({"metadata": {"a": 1, "b": 2}}) == [both.job_id]
+
+
+def test_runs_are_chosen_by_status_before_the_limit_applies(clock):
+    job = scheduler.every(minutes=1).run("fail")
+    clock.advance(minutes=1)
+    scheduler.update_job(job.job_id, func="note")
+    clock.advance(minutes=2)
+
+    def slots(status, limit=50):
+        return [run.scheduled_for for run in scheduler.get_runs(job.job_id, limit, status=status)]
+
+    assert slots("failed", limit=1) == [at("10:01")]
+    assert slots(["failed", "succeeded"]) == [at("10:03"), at("10:02"), at("10:01")]
+    assert slots("lost") == slots([]) == []
+    with pytest.raises(InvalidScheduleError, match=r"status is 'faild'.*'failed'"):
+        slots("faild")

@@ -216,3 +216,19 @@ def test_a_damaged_row_can_be_read_and_cancelled(job, operator):
     assert operator.get(LIST).json()["results"][0]["description"] == "Unreadable"
     assert operator.post(f"{job}snooze/", {"for": "2h"}).status_code == 409
     assert operator.post(f"{job}cancel/").status_code == 200
+
+
+def test_schedules_are_filtered_by_ids_and_runs_by_status(job, operator, clock):
+    for job_id in "a,b", "a", "b":
+        scheduler.every(hours=1).config(job_id=job_id).run("note")
+    pages = every_page(operator, f"{LIST}?job_id=a,b&job_id=job&limit=1")
+    assert [item["job_id"] for [item] in pages] == ["job", "a,b"]
+
+    clock.advance(hours=1)
+    scheduler.run_now("job")
+
+    def statuses(query):
+        return [run["status"] for run in operator.get(f"{job}runs/?{query}").json()["results"]]
+
+    assert (statuses("status=failed"), statuses("status=failed,pending")) == (["failed"], ["pending", "failed"])
+    assert operator.get(f"{job}runs/?status=faild").status_code == 400

@@ -4,7 +4,7 @@ import json
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -15,9 +15,11 @@ from django_chronis.models import Schedule
 from django_chronis.operations.caller import Caller
 from django_chronis.options import NOW
 from django_chronis.timing import (
+    TRIGGER_ARGS,
     Trigger,
     format_utc,
     make_trigger,
+    parse_duration,
     parse_time,
     parse_zone,
     read_arguments,
@@ -45,8 +47,9 @@ def read_timing(caller: Caller, schedule: Schedule, fields: Mapping[str, Any], n
 
     stored = {} if whole else decoded(schedule.trigger_args_json, {})
     asked = read_arguments(fields, None if whole else schedule.trigger_type, stored)
-    if asked.args.get("when") == NOW:
-        asked = replace(asked, args={**asked.args, "when": now})
+    for name, value in asked.args.items():
+        if isinstance(value, timedelta) or (name == "when" and value == NOW):
+            asked = replace(asked, args=_in_plain_terms(asked.type, asked.args, name, now))
     seed, previous = secrets.randbits(52), stored_trigger_if_readable(schedule)
 
     def read_in(zone: ZoneInfo) -> Timing:
@@ -55,7 +58,7 @@ def read_timing(caller: Caller, schedule: Schedule, fields: Mapping[str, Any], n
 
         for bound in fields.keys() & {"start_at", "end_at"}:
             setattr(schedule, bound, moment(fields[bound]))
-        first = moment(asked.first)
+        first = moment(_after(now, asked.first) if isinstance(asked.first, timedelta) else asked.first)
         trigger = make_trigger(
             asked.type,
             asked.args,
@@ -78,6 +81,24 @@ def read_timing(caller: Caller, schedule: Schedule, fields: Mapping[str, Any], n
         if note.warning:
             caller.warn(note.text)
     return timing
+
+
+def _in_plain_terms(kind: str, args: dict[str, Any], name: str, now: datetime) -> dict[str, Any]:
+    """The arguments, with a time or a number in place of that one's "now" or timedelta."""
+    value = args[name]
+    if name in TRIGGER_ARGS["date"]:
+        return {**args, name: now if value == NOW else _after(now, value)}
+    if name != "seconds":
+        return args
+    if kind == "calendar" and "days" not in args and not value % timedelta(days=1):
+        return {"days": value.days} | {key: each for key, each in args.items() if key != name}
+    seconds = value.total_seconds()
+    return {**args, name: int(seconds) if seconds.is_integer() else seconds}
+
+
+def _after(now: datetime, wait: timedelta) -> datetime:
+    parse_duration(abs(wait))  # Refuses one so long that the sum could overflow.
+    return now + wait
 
 
 def stored_trigger_if_readable(schedule: Schedule) -> Trigger | None:
