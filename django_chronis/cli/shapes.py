@@ -49,6 +49,8 @@ def rule(schedule: Schedule) -> dict[str, Any]:
     if not schedule.is_rule:
         call = {"args": decoded(schedule.args_json, None), "kwargs": decoded(schedule.kwargs_json, None)}
         shape |= {"function": schedule.function, **call}
+        if types := schedule.argument_types:
+            shape["argument_types"] = types
     return shape
 
 

@@ -80,6 +80,8 @@ def apply(unit: UnitOfWork, caller: Caller, schedule: Schedule, fields: Mapping[
         for name in (field.attname for field in Schedule._meta.concrete_fields)
         if name not in _PROGRESS and (new := getattr(schedule, name)) != (old := getattr(before, name))
     }
+    if changed.pop("argument_types", None) and before.argument_types != schedule.argument_types:
+        changed["argument_types"] = [_briefly(json.dumps(each.argument_types)) for each in (before, schedule)]
     if changed:
         record_change(unit, caller, schedule, "update", changed=changed)
     if schedule.next_slot != before.next_slot:

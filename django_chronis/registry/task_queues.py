@@ -12,6 +12,7 @@ import inspect
 import sys
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 
@@ -56,6 +57,18 @@ def task_signature(task: Any) -> inspect.Signature:
     if isinstance(task, dict):
         raise ValueError("A Celery signature, such as task.s(1), brings arguments of its own.")
     return inspect.signature(task.run)
+
+
+def why_celery_cannot_send(task: Any, args: list[Any], kwargs: dict[str, Any]) -> str | None:
+    """None if the task's serializer takes the arguments. Celery's JSON has no timedelta, unless a site adds it."""
+    is_signature = isinstance(task, dict)
+    serializer = (task.type if is_signature else task).serializer
+    serialization = import_module("kombu.serialization")
+    try:
+        serialization.dumps((args, kwargs), serializer=serializer)
+    except Exception as error:
+        return str(error)
+    return None
 
 
 def share_celery_app(task: object) -> None:

@@ -10,6 +10,7 @@ from django.http import HttpRequest, JsonResponse
 from django_chronis import operations
 from django_chronis.api.polling import scheduler
 from django_chronis.db.rows import M
+from django_chronis.db.storable import decoded
 from django_chronis.errors import InvalidJobStateError, InvalidScheduleError
 from django_chronis.models import Schedule
 from django_chronis.operations import Caller
@@ -135,4 +136,8 @@ def _page(request: HttpRequest, rows: QuerySet[M], order: str, item: Callable[[M
 
 def _schedule_item(caller: Caller, schedule: Schedule) -> Item:
     info = operations.job_info(caller, schedule)
-    return vars(info) | {"skips": [vars(each) for each in info.skips]}
+    item = vars(info) | {"skips": [vars(each) for each in info.skips]}
+    if types := schedule.argument_types:  # As stored: Django's encoder cuts times to milliseconds, and refuses some.
+        item |= {"args": decoded(schedule.args_json, []), "kwargs": decoded(schedule.kwargs_json, {})}
+        item["argument_types"] = types
+    return item

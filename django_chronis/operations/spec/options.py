@@ -1,7 +1,5 @@
 """From the fields that a caller gives to the columns that are stored, timing aside."""
 
-import inspect
-import json
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -13,16 +11,15 @@ from django_chronis.executors.importable import address, task_address
 from django_chronis.models import Schedule
 from django_chronis.operations import values
 from django_chronis.operations.caller import PYTHON, Caller
+from django_chronis.operations.spec.arguments import check_arguments, set_arguments
 from django_chronis.options import TASK_PRIORITIES
-from django_chronis.registry.task_queues import is_django_task, is_task, task_signature
+from django_chronis.registry.task_queues import is_django_task, is_task
 from django_chronis.state import overlap
 
 Check = Callable[[str, Any], Any]
 
 # Field: its column, its check, and what None stands for.
 _FIELDS: dict[str, tuple[str, Check, Any]] = {
-    "args": ("args_json", values.json_list, "[]"),
-    "kwargs": ("kwargs_json", values.json_object, "{}"),
     "payload": ("payload_json", values.json_object, "{}"),
     "metadata": ("metadata_json", values.json_object, "{}"),
     "namespace": ("namespace", values.label, None),
@@ -55,7 +52,15 @@ _JOB_OPTIONS = {
     "overlap",
 }
 
-RESETTABLE = (*(name for name in _FIELDS if name != "payload"), *_CALLBACKS, "name", "start_at", "end_at")
+RESETTABLE = (
+    *(name for name in _FIELDS if name != "payload"),
+    *_CALLBACKS,
+    "args",
+    "kwargs",
+    "name",
+    "start_at",
+    "end_at",
+)
 """What goes back to its default when a whole new definition leaves it out."""
 
 
@@ -63,6 +68,8 @@ def set_fields(caller: Caller, schedule: Schedule, fields: Mapping[str, Any]) ->
     _check_kind(schedule, fields)
     if "function" in fields:
         fields = _set_function(caller, schedule, fields)
+    if "args" in fields or "kwargs" in fields:
+        set_arguments(schedule, fields)
     for name in fields.keys() & _FIELDS.keys():
         column, check, default = _FIELDS[name]
         value = fields[name]
@@ -84,7 +91,7 @@ def set_fields(caller: Caller, schedule: Schedule, fields: Mapping[str, Any]) ->
         given = fields["name"]
         schedule.name = (schedule.function or schedule.job_id) if given is None else values.text("title", given)
     if not schedule.is_rule and fields.keys() & {"function", "args", "kwargs", "timeout_seconds", "isolate"}:
-        _check_call(caller, schedule)
+        _check_call(caller, schedule, fields)
     schedule.lane = schedule.own_lane()
 
 
@@ -139,12 +146,13 @@ def _unregistered(caller: Caller, problem: str, name: str, known: Mapping[str, o
     caller.warn(f"{problem} Only a worker that has registered it can call it." + (f" {hint}" if known else ""))
 
 
-def _check_call(caller: Caller, job: Schedule) -> None:
+def _check_call(caller: Caller, job: Schedule, fields: Mapping[str, Any]) -> None:
     function = caller.registry.functions.by_name.get(job.function or "")
     if function is None:
         return
-    if caller.name != PYTHON:
-        _check_signature(job, function)
+    # A new job with no word on its arguments is a pattern, whose copies each get their own.
+    if caller.name != PYTHON or "args" in fields or "kwargs" in fields or (job.pk and "function" in fields):
+        check_arguments(caller, job, fields)
     if job.task_backend and is_django_task(function):
         stoppable, importable = is_async(function.func), task_address(function)
     elif is_task(function):
@@ -158,14 +166,3 @@ def _check_call(caller: Caller, job: Schedule) -> None:
             f"A child process cannot import {job.function}, so it runs inside the worker, where a timeout is "
             "best effort and cannot end a blocking call. Define it at the top level of a module other than __main__."
         )
-
-
-def _check_signature(job: Schedule, function: Any) -> None:
-    try:
-        signature = task_signature(function) if is_task(function) else inspect.signature(function)
-    except ValueError:  # Some built-in functions have none.
-        return
-    try:
-        signature.bind(*json.loads(job.args_json), **json.loads(job.kwargs_json))
-    except TypeError as error:
-        raise InvalidScheduleError(f"The arguments do not fit {job.function}{signature}: {error!s:.200}.") from None

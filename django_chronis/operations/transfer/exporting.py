@@ -80,6 +80,8 @@ def _record(schedule: Schedule, blank: dict[str, Any]) -> dict[str, Any]:
     record |= {name: row[name] for name in _SITE_DEFAULTS if name != "if_missed" or not schedule.is_rule}
     columns = (name for name in (*LABELS, *OPTIONS, *STATE) if name not in _SITE_DEFAULTS)
     record |= {name: _plain(row[name]) for name in columns if row[name] != blank[name]}
+    if schedule.argument_types_json and (types := _argument_types(schedule)):
+        record["argument_types"] = types
     if schedule.task_backend:  # An option that was left out would become the task's, and not the usual default.
         record |= {name: row[name] for name in ("task_backend", *TASK_OPTIONS)}
     if {*record, *decoded(schedule.trigger_args_json, {})} & _SINCE_FORMAT_2 or schedule.is_beyond_first_release:
@@ -87,6 +89,15 @@ def _record(schedule: Schedule, blank: dict[str, Any]) -> dict[str, Any]:
     if (trigger := stored_trigger_if_readable(schedule)) and (state := export_state(trigger)):
         record[TIMING_STATE[record["format"]]] = state
     return record
+
+
+def _argument_types(job: Schedule) -> object:
+    """Damaged ones are passed on too, as in `_json`."""
+    try:
+        job.arguments(strict=True)
+    except ValueError:
+        return job.argument_types_json
+    return job.argument_types
 
 
 def _json(text: str) -> Any:

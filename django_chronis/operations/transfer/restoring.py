@@ -13,6 +13,7 @@ from django_chronis.db.rows import copied
 from django_chronis.db.storable import OUTPUT_BYTES
 from django_chronis.errors import InvalidScheduleError, shown
 from django_chronis.models import Schedule
+from django_chronis.models.arguments import with_types
 from django_chronis.models.windows import SkipWindow, load_windows
 from django_chronis.operations import values
 from django_chronis.operations.caller import PYTHON, Caller
@@ -35,7 +36,8 @@ _KNOWN = (
     _OWN
     | _SHARED
     | _STATE
-    | {"format", "id", "title", "next_fire_at", "windows", "task_backend", *exporting.TIMING_STATE.values()}
+    | {"format", "id", "title", "next_fire_at", "windows", "task_backend", "argument_types"}
+    | {*exporting.TIMING_STATE.values()}
 )
 _TIMES = frozenset({*exporting.STATE_TIMES, *_BOUNDS})
 _CHOICES = {"status": tuple(JobStatus), "last_run_status": tuple(RunStatus), "cause": tuple(Cause)}
@@ -112,6 +114,8 @@ class Restorer:
         if record.get("held") and schedule.owner is None:
             raise InvalidScheduleError("It is held with its owner's schedules, but has no owner. Remove held.")
         own = {name: value for name, value in record.items() if name in _OWN}
+        if "argument_types" in record:
+            own |= _typed_arguments(record)
         set_fields(self._trusting, schedule, {"name": record.get("title"), **own})
         if "task_backend" in record and not schedule.is_rule:
             schedule.task_backend = values.label("task_backend", record["task_backend"])
@@ -139,6 +143,18 @@ def _checked(record: object) -> Mapping[str, Any]:
     for name in record.keys() - _KNOWN:
         raise InvalidScheduleError(f"Unknown key {shown(name)}. {suggestion(name, _KNOWN)}")
     return record
+
+
+def _typed_arguments(record: Mapping[str, Any]) -> dict[str, Any]:
+    types = record["argument_types"]
+    if not isinstance(types, dict) or types.keys() - {"args", "kwargs"}:
+        raise values.refused("argument_types", types, "what export wrote, or leave it out")
+    try:
+        return {name: with_types(record.get(name), own) for name, own in types.items()}
+    except ValueError as error:
+        raise InvalidScheduleError(
+            f"Its argument_types do not match its arguments: {error!s:.200}. Mend the argument, or remove its type."
+        ) from None
 
 
 def _state(name: str, value: object, zone: str) -> object:
