@@ -89,7 +89,7 @@ class Jobs(Fluent):
 
     def _create_directly(self, kind: str, func: Function, given: Mapping[str, Any]) -> JobInfo:
         fields = respelled(given, CONFIG | {"args", "kwargs", *TRIGGER_ARGS[kind]})
-        return self._create({"args": None, **fields, "function": func, "trigger_type": kind})
+        return self._create({"args": None, "kwargs": None, **fields, "function": func, "trigger_type": kind})
 
     def create_interval_job(self, /, func: Function, **options: Unpack[IntervalJob]) -> JobInfo:
         """`every(...)` in one call: its arguments, `args`, `kwargs` and any option of `config`."""
@@ -209,6 +209,10 @@ class Jobs(Fluent):
         """Undo `pause_owner`, leaving individual pauses as they are. Returns how many it released."""
         return self._change(lambda caller: operations.resume_owner(caller, owner))
 
+    def delete_owner(self, owner: Id) -> int:
+        """Erase the owner's schedules, their history and all else that names them. Returns how many schedules."""
+        return self._change(lambda caller: operations.delete_owner(caller, owner))
+
     def pause_queue(self, queue: str, until: Moment | None = None) -> int:
         """Hold the queue's jobs, later ones too, or with "*" every job and rule. Returns how many it held."""
         return self._change(lambda caller: operations.pause_queue(caller, queue, until=until))
@@ -241,6 +245,7 @@ class Jobs(Fluent):
     aresume_queue = twin(resume_queue)
     apause_owner = twin(pause_owner)
     aresume_owner = twin(resume_owner)
+    adelete_owner = twin(delete_owner)
 
 
 def _run_info(schedule: "Schedule", run: "Run") -> RunInfo:

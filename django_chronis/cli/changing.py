@@ -77,6 +77,11 @@ def resume_queue(session: Session) -> None:
     session.console.show({"queue": name, "resumed": operations.resume_queue(session.caller, name)})
 
 
+def delete_owner(session: Session) -> None:
+    name = session.options.owner
+    session.console.show({"owner": name, "deleted": operations.delete_owner(session.caller, name)})
+
+
 def _show(session: Session, result: operations.Result) -> None:
     if result.unchanged:
         session.console.warn(result.unchanged)

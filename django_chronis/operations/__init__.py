@@ -9,6 +9,8 @@ from django_chronis.operations.creating import create
 from django_chronis.operations.creating_many import create_many
 from django_chronis.operations.editing import Result
 from django_chronis.operations.enqueuing import enqueue, find_task
+from django_chronis.operations.erasing.admin_log import owner_note
+from django_chronis.operations.erasing.owner import delete_owner
 from django_chronis.operations.explain import explain, why_waiting
 from django_chronis.operations.health import Health, health
 from django_chronis.operations.owners import pause_owner, resume_owner
@@ -35,6 +37,7 @@ __all__ = [
     "create",
     "create_many",
     "delete",
+    "delete_owner",
     "enqueue",
     "explain",
     "find",
@@ -44,6 +47,7 @@ __all__ = [
     "job_info",
     "job_infos",
     "lines",
+    "owner_note",
     "pause",
     "pause_owner",
     "pause_queue",

@@ -1,0 +1,1 @@
+"""Erasing an owner, and all that names them or their schedules."""
