@@ -1,19 +1,21 @@
 """Test a site's schedules with the real engine, on a clock that the test turns."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from django_chronis import signals
 from django_chronis.api import polling
+from django_chronis.api.types import Function, Id
 from django_chronis.conf import site_zone
 from django_chronis.db.clock import ManualClock
 from django_chronis.errors import InvalidScheduleError, SchedulerError
 from django_chronis.executors.context import RunContext
 from django_chronis.executors.current_run import CurrentRun, active_run, with_context
 from django_chronis.infos import Progress, RunInfo
+from django_chronis.options import id_text
 from django_chronis.timing import parse_time
 
 if TYPE_CHECKING:
@@ -27,8 +29,8 @@ _LONGEST_SLEEP = timedelta(days=365_000)  # The simulated worker sleeps until so
 class Clock:
     """`now` is an aware datetime, and `events` holds the events emitted so far, alerts among them, as dicts."""
 
-    def __init__(self, engine: "Engine", time: ManualClock) -> None:
-        self._engine, self._time = engine, time
+    def __init__(self, engine: "Engine", time: ManualClock, travel: Callable[[timedelta], object] | None) -> None:
+        self._engine, self._time, self._travel = engine, time, travel
         self.events: list[dict[str, Any]] = []
         self._alert_ids: set[str] = set()
 
@@ -44,8 +46,8 @@ class Clock:
         start, end, engine = self.now, self._after(duration), self._engine
         engine.config.sync_declarations()
         while (due := drain_with_alerts(engine)) is not None and due <= end:
-            self._time.moment = due
-        self._time.moment = end
+            self._move_to(due)
+        self._move_to(end)
         engine.lease.polled(end)
         engine.lease.renew(engine.capabilities())
         engine.config.sync_declarations()
@@ -53,8 +55,13 @@ class Clock:
 
     def jump(self, **duration: float) -> None:
         """Let time pass with no worker up: nothing runs."""
-        self._time.moment = self._after(duration)
+        self._move_to(self._after(duration))
         self._engine.lease.stop_polling()
+
+    def _move_to(self, moment: datetime) -> None:
+        if self._travel:
+            self._travel(moment - self.now)
+        self._time.moment = moment
 
     def _after(self, duration: dict[str, float]) -> datetime:
         if (step := timedelta(**duration)) < timedelta(0):
@@ -70,12 +77,23 @@ class Clock:
 
 
 @contextmanager
-def simulate(start: datetime | str, scheduler: polling.PollingScheduler | None = None) -> Iterator[Clock]:
-    """Drive the site's scheduler, or the one given, from `start`. Everything runs in the caller's thread."""
+def simulate(
+    start: datetime | str,
+    scheduler: polling.PollingScheduler | None = None,
+    *,
+    travel: bool = False,
+    only: Iterable[Id | Function] | None = None,
+) -> Iterator[Clock]:
+    """Drive the site's scheduler, or the one given, from `start`. Everything runs in the caller's thread.
+
+    With `travel`, `timezone.now()` and `datetime.now()` follow the clock. `only` names the declared jobs that take
+    part, by id or by function; by default all do.
+    """
     scheduler = scheduler or polling.scheduler
     if scheduler.is_running():
         raise SchedulerError("The scheduler is running in real time. Call its stop() before simulate().")
     caller = scheduler._caller()
+    from django_chronis.api.leaving_out import only_declared
     from django_chronis.api.workers import event_stream
     from django_chronis.worker.inline import inline_engine
 
@@ -83,18 +101,34 @@ def simulate(start: datetime | str, scheduler: polling.PollingScheduler | None =
     before = store.clock, scheduler._test_connection
     store.clock, scheduler._test_connection = time, None if store.private else store.connection
     try:
-        settings = replace(caller.settings, poll_interval=_LONGEST_SLEEP.total_seconds())
-        stream = event_stream(caller, lambda event: None)
-        with inline_engine(replace(scheduler._worker_config(caller), settings=settings, stream=stream)) as engine:
-            clock = Clock(engine, time)
+        with ExitStack() as stack:
+            shift = stack.enter_context(_travelling(time.moment)) if travel else None
+            if only is not None:
+                stack.enter_context(only_declared(caller, only))
+            settings = replace(caller.settings, poll_interval=_LONGEST_SLEEP.total_seconds())
+            stream = event_stream(caller, lambda event: None)
+            config = scheduler._worker_config(caller, retires=only is None)
+            engine = stack.enter_context(inline_engine(replace(config, settings=settings, stream=stream)))
+            clock = Clock(engine, time, shift)
             signals.event_emitted.connect(clock._keep_event)
-            try:
-                engine.config.sync_declarations()
-                yield clock
-            finally:
-                signals.event_emitted.disconnect(clock._keep_event)
+            stack.callback(signals.event_emitted.disconnect, clock._keep_event)
+            engine.config.sync_declarations()
+            yield clock
     finally:
         store.clock, scheduler._test_connection = before
+
+
+@contextmanager
+def _travelling(start: datetime) -> Iterator[Callable[[timedelta], object]]:
+    """Stop the process's own clock at `start`, and give the function that moves it on."""
+    try:
+        import time_machine
+    except ModuleNotFoundError:
+        raise SchedulerError("travel=True needs time-machine. Install 'django-chronis[travel]'.") from None
+    # Given a datetime, it would also change the process's time zone. A float would lose microseconds.
+    with time_machine.travel(0, tick=False) as traveller:
+        traveller.shift(start - datetime.fromtimestamp(0, UTC))
+        yield traveller.shift
 
 
 class Running:
@@ -124,11 +158,11 @@ class Running:
 def running(
     *,
     run_id: str = "run_test",
-    job_id: str = "test",
+    job_id: Id = "test",
     scheduled_for: datetime | str | None = None,
     attempt: int = 1,
     metadata: dict[str, Any] | None = None,
-    owner: str | None = None,
+    owner: Id | None = None,
     last_success: datetime | str | None = None,
     checkpoint: Any = None,
     stopping: bool = False,
@@ -138,7 +172,7 @@ def running(
     context = RunContext()
     context.last_success = parse_time(last_success, site_zone()) if last_success else None
     context.stop_requested = stopping
-    run = with_context(CurrentRun(run_id, job_id, slot, attempt, metadata or {}, owner), context)
+    run = with_context(CurrentRun(run_id, id_text(job_id), slot, attempt, metadata or {}, id_text(owner)), context)
     run.save_checkpoint(checkpoint)
     token = active_run.set(run)
     try:

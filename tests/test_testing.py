@@ -1,10 +1,13 @@
+import sys
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.contrib.auth.models import Group
 from django.test import TestCase, override_settings
+from django.utils import timezone
 
-from django_chronis import InvalidScheduleError, current_run, scheduler
+from django_chronis import InvalidScheduleError, SchedulerError, current_run, scheduler
 from django_chronis.models import Worker
 from django_chronis.testing import simulate
 from tests.conftest import START
@@ -103,3 +106,71 @@ def test_real_time_returns_and_no_worker_remains_even_after_an_error(db):
         raise KeyError
     assert abs(scheduler.every(hours=1).emit().created_at - datetime.now(UTC)) < timedelta(minutes=5)
     assert not Worker.objects.exists()
+
+
+def test_travel_moves_the_processes_clock_but_not_its_zone(db, settings):
+    settings.TIME_ZONE, seen = "Asia/Seoul", []
+
+    @scheduler.function
+    def look():
+        seen.append((timezone.now(), datetime.now().hour))
+
+    @scheduler.function
+    async def look_later():
+        look()
+
+    with simulate(START, travel=True) as clock:
+        scheduler.once(at("10:30:00.000001")).run(look)
+        scheduler.once(datetime.now() + timedelta(hours=1)).run(look_later)
+        clock.advance(hours=2)
+        clock.jump(days=1)
+        assert time.time() == at("01-05 12:00").timestamp()
+    assert seen == [(at("10:30:00.000001"), 19), (at("11:00"), 20)]
+
+
+def test_the_processes_clock_is_real_without_travel_and_after_it(db):
+    with simulate("2999-01-01"):
+        assert timezone.now().year < 2999
+    with pytest.raises(KeyError), simulate("2999-01-01", travel=True):
+        raise KeyError
+    assert timezone.now().year < 2999
+
+
+def test_travel_names_the_extra_that_it_needs(db, monkeypatch):
+    monkeypatch.setitem(sys.modules, "time_machine", None)
+    with pytest.raises(SchedulerError, match=r"django-chronis\[travel\]"), simulate(START, travel=True):
+        pass
+
+
+@pytest.fixture
+def mine(db, settings):
+    """The function of one of two declared jobs. The other always fails, and the site sends alerts."""
+    settings.CHRONIS = {"ALERTS": {"EMAIL": ["ops@example.com"]}}
+    scheduler.every(hours=1).config(job_id="theirs", retry=1, retry_delay=600)(lambda: 1 / 0)
+    return scheduler.every(hours=1).config(job_id="mine")(scheduler.function("my function")(lambda: None))
+
+
+@pytest.mark.parametrize("only", [["mine"], "mine", ["my function"], None])
+def test_only_leaves_out_other_declared_jobs_and_their_alerts(mine, mailoutbox, only):
+    with simulate(START, only=only or [mine]) as clock:
+        made = scheduler.every(hours=1).run("note")
+        clock.advance(minutes=90)
+    assert [job.job_id for job in scheduler.query_jobs()] == ["mine", made.job_id]
+    assert (history("mine"), history(made), mailoutbox) == (["11:00 succeeded"], ["11:00 succeeded"], [])
+
+
+def test_a_stored_job_that_is_left_out_waits_untouched_for_the_next_simulation(mine, mailoutbox):
+    with simulate(START) as clock:
+        clock.advance(hours=1)
+    with simulate(clock.now, only=[]) as clock:
+        clock.advance(hours=1)
+        clock.advance(hours=1)
+    assert (history("mine"), history("theirs"), mailoutbox) == (["11:00 succeeded"], ["11:00 pending"], [])
+    with simulate(clock.now) as clock:
+        clock.advance(minutes=1)
+    assert (history("mine")[-1], history("theirs")[0], bool(mailoutbox)) == ("13:00 succeeded", "11:00 failed", True)
+
+
+def test_only_refuses_a_name_that_it_does_not_know(mine):
+    with pytest.raises(InvalidScheduleError, match="Did you mean 'mine'"), simulate(START, only=["mien"]):
+        pass
