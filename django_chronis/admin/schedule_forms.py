@@ -188,6 +188,10 @@ class JobForm(ScheduleForm):
             self._offer(name, {each: each for each in registry.callbacks.by_name})
         if schedule and schedule.declaration:
             del self.fields["function"]
+        for name in schedule.argument_types if schedule else ():  # Saved from here, they would become strings.
+            field = self.fields[name]
+            field.disabled, field.show_hidden_initial = True, False
+            field.help_text = gettext("They hold values that JSON lacks, such as dates. Use update_job().")
 
     def _offer(self, name: str, labels: dict[str, str]) -> None:
         # What it has now stays on offer, so that the rest can be edited where only the workers know the name.

@@ -1,5 +1,6 @@
 """What a schedule's page says about it, above its form, and the pages of its changes."""
 
+import json
 from typing import Any
 
 from django.db.models import Q
@@ -32,6 +33,7 @@ def overview(visit: Visit, schedule: Schedule) -> dict[str, Any]:
             for label, text in (
                 (_("Arguments"), schedule.args_json),
                 (_("Keyword arguments"), schedule.kwargs_json),
+                (_("Types of the arguments"), json.dumps(schedule.argument_types)),
                 (_("Payload"), schedule.payload_json),
                 (_("Metadata"), schedule.metadata_json),
             )

@@ -23,6 +23,7 @@ from django_chronis.admin.timing_form import TimingForm
 from django_chronis.admin.timing_preview import preview
 from django_chronis.admin.visit import OF_KIND, Visit
 from django_chronis.models import Schedule
+from django_chronis.operations import owner_note
 
 
 class ScheduleAdmin(ConsoleAdmin):
@@ -180,7 +181,16 @@ class ScheduleAdmin(ConsoleAdmin):
     def _perform(self, visit: Visit, action: Action, schedules: list[Schedule], **options: Any) -> None:
         changed: Any = actions.perform(visit, action, schedules, **options)
         if action is actions.DELETE and changed:
-            self.log_deletions(visit.request, changed)  # Their own changes have gone with them.
+            self._log_deleted(visit, changed)
+
+    def _log_deleted(self, visit: Visit, schedules: list[Schedule]) -> None:
+        """Their own changes have gone with them. The note lets `delete_owner` find the entries."""
+        from django.contrib.admin.models import DELETION, LogEntry
+
+        user: Any = visit.request.user
+        for owner in {each.owner for each in schedules}:
+            own: Any = [each for each in schedules if each.owner == owner]
+            LogEntry.objects.log_actions(user.pk, own, DELETION, owner_note(owner))
 
     def _at_once(self, request: HttpRequest, queryset: QuerySet[Any], action: Action, **options: Any) -> None:
         self._perform(self.visit(request), action, self.chosen(request, queryset), **options)

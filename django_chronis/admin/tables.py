@@ -21,7 +21,7 @@ from django_chronis.statuses import SUCCESSES, UNFINISHED, RunStatus
 
 STRIP_LENGTH = 10
 # Each can be a mebibyte or 64 KiB, and no table shows them.
-BULKY_IN_SCHEDULE = ("args_json", "kwargs_json", "payload_json", "metadata_json")
+BULKY_IN_SCHEDULE = ("args_json", "kwargs_json", "argument_types_json", "payload_json", "metadata_json")
 BULKY_IN_RUN = ("event_json", "result_json", "traceback", "log")
 
 

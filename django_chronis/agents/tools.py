@@ -12,6 +12,7 @@ from django_chronis.agents import formats
 from django_chronis.agents.definitions import TOOLS
 from django_chronis.api import polling
 from django_chronis.api.sync import outside_loop, twin
+from django_chronis.api.types import Id
 from django_chronis.conf import site_zone, suggestion
 from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.errors import (
@@ -23,6 +24,7 @@ from django_chronis.errors import (
     SchedulerError,
     shown,
 )
+from django_chronis.options import id_text
 from django_chronis.timing import parse_duration, parse_zone
 
 if TYPE_CHECKING:
@@ -47,7 +49,7 @@ class AgentTools:
 
     def __init__(
         self,
-        owner: str,
+        owner: Id,
         *,
         timezone: str | ZoneInfo | None = None,
         functions: Iterable[str] = (),
@@ -60,7 +62,7 @@ class AgentTools:
     ) -> None:
         if isinstance(functions, str):
             raise InvalidScheduleError(f"functions is {shown(functions)}. Make it a list of registered names.")
-        self._owner = _label("owner", owner)
+        self._owner = _label("owner", id_text(owner))
         self._zone = None if timezone is None else parse_zone(timezone)
         self._functions = tuple(dict.fromkeys(_label("A name in functions", name) for name in functions or ()))
         self._namespace = _label("namespace", namespace) if namespace else None

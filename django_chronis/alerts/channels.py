@@ -9,6 +9,7 @@ from django_chronis.conf import Settings
 from django_chronis.db.storable import TITLE_LENGTH
 from django_chronis.events.adapters import Adapter, load_adapters
 from django_chronis.events.envelope import fire_event
+from django_chronis.models.alert import TARGET_PREFIX
 from django_chronis.models.lanes import ALERTS
 from django_chronis.models.routes import Route
 from django_chronis.operations import Caller
@@ -17,7 +18,7 @@ from django_chronis.operations.spec.draft import build
 from django_chronis.state import transitions
 from django_chronis.state.unit_of_work import UnitOfWork
 
-_TARGETS = {"EMAIL": "scheduler.alert.email", "ADAPTER": "scheduler.alert.adapter"}
+_TARGETS = {"EMAIL": f"{TARGET_PREFIX}email", "ADAPTER": f"{TARGET_PREFIX}adapter"}
 
 
 def alert_adapters(settings: Settings) -> list[Adapter]:

@@ -7,12 +7,11 @@ from datetime import datetime, timedelta
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
 from django_chronis.models import Incident, Notice, Run, Schedule
-from django_chronis.models.alert import MOST_NAMED, Problem
+from django_chronis.models.alert import LOCK, MOST_NAMED, Problem
 from django_chronis.store.store import Store
 
 GATHER = timedelta(seconds=10)  # How long a problem waits for others to join its alert.
 QUIET = timedelta(hours=1)
-_LOCK = "lock"
 _BATCH = 500
 
 
@@ -27,8 +26,8 @@ def ensure_row(store: Store, key: str) -> None:
 
 def lock_incidents(store: Store) -> bool:
     """False if another worker has the lock."""
-    ensure_row(store, _LOCK)
-    return bool(store.locking(store.all(Incident).filter(id=_LOCK), skip_locked=True).values_list("id"))
+    ensure_row(store, LOCK)
+    return bool(store.locking(store.all(Incident).filter(id=LOCK), skip_locked=True).values_list("id"))
 
 
 def take_notices(store: Store) -> bool:

@@ -103,6 +103,8 @@ def _changing(commands: _Commands) -> None:
     _wait(hold, required=False)
     release = commands.add("changing.resume_queue", "end a queue's pause", 'resume-queue "*"')
     release.add_argument("queue", metavar="QUEUE", help=queue_help)
+    erase = commands.add("changing.delete_owner", "erase an owner's schedules and their history", "delete-owner user:7")
+    erase.add_argument("owner", metavar="OWNER")
 
 
 def _backfilling(commands: _Commands) -> None:
@@ -121,10 +123,12 @@ def _backfilling(commands: _Commands) -> None:
 def _reading(commands: _Commands) -> None:
     listing = commands.add("reading.list_rules", "list rules, soonest first", "list --all --output table")
     listing.add_argument("--all", action="store_true", help="include ended and paused ones")
+    listing.add_argument("--id", dest="ids", action="append", metavar="ID", help="only this rule; may be repeated")
     _filters(listing)
     commands.with_id("reading.show", "print one rule", "show r_abc123")
     log = commands.add("reading.log", "list runs, newest first", "log r_abc123 --limit 10")
     log.add_argument("id", nargs="?", metavar="ID", help="default: every rule")
+    log.add_argument("--status", action="append", help="only runs with this status, such as failed; may be repeated")
     _filters(log, limit=50)
     preview = commands.add(
         "reading.preview", "print the times that a timing would fire at", 'next --cron "0 9 L * *" --limit 3'

@@ -24,10 +24,20 @@ def json_text(value: object, name: str) -> str:
         text = _encode(value)
         if len(text.encode()) <= JSON_BYTES:
             return text
-    raise InvalidScheduleError(f"{name} is larger than 1 MiB as JSON. Store the data elsewhere and pass its id.")
+    raise _too_large(name)
 
 
-def _weigh(value: object, path: str, depth: int, room: int) -> int:
+def check_json(value: object, name: str, also: tuple[type, ...]) -> None:
+    """Raises as `json_text` does, except that values of the types in `also` pass, and count as their text."""
+    if _weigh(value, name, 1, JSON_BYTES, also) < 0:
+        raise _too_large(name)
+
+
+def _too_large(name: str) -> InvalidScheduleError:
+    return InvalidScheduleError(f"{name} is larger than 1 MiB as JSON. Store the data elsewhere and pass its id.")
+
+
+def _weigh(value: object, path: str, depth: int, room: int, also: tuple[type, ...] = ()) -> int:
     """Check one value and return the room left, at least. Stops early once there is none."""
     if isinstance(value, str):
         if len(value) <= room and UNSTORABLE.search(value):
@@ -42,9 +52,17 @@ def _weigh(value: object, path: str, depth: int, room: int) -> int:
     if value is None or isinstance(value, int | float):
         return room - 1
     if not isinstance(value, dict | list | tuple):
+        if isinstance(value, also):
+            return room - len(str(value))
+        if hasattr(value, "_meta") and hasattr(value, "pk") and not isinstance(value, type):
+            raise InvalidScheduleError(
+                f"{path} is a model instance ({value.__class__.__name__}), which would be out of date by the time "
+                "it is used. Instead, pass its pk, and read the row then."
+            )
+        others = "".join(f"{each.__name__}, " for each in also)
         raise InvalidScheduleError(
             f"{path} is a {type(value).__name__} ({shown(value)}), which is not JSON. "
-            "Pass a string, number, boolean, None, list or dict: an id rather than an object."
+            f"Pass a string, number, boolean, None, {others}list or dict: an id rather than an object."
         )
     if depth > JSON_DEPTH:
         raise InvalidScheduleError(f"{path[:80]} is nested more than {JSON_DEPTH} deep. Flatten it.")
@@ -54,7 +72,7 @@ def _weigh(value: object, path: str, depth: int, room: int) -> int:
             if not isinstance(key, str):
                 raise InvalidScheduleError(f"{path} has the key {shown(key)}. JSON keys are strings: use str().")
             room = _weigh(key, f"A key of {path}", depth, room)
-        room = _weigh(item, f"{path}[{key!r:.40}]", depth + 1, room) - 1
+        room = _weigh(item, f"{path}[{key!r:.40}]", depth + 1, room, also) - 1
         if room < 0:
             break
     return room

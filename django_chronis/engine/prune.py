@@ -31,7 +31,7 @@ def prune(store: Store, before: datetime) -> Iterator[Pruned]:
         old = store.runs.filter(spare, status=status.value, finished_at__lt=before).order_by("finished_at")
         rest = old
         while batch := list(rest.values_list("id", "finished_at")[:BATCH]):
-            yield Pruned(runs=store.atomically(partial(_delete_runs, store, [key for key, _ in batch])))
+            yield Pruned(runs=store.atomically(partial(delete_runs, store, [key for key, _ in batch])))
             rest = old.filter(finished_at__gte=batch[-1][1])  # The runs that are kept are read only once.
 
     # A declared one-shot that was deleted would be declared, and run, again.
@@ -75,7 +75,7 @@ def _delete_one_shots(store: Store, old: QuerySet[Schedule]) -> tuple[Pruned, da
     return _delete_whole(store, [key for key, _ in found]), found[-1][1]
 
 
-def _delete_runs(store: Store, ids: list[str]) -> int:
+def delete_runs(store: Store, ids: list[str]) -> int:
     store.delete(store.all(Attempt).filter(run_id__in=ids))
     return store.delete(store.runs.filter(id__in=ids))
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 
 from django_chronis.errors import InvalidScheduleError, shown
-from django_chronis.importers import celery_crontab
+from django_chronis.importers import celery_crontab, kombu_json
 from django_chronis.importers.tables import Row, database_with, read_table
 from django_chronis.importers.translation import Ended, Translation
 from django_chronis.timing import TICK, format_utc, parse_zone
@@ -43,8 +43,8 @@ def translate(task: Row, now: datetime) -> Translation:
     start = task["start_time"]
     fields = {
         "function": task["task"],
-        "args": _json(task, "args"),
-        "kwargs": _json(task, "kwargs"),
+        "args": _json(task, "args", kombu_json.typed_value),
+        "kwargs": _json(task, "kwargs", kombu_json.typed_value),
         "metadata": _metadata(task),
         "start_at": start if start and start > now else None,
         "end_at": task["expires"] and task["expires"] - TICK,  # Beat does not fire at that very instant.
@@ -115,9 +115,11 @@ def _metadata(task: Row) -> dict[str, Any]:
     return {"celery": celery} | ({"description": task["description"]} if task["description"] else {})
 
 
-def _json(task: Row, column: str) -> Any:
+def _json(task: Row, column: str, object_hook: Any = None) -> Any:
     try:
-        return json.loads((task[column] or "").strip() or "null")
+        return json.loads((task[column] or "").strip() or "null", object_hook=object_hook)
+    except InvalidScheduleError:
+        raise
     except (ValueError, RecursionError) as error:
         raise InvalidScheduleError(
             f"Its {column}, {shown(task[column])}, are not JSON ({error}). Mend them, with double quotes around text."

@@ -9,6 +9,8 @@ from django_chronis.models.schema import ExactField, SparseIndex, UnicodeTextFie
 
 SUBJECT_LENGTH = 2 * LABEL_LENGTH + 10
 MOST_NAMED = 10  # Of the schedules that one alert counts.
+LOCK = "lock"  # The id of the Incident row that is the alerts' lock.
+TARGET_PREFIX = "scheduler.alert."  # Of the rules that carry alerts.
 
 
 class Problem(StrEnum):

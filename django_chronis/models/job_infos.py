@@ -8,7 +8,7 @@ from django_chronis.db.storable import decoded
 from django_chronis.infos import JobInfo
 from django_chronis.models.schedule import Schedule
 
-_OWN = ("id", "job_id", "name", "owner", "args_json", "kwargs_json", "metadata_json")
+_OWN = ("id", "job_id", "name", "owner", "args_json", "kwargs_json", "argument_types_json", "metadata_json")
 
 
 def job_infos(jobs: Iterable[Schedule]) -> Iterator[JobInfo]:
@@ -22,13 +22,14 @@ def job_infos(jobs: Iterable[Schedule]) -> Iterator[JobInfo]:
             yield before[1]
             continue
         like, info = before[1], object.__new__(JobInfo)
+        args, kwargs = job.arguments()
         vars(info).update(
             vars(like),
             job_id=job.job_id,
             name=job.name,
             owner=job.owner,
-            args=decoded(job.args_json, []),
-            kwargs=decoded(job.kwargs_json, {}),
+            args=args,
+            kwargs=kwargs,
             metadata=decoded(job.metadata_json, {}),
             # These are equal, but a caller could change them in place.
             trigger_args=decoded(job.trigger_args_json, {}),

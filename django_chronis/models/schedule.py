@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from django_chronis.db.storable import LABEL_LENGTH, TITLE_LENGTH, decoded
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo, Skip
+from django_chronis.models.arguments import Types, dump_types, load_types, with_types
 from django_chronis.models.lanes import ALERTS, LANE_LENGTH, OWNED, Lane
 from django_chronis.models.schema import ExactField, SparseIndex, UnicodeCharField, UnicodeTextField
 from django_chronis.models.tag import Tag, digest
@@ -56,6 +57,7 @@ class Schedule(models.Model):
     task_backend = ExactField(max_length=LABEL_LENGTH, null=True)  # Its alias, if the function is a task that we run.
     args_json = UnicodeTextField(default="[]")
     kwargs_json = UnicodeTextField(default="{}")
+    argument_types_json = UnicodeTextField(null=True)  # Set if an argument is a UUID, a date or the like.
     payload_json = UnicodeTextField(null=True)
     metadata_json = UnicodeTextField(default="{}")
 
@@ -213,9 +215,33 @@ class Schedule(models.Model):
         return []
 
     @property
+    def argument_types(self) -> dict[str, Types]:
+        """Those of "args" and of "kwargs", if they have any. None of them, if the row is damaged."""
+        with suppress(ValueError):
+            return load_types(self.argument_types_json, self._argument_texts()) if self.argument_types_json else {}
+        return {}
+
+    @argument_types.setter
+    def argument_types(self, types: dict[str, Types]) -> None:
+        self.argument_types_json = dump_types(types, self._argument_texts())
+
+    def _argument_texts(self) -> dict[str, str]:
+        return {"args": self.args_json, "kwargs": self.kwargs_json}
+
+    def arguments(self, *, strict: bool = False) -> tuple[list[Any], dict[str, Any]]:
+        """As the function gets them. Types that cannot be read are left out, or if `strict` raise ValueError."""
+        args, kwargs = [] if self.args_json == "[]" else decoded(self.args_json, []), decoded(self.kwargs_json, {})
+        if self.argument_types_json:
+            with suppress(*(() if strict else (ValueError,))):
+                types = load_types(self.argument_types_json, self._argument_texts())
+                return with_types(args, types.get("args", {})), with_types(kwargs, types.get("kwargs", {}))
+        return args, kwargs
+
+    @property
     def is_beyond_first_release(self) -> bool:
         """Whether a worker of release 0.1.0 would run it wrongly, or not at all."""
         new_state = self.task_backend or self.lock or self.queue_paused_at or (self.windows_json and self.skips)
+        new_state = new_state or self.argument_types_json
         return self.trigger_type not in FIRST_RELEASE_TYPES or bool(new_state or self.slow_after or self.is_alert)
 
     def own_lane(self) -> str:
@@ -275,6 +301,7 @@ class Schedule(models.Model):
         options: Mapping[str, Any] = {name: getattr(self, name) for name in OPTIONS}
         args, next_fire = decoded(self.trigger_args_json, {}), self.next_fire()
         exclude, if_excluded = given_exclusions(args)
+        positional, named = self.arguments()
         return JobInfo(
             job_id=self.job_id,
             kind=self.kind,
@@ -292,8 +319,8 @@ class Schedule(models.Model):
             metadata=decoded(self.metadata_json, {}),
             owner=self.owner,
             function=self.function,
-            args=decoded(self.args_json, []),
-            kwargs=decoded(self.kwargs_json, {}),
+            args=positional,
+            kwargs=named,
             payload=decoded(self.payload_json, None),
             namespace=self.namespace,
             target=self.target,

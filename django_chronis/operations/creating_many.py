@@ -13,6 +13,7 @@ from django_chronis.models import Owner, Queue, Schedule
 from django_chronis.operations import quotas, values
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.creating import create
+from django_chronis.operations.spec.arguments import check_arguments, set_arguments
 from django_chronis.operations.spec.draft import build, new_id, owner_of, set_timing
 from django_chronis.operations.spec.options import set_fields
 from django_chronis.operations.spec.timing import check_reachable
@@ -78,8 +79,8 @@ class _Drafts:
         job_id = fields.get("job_id")
         draft.job_id = new_id(draft.kind) if job_id is None else values.identifier("job_id", job_id)
         draft.owner = owner_of(caller, fields)
-        draft.args_json = values.json_list("args", fields["args"]) if fields["args"] else "[]"
-        draft.kwargs_json = values.json_object("kwargs", fields["kwargs"]) if fields["kwargs"] else "{}"
+        set_arguments(draft, fields)
+        check_arguments(caller, draft, fields)
         if own := {name: fields[name] for name in ("name", "metadata", "lock") if fields.get(name) is not None}:
             set_fields(caller, draft, own)
         if timing != its_timing:

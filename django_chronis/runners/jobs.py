@@ -186,6 +186,8 @@ class JobRunner(Runner):
         metadata = {} if job.metadata_json == "{}" else json.loads(job.metadata_json)
         args = [] if job.args_json == "[]" else json.loads(job.args_json)
         kwargs = {} if job.kwargs_json == "{}" else json.loads(job.kwargs_json)
+        if job.argument_types_json:
+            args, kwargs = job.arguments(strict=True)
         current = CurrentRun(run.id, job.job_id, run.scheduled_for, run.attempt, metadata, job.owner)
         execution.context = JobContext(self._link, job, run)
         with_context(current, execution.context)

@@ -39,6 +39,8 @@ def checked_trigger(schedule: Schedule) -> Trigger:
             raise ValueError(f"Its {name} is {shown(getattr(schedule, name))}.")
     _check_json("args", schedule.args_json, "[]")
     _check_json("kwargs", schedule.kwargs_json, "{}")
+    if schedule.argument_types_json:
+        schedule.arguments(strict=True)
     _check_json("metadata", schedule.metadata_json, "{}")
     _check_json("payload", schedule.payload_json or "{}", "{}")
     if schedule.windows_json:

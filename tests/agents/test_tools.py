@@ -218,7 +218,7 @@ def test_both_forms_of_call_work_inside_an_event_loop(transactional_db):
 @pytest.mark.parametrize(
     "options",
     [
-        *({"owner": owner} for owner in (None, "", " ", 7, "a\n", "x" * 191)),
+        *({"owner": owner} for owner in (None, "", " ", True, "a\n", "x" * 191)),
         {"owner": "a", "functions": "greet"},
         {"owner": "a", "timezone": "PST"},
         {"owner": "a", "max_active": -1},

@@ -229,3 +229,11 @@ def test_the_tables_are_read_after_the_app_is_removed(task):
     task(crontab="0 3 * * *", zone="Europe/Berlin")
     with modify_settings(INSTALLED_APPS={"remove": "django_celery_beat"}):
         assert carry("celery-beat")["it"]["new_next"] == "2027-01-05T02:00:00Z"
+
+
+def test_typed_arguments_keep_their_types(task, clock):
+    from kombu.utils.json import dumps
+
+    task(every=(1, "hours"), args=dumps([clock.now.date()]), kwargs=dumps({"at": clock.now}))
+    carry("celery-beat")
+    assert (job_named("it").args, job_named("it").kwargs) == ([clock.now.date()], {"at": clock.now})

@@ -82,7 +82,7 @@ def test_the_wheel_offers_the_documented_extras(dist):
     with zipfile.ZipFile(dist["wheel"]) as wheel:
         (name,) = [name for name in wheel.namelist() if name.endswith("/METADATA")]
         extras = message_from_bytes(wheel.read(name)).get_all("Provides-Extra")
-    assert " ".join(sorted(extras)) == "all holidays mcp metrics mysql opentelemetry postgres redis sentry tasks"
+    assert " ".join(sorted(extras)) == "all holidays mcp metrics mysql opentelemetry postgres redis sentry tasks travel"
 
 
 @pytest.mark.parametrize("programs", ["wheel", "git"], indirect=True)

@@ -25,6 +25,16 @@ async def anote(*args, **kwargs):
     journal.write("call", args=args, kwargs=kwargs)
 
 
+@scheduler.function("show")
+def show(*args, **kwargs):
+    return repr((list(args), kwargs))
+
+
+@scheduler.function("ashow")
+async def ashow(*args, **kwargs):
+    return show(*args, **kwargs)
+
+
 @scheduler.function("greet")
 def greet(name: str, excited: bool = False):
     journal.write("call", name=name)
