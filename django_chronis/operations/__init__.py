@@ -9,11 +9,13 @@ from django_chronis.operations.creating import create
 from django_chronis.operations.creating_many import create_many
 from django_chronis.operations.editing import Result
 from django_chronis.operations.enqueuing import enqueue, find_task
+from django_chronis.operations.erasing.admin_log import owner_note
+from django_chronis.operations.erasing.owner import delete_owner
 from django_chronis.operations.explain import explain, why_waiting
 from django_chronis.operations.health import Health, health
 from django_chronis.operations.owners import pause_owner, resume_owner
 from django_chronis.operations.pausing import pause, resume
-from django_chronis.operations.queries import find, first, query, runs_of, visible
+from django_chronis.operations.queries import find, first, query, runs_of, visible, with_status
 from django_chronis.operations.queue_states import lines, queue_states
 from django_chronis.operations.queues import pause_queue, resume_queue
 from django_chronis.operations.redaction import job_info, reason_for, run_info
@@ -35,6 +37,7 @@ __all__ = [
     "create",
     "create_many",
     "delete",
+    "delete_owner",
     "enqueue",
     "explain",
     "find",
@@ -44,6 +47,7 @@ __all__ = [
     "job_info",
     "job_infos",
     "lines",
+    "owner_note",
     "pause",
     "pause_owner",
     "pause_queue",
@@ -67,4 +71,5 @@ __all__ = [
     "update",
     "visible",
     "why_waiting",
+    "with_status",
 ]

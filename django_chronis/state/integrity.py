@@ -43,6 +43,8 @@ def checked_trigger(schedule: Schedule) -> Trigger:
     ):
         if text != empty:
             _check_json(name, text, empty)
+    if schedule.argument_types_json:
+        schedule.arguments(strict=True)
     if schedule.windows_json:
         load_windows(schedule.windows_json)
     return schedule.trigger()

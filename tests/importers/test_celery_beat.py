@@ -252,3 +252,11 @@ def test_the_starting_deadline_applies_to_an_overdue_crontab_and_not_to_an_inter
     clock.advance()
     found = [history(job_named(name)) for name in ("within", "past", "interval")]
     assert found == [["09:55 succeeded"], ["09:45 missed"], ["09:00 succeeded"]]
+
+
+def test_typed_arguments_keep_their_types(task, clock):
+    from kombu.utils.json import dumps
+
+    task(every=(1, "hours"), args=dumps([clock.now.date()]), kwargs=dumps({"at": clock.now}))
+    carry("celery-beat")
+    assert (job_named("it").args, job_named("it").kwargs) == ([clock.now.date()], {"at": clock.now})
