@@ -1,18 +1,18 @@
-from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any, ClassVar, Self
 from zoneinfo import ZoneInfo
 
 from django.db import models
-from django.utils.translation import gettext_lazy as _
 
-from django_chronis.db.storable import LABEL_LENGTH, TITLE_LENGTH, decoded
+from django_chronis.db.storable import decoded
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo, Skip
 from django_chronis.models.arguments import Types, dump_types, load_types, with_types
-from django_chronis.models.lanes import ALERTS, LANE_LENGTH, OWNED, lane_text
-from django_chronis.models.schema import ExactField, InstantField, SparseIndex, UnicodeCharField, UnicodeTextField
+from django_chronis.models.lanes import ALERTS, OWNED, lane_text
+from django_chronis.models.schedule_columns import ScheduleColumns
+from django_chronis.models.schema import SparseIndex
 from django_chronis.models.tag import Tag, digest
 from django_chronis.models.windows import SkipWindow, dump_windows, load_windows
 from django_chronis.options import OPTIONS
@@ -20,6 +20,8 @@ from django_chronis.statuses import Cause, JobStatus, Kind, RunStatus
 from django_chronis.timing import Trigger, given_exclusions, load_trigger, parse_zone, public_type, type_repeats
 
 FIRST_RELEASE_TYPES = ("date", "interval", "cron", "random_daytime")
+_STATUSES = frozenset(JobStatus)
+_options = attrgetter(*OPTIONS)
 _RULE = Kind.RULE.value
 # The ids of enqueued tasks are one range of the index on ids, so the admin needs no other index to leave them out.
 TASK_ID_PREFIX, _PAST_TASK_IDS = "tsk_0", "tsk_1"
@@ -39,92 +41,8 @@ class ScheduleQuerySet(models.QuerySet["Schedule"]):
         return self.filter(pk__in=Tag.objects.filter(digest=digest(key, value)).values("schedule_id"))
 
 
-class Schedule(models.Model):
+class Schedule(ScheduleColumns):
     """A stored "when". Every write to a schedule or its runs happens under the lock on this row."""
-
-    id = models.BigAutoField(primary_key=True)
-    job_id = ExactField(_("id"), max_length=LABEL_LENGTH)
-    kind = models.CharField(_("kind"), max_length=16)
-    name = UnicodeCharField(_("name"), max_length=TITLE_LENGTH)
-    owner = ExactField(_("owner"), max_length=LABEL_LENGTH, null=True)
-    key = ExactField(_("key"), max_length=LABEL_LENGTH, null=True)
-    namespace = ExactField(_("namespace"), max_length=LABEL_LENGTH, null=True)
-    target = ExactField(_("target"), max_length=LABEL_LENGTH, null=True)
-
-    # JSON is kept as text: the databases' JSON types reorder keys, rewrite numbers and limit depth, each
-    # in its own way, and one undecodable value would fail a whole batch.
-    function = ExactField(_("function"), max_length=LABEL_LENGTH, null=True)
-    task_backend = ExactField(max_length=LABEL_LENGTH, null=True)  # Its alias, if the function is a task that we run.
-    args_json = UnicodeTextField(default="[]")
-    kwargs_json = UnicodeTextField(default="{}")
-    argument_types_json = UnicodeTextField(null=True)  # Set if an argument is a UUID, a date or the like.
-    payload_json = UnicodeTextField(null=True)
-    metadata_json = UnicodeTextField(default="{}")
-
-    trigger_type = models.CharField(max_length=32)
-    trigger_args_json = UnicodeTextField()
-    trigger_spec = UnicodeTextField()
-    timezone = models.CharField(_("time zone"), max_length=64)
-    start_at = InstantField(null=True)
-    end_at = InstantField(null=True)
-    max_runs = models.IntegerField(null=True)
-    jitter = models.FloatField(default=0)
-
-    queue = ExactField(_("queue"), max_length=LABEL_LENGTH, default="default")
-    priority = models.SmallIntegerField(_("priority"), default=5)
-    max_retries = models.IntegerField(default=0)
-    retry_delay_seconds = models.FloatField(default=60)
-    timeout_seconds = models.FloatField(null=True)
-    isolate = models.BooleanField(default=False)
-    if_missed = models.CharField(max_length=16, default="skip")
-    misfire_threshold_seconds = models.FloatField(default=60)
-    overlap = models.CharField(max_length=16, default="skip")
-    lock = ExactField(_("lock"), max_length=LABEL_LENGTH, null=True)
-    pause_after_failures = models.IntegerField(null=True)
-    slow_after = models.FloatField(null=True)
-    on_success = ExactField(max_length=LABEL_LENGTH, null=True)
-    on_failure = ExactField(max_length=LABEL_LENGTH, null=True)
-
-    status = models.CharField(_("status"), max_length=16, default=JobStatus.SCHEDULED.value)
-    reason = UnicodeTextField(null=True)  # Why it is paused, cancelled or broken.
-    cause = models.CharField(max_length=16, null=True)  # A Cause, where the code must tell one reason from another.
-    lane = ExactField(max_length=LANE_LENGTH)
-    next_slot = InstantField(null=True)
-    local_slot = models.CharField(max_length=48, null=True)  # It again, with the offset that its zone's rules gave it.
-    due_at = InstantField(null=True)  # When a worker must look: the slot plus jitter, or a pause's end.
-    armed_at = InstantField()  # When a person last set or released `next_slot`.
-    ended_at = InstantField(null=True)
-
-    paused_at = InstantField(null=True)
-    paused_until = InstantField(null=True)
-    paused_by_owner = models.BooleanField(default=False)  # Only such a pause may be lifted by the owner.
-    held = models.BooleanField(default=False)  # All of its owner's schedules are paused.
-    queue_paused_at = InstantField(null=True)  # Since when its queue's pause has held it.
-
-    windows_json = UnicodeTextField(null=True)
-    snoozed_slot = InstantField(null=True)  # During a snooze, the timing's own first slot with no record.
-
-    stamp = models.BigIntegerField(default=0)  # Drawn anew whenever the schedule or an unfinished run changes.
-    last_sequence = models.BigIntegerField(default=0)
-    open_from = models.BigIntegerField(default=0)  # No unfinished run has a lower sequence number.
-    backlog_from = models.BigIntegerField(null=True)  # The unfinished runs with these sequence numbers
-    backlog_to = models.BigIntegerField(null=True)  # only wait their turn, so the engine need not read them.
-    open_runs = models.IntegerField(default=0)
-    active_runs = models.IntegerField(default=0)
-    slots_run = models.BigIntegerField(default=0)
-    failures = models.IntegerField(default=0)  # Failed runs in a row.
-    retry_count = models.IntegerField(default=0)
-    last_run_at = InstantField(null=True)
-    last_run_status = models.CharField(_("last outcome"), max_length=16, null=True)
-    last_success_slot = InstantField(null=True)  # The latest slot whose run succeeded.
-    last_success_at = InstantField(null=True)  # When a run last ended in success.
-
-    declaration = ExactField(max_length=64, null=True)  # The fingerprint of the decorator that made it.
-    declared_in = UnicodeTextField(null=True)
-    undeclared_since = InstantField(null=True)
-
-    created_at = InstantField(_("created"))
-    updated_at = InstantField(_("updated"))
 
     objects: ClassVar[ScheduleQuerySet] = ScheduleQuerySet.as_manager()  # type: ignore[assignment]
 
@@ -210,8 +128,9 @@ class Schedule(models.Model):
     @property
     def skips(self) -> list[SkipWindow]:
         """The windows that were asked for by `skip_job`. None, if the row is damaged."""
-        with suppress(ValueError):
-            return [each for each in self.windows if each.cause is Cause.SKIP]
+        if self.windows_json:
+            with suppress(ValueError):
+                return [each for each in self.windows if each.cause is Cause.SKIP]
         return []
 
     @property
@@ -240,8 +159,7 @@ class Schedule(models.Model):
     @property
     def is_beyond_first_release(self) -> bool:
         """Whether a worker of release 0.1.0 would run it wrongly, or not at all."""
-        new_state = self.task_backend or self.lock or self.queue_paused_at or (self.windows_json and self.skips)
-        new_state = new_state or self.argument_types_json
+        new_state = self.task_backend or self.lock or self.queue_paused_at or self.argument_types_json or self.skips
         return self.trigger_type not in FIRST_RELEASE_TYPES or bool(new_state or self.slow_after or self.is_alert)
 
     def own_lane(self) -> str:
@@ -299,29 +217,15 @@ class Schedule(models.Model):
 
     def info(self) -> JobInfo:
         """Works for a damaged row too, so that it can be listed and mended."""
-        options: Mapping[str, Any] = {name: getattr(self, name) for name in OPTIONS}
-        args, next_fire = decoded(self.trigger_args_json, {}), self.next_fire()
-        exclude, if_excluded = given_exclusions(args)
-        positional, named = self.arguments()
         return JobInfo(
-            job_id=self.job_id,
             kind=self.kind,
-            name=self.name,
             status=JobStatus(self.status) if self.status in _STATUSES else JobStatus.BROKEN,
             trigger_type=public_type(self.trigger_type),
-            trigger_args=args,
-            description=self.description(),
             timezone=self.timezone,
-            next_run_time=next_fire,
-            next_run_time_local=self.local(next_fire),
             last_run_time=self.last_run_at,
             last_run_status=RunStatus(self.last_run_status) if self.last_run_status else None,
             retry_count=self.retry_count,
-            metadata=decoded(self.metadata_json, {}),
-            owner=self.owner,
             function=self.function,
-            args=positional,
-            kwargs=named,
             payload=decoded(self.payload_json, None),
             namespace=self.namespace,
             target=self.target,
@@ -329,11 +233,29 @@ class Schedule(models.Model):
             reason=self.reason,
             created_at=self.created_at,
             updated_at=self.updated_at,
-            exclude=exclude,
-            if_excluded=if_excluded,
-            skips=[Skip(each.start, each.end) for each in self.skips],
-            **options,
+            **dict(zip(OPTIONS, _options(self), strict=True)),
+            **self.own_info(),
+            **self.timing_info(),
         )
 
+    def own_info(self) -> dict[str, Any]:
+        """The fields of `info` that differ between like jobs, and those that a caller could change in place."""
+        args, kwargs = self.arguments()
+        trigger_args = decoded(self.trigger_args_json, {})
+        exclude, if_excluded = given_exclusions(trigger_args)
+        return {
+            "job_id": self.job_id,
+            "name": self.name,
+            "owner": self.owner,
+            "args": args,
+            "kwargs": kwargs,
+            "metadata": decoded(self.metadata_json, {}),
+            "trigger_args": trigger_args,
+            "exclude": exclude,
+            "if_excluded": if_excluded,
+            "skips": [Skip(each.start, each.end) for each in self.skips],
+        }
 
-_STATUSES = frozenset(JobStatus)
+    def timing_info(self) -> dict[str, Any]:
+        fire = self.next_fire()
+        return {"description": self.description(), "next_run_time": fire, "next_run_time_local": self.local(fire)}

@@ -17,7 +17,7 @@ from django_chronis.operations.spec.arguments import check_arguments, set_argume
 from django_chronis.operations.spec.draft import build, new_id, owner_of, set_timing
 from django_chronis.operations.spec.options import set_fields
 from django_chronis.operations.spec.timing import check_reachable
-from django_chronis.operations.transfer.importing import store_all
+from django_chronis.operations.transfer.importing import first_with_taken_id, store_all
 from django_chronis.operations.updating import warn_if_missed
 from django_chronis.state import transitions
 from django_chronis.state.queue_pauses import follow_queue
@@ -113,13 +113,9 @@ def _store(caller: Caller, unit: UnitOfWork, batch: dict[int, Schedule]) -> list
 
 
 def _id_in_use(caller: Caller, batch: dict[int, Schedule]) -> JobAlreadyExistsError:
-    ids = [each.job_id for each in batch.values()]
-    taken = set(caller.store.schedules.filter(job_id__in=ids).values_list("job_id", flat=True))
-    for position, schedule in batch.items():
-        if schedule.job_id in taken:
-            return JobAlreadyExistsError(
-                f"Item {position}: a stored schedule or an earlier item has the id {schedule.job_id!r}. "
-                "Choose another id, or pass replace=True to update it."
-            )
-        taken.add(schedule.job_id)
-    return JobAlreadyExistsError("A schedule with one of these ids was created meanwhile. Try again.")
+    if (position := first_with_taken_id(caller, batch)) is None:
+        return JobAlreadyExistsError("A schedule with one of these ids was created meanwhile. Try again.")
+    return JobAlreadyExistsError(
+        f"Item {position}: a stored schedule or an earlier item has the id {batch[position].job_id!r}. "
+        "Choose another id, or pass replace=True to update it."
+    )

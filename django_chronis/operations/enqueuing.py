@@ -1,6 +1,5 @@
 """Storing an enqueued django.tasks task, which is a one-shot job, and reading its result."""
 
-import json
 import secrets
 import time
 from collections.abc import Mapping
@@ -16,6 +15,7 @@ from django_chronis.operations.caller import Caller
 from django_chronis.operations.creating import insert
 from django_chronis.operations.queries import with_id
 from django_chronis.operations.spec.draft import build
+from django_chronis.operations.spec.instant import set_instant
 from django_chronis.operations.spec.options import set_fields
 from django_chronis.options import NOW
 from django_chronis.state import transitions
@@ -48,9 +48,8 @@ def enqueue(
     draft.args_json = values.json_list("args", args) if args else "[]"
     draft.kwargs_json = values.json_object("kwargs", kwargs) if kwargs else "{}"
     draft.armed_at = draft.created_at = draft.updated_at = now
-    when = now if run_after is None else parse_time(run_after, parse_zone("UTC"))
-    text = json.dumps(when.isoformat())
-    draft.trigger_args_json, draft.trigger_spec = f'{{"when": {text}}}', f'{{"at": {text.replace("+00:00", "Z")}}}'
+    zone = parse_zone("UTC")
+    when = set_instant(draft, now if run_after is None else parse_time(run_after, zone), zone)
     draft.next_slot = draft.due_at = max(when, now)  # A time long past must not put it ahead of those that wait.
     if caller.store.dialect.inserts_in_one_statement:
         return _insert_with_no_transaction(caller, draft)

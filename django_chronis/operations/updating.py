@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from django_chronis.db.rows import copied
+from django_chronis.db.storable import decoded
 from django_chronis.errors import InvalidScheduleError, JobAlreadyExistsError, shown
 from django_chronis.models import Schedule, Tag
 from django_chronis.models.tag import digest
@@ -91,7 +92,7 @@ def apply(unit: UnitOfWork, caller: Caller, schedule: Schedule, fields: Mapping[
 
 
 def add_tags(unit: UnitOfWork, schedule: Schedule) -> None:
-    for key, value in json.loads(schedule.metadata_json).items():
+    for key, value in decoded(schedule.metadata_json, {}).items():
         unit.add(Tag, schedule_id=schedule.id, digest=digest(key, value))
 
 

@@ -235,3 +235,14 @@ def test_two_declarations_under_one_id_are_refused_even_from_one_line():
     declare(1)
     with pytest.raises(InvalidScheduleError, match="its own config"):
         declare(2)
+
+
+@pytest.mark.parametrize("zone", ["UTC", "America/New_York"])
+@pytest.mark.parametrize("when", ["2027-11-07T06:30:00+00:00", "2027-03-01T09:00:00.250+05:30"])
+def test_a_one_shot_at_an_instant_is_stored_alike_whether_or_not_its_zone_is_named(clock, settings, zone, when):
+    settings.TIME_ZONE = zone
+    builder = scheduler.once(datetime.fromisoformat(when))
+    builder.run("note")
+    builder.config(timezone=zone).run("note")
+    short, long = ({**row, "id": 0, "job_id": "", "stamp": 0} for row in Schedule.objects.values())
+    assert short == long

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from django_chronis.conf import site_zone
 from django_chronis.db.rows import new_row
 from django_chronis.models import Schedule
 from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
+from django_chronis.operations.spec.instant import instant_in, set_instant
 from django_chronis.operations.spec.options import set_fields
 from django_chronis.operations.spec.timing import check_reachable, first_slot, read_timing, store_timing
 from django_chronis.options import TIMING, respelled
@@ -53,6 +55,8 @@ def new_id(kind: str) -> str:
 
 def set_timing(caller: Caller, schedule: Schedule, fields: Mapping[str, Any], now: datetime) -> datetime:
     """Give a new schedule its timing, and return its first slot."""
+    if when := instant_in(fields):
+        return set_instant(schedule, when, site_zone())
     timing = read_timing(caller, schedule, fields, now, whole=True)
     store_timing(schedule, timing, with_trigger=True)
     slot = first_slot(schedule, timing, now, from_start=True)

@@ -153,11 +153,12 @@ def _check_call(caller: Caller, job: Schedule, fields: Mapping[str, Any]) -> Non
     # A new job with no word on its arguments is a pattern, whose copies each get their own.
     if caller.name != PYTHON or "args" in fields or "kwargs" in fields or (job.pk and "function" in fields):
         check_arguments(caller, job, fields)
+    if not (job.timeout_seconds or job.isolate):
+        return
     if job.task_backend and is_django_task(function):
         stoppable, importable = is_async(function.func), task_address(function)
     elif is_task(function):
-        if job.timeout_seconds or job.isolate:
-            caller.warn(f"{job.function} is handed to its queue, so timeout and isolate do not apply to it.")
+        caller.warn(f"{job.function} is handed to its queue, so timeout and isolate do not apply to it.")
         return
     else:
         stoppable, importable = is_async(function), address(function)

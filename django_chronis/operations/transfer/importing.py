@@ -58,8 +58,7 @@ def store_all(caller: Caller, unit: UnitOfWork, schedules: Sequence[Schedule], a
     keys = dict(store.schedules.filter(id__gt=highest).values_list("job_id", "id"))
     for schedule in schedules:
         schedule.id = keys[schedule.job_id]
-        if schedule.metadata_json != "{}":
-            add_tags(unit, schedule)
+        add_tags(unit, schedule)
         record_change(unit, caller, schedule, action)
     unit.save()
 
@@ -82,16 +81,23 @@ def _restored(restorer: Restorer, line: int, record: object) -> Schedule:
         raise InvalidScheduleError(f"Line {line}: {error}") from error
 
 
-def _check_ids(caller: Caller, batch: dict[int, Schedule]) -> None:
+def first_with_taken_id(caller: Caller, batch: dict[int, Schedule]) -> int | None:
+    """The number of the first schedule whose id is stored, or is an earlier one's."""
     ids = [each.job_id for each in batch.values()]
     taken = set(caller.store.schedules.filter(job_id__in=ids).values_list("job_id", flat=True))
-    for line, schedule in batch.items():
+    for number, schedule in batch.items():
         if schedule.job_id in taken:
-            raise JobAlreadyExistsError(
-                f"Line {line}: the id {schedule.job_id!r} is in the store already, or on an earlier line. "
-                "Remove the line, or import into an empty store."
-            )
+            return number
         taken.add(schedule.job_id)
+    return None
+
+
+def _check_ids(caller: Caller, batch: dict[int, Schedule]) -> None:
+    if (line := first_with_taken_id(caller, batch)) is not None:
+        raise JobAlreadyExistsError(
+            f"Line {line}: the id {batch[line].job_id!r} is in the store already, or on an earlier line. "
+            "Remove the line, or import into an empty store."
+        )
 
 
 def _check_keys(caller: Caller, batch: dict[int, Schedule]) -> None:

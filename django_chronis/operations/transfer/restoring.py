@@ -18,6 +18,7 @@ from django_chronis.models.windows import SkipWindow, load_windows
 from django_chronis.operations import values
 from django_chronis.operations.caller import PYTHON, Caller
 from django_chronis.operations.spec.draft import build, new_id
+from django_chronis.operations.spec.instant import instant_in, set_instant
 from django_chronis.operations.spec.options import set_fields
 from django_chronis.operations.spec.timing import Timing, store_timing
 from django_chronis.operations.transfer import exporting
@@ -43,6 +44,7 @@ _TIMES = frozenset({*exporting.STATE_TIMES, *_BOUNDS})
 _CHOICES = {"status": tuple(JobStatus), "last_run_status": tuple(RunStatus), "cause": tuple(Cause)}
 _EXPORTED_TIME = re.compile(r"2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{6})?(Z|\+00:00)", re.ASCII)
 _MOST_PATTERNS = 10_000
+_NOT_GIVEN = {"args": None, "kwargs": None}
 _ANY_TIMING = {"hours": 1}
 
 
@@ -90,10 +92,12 @@ class Restorer:
         # Its timing may have no slot left either, so it is read apart from the options.
         timing = {name: fields.pop(name, None) for name in ("trigger_type", "trigger_args")}
         schedule = self._built(fields | _ANY_TIMING)
-        asked, state = read_arguments(timing), record.get(exporting.TIMING_STATE[record["format"]], {})
-        args = {"when": at} if len(asked.args) == 1 and (at := _exported_time(asked.args.get("when"))) else asked.args
-        zone = parse_zone(schedule.timezone)
-        trigger = make_trigger(asked.type, args, zone, now=self._unit.now, seed=secrets.randbits(52), state=state)
+        state, zone = record.get(exporting.TIMING_STATE[record["format"]], {}), parse_zone(schedule.timezone)
+        if state == {} and (when := instant_in(timing, _exported_time)):
+            set_instant(schedule, when, zone)
+            return schedule
+        asked = read_arguments(timing)
+        trigger = make_trigger(asked.type, asked.args, zone, now=self._unit.now, seed=secrets.randbits(52), state=state)
         store_timing(schedule, Timing(trigger, asked.args, None), with_trigger=True)
         return schedule
 
@@ -113,21 +117,21 @@ class Restorer:
         schedule.key = values.label("key", record["key"]) if "key" in record else None
         if record.get("held") and schedule.owner is None:
             raise InvalidScheduleError("It is held with its owner's schedules, but has no owner. Remove held.")
-        own = {name: value for name, value in record.items() if name in _OWN}
+        own = {name: record[name] for name in record.keys() & _OWN if name != "function"}
         if "argument_types" in record:
             own |= _typed_arguments(record)
-        set_fields(self._trusting, schedule, {"name": record.get("title"), **own})
+        set_fields(self._trusting, schedule, {**_NOT_GIVEN, **own, "name": record.get("title")})
         if "task_backend" in record and not schedule.is_rule:
             schedule.task_backend = values.label("task_backend", record["task_backend"])
             set_fields(self._trusting, schedule, {name: record.get(name) for name in exporting.TASK_OPTIONS})
         # Only the site knows its functions, and an ended job's may be long gone. Unregistered, none can run.
         if not (self._caller.store.private or "ended_at" in record):
-            self._check_call(schedule, own)
+            self._check_call(schedule, record)
 
-    def _check_call(self, schedule: Schedule, own: Mapping[str, Any]) -> None:
+    def _check_call(self, schedule: Schedule, record: Mapping[str, Any]) -> None:
         """Once for each shape of call: whether arguments fit depends only on their number and names."""
-        named = {name: own[name] for name in ("function", *_CALLBACKS) if name in own}
-        shape = repr((named, len(own.get("args", ())), list(own.get("kwargs", ()))))
+        named = {name: record[name] for name in ("function", *_CALLBACKS) if name in record}
+        shape = repr((named, len(record.get("args", ())), list(record.get("kwargs", ()))))
         if shape not in self._fitting_calls:
             set_fields(self._caller, schedule, named)
             self._fitting_calls.add(shape)
