@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.util import find_spec
 
+from django.apps import apps
 from django.conf import settings
 from django.core import checks
 from django.core.exceptions import ImproperlyConfigured
@@ -14,6 +15,7 @@ from django_chronis.api.polling import scheduler
 from django_chronis.conf import Settings, problems, site_settings
 from django_chronis.errors import SchedulerError
 from django_chronis.events.adapters import load_adapters
+from django_chronis.locks import refuse_coroutines
 from django_chronis.operations import Caller
 from django_chronis.operations.spec.draft import draft_with_slot
 
@@ -23,7 +25,7 @@ def check_site() -> list[checks.CheckMessage]:
         return [_error(1, "django-chronis stores instants, and so needs USE_TZ = True.")]
     if found := problems(getattr(settings, "CHRONIS", {})):
         return [_error(2, problem) for problem in found]
-    messages = [*_check_paths(site_settings()), *_check_adapters(site_settings())]
+    messages = [*_check_paths(site_settings()), *_check_adapters(site_settings()), *_check_tenants()]
     try:
         caller = scheduler._caller(name="code")
     except ImproperlyConfigured as error:
@@ -43,6 +45,11 @@ def _check_paths(chronis: Settings) -> Iterator[checks.CheckMessage]:
             else:
                 if not callable(found) and not (name == "lock" and hasattr(found, "acquire")):
                     yield _error(3, f"{named}, which cannot be called.")
+                elif name == "lock":
+                    try:
+                        refuse_coroutines(found)
+                    except SchedulerError as error:
+                        yield _error(3, f"{named}. {error}")
     for extra, package in ("sentry", "sentry_sdk"), ("opentelemetry", "opentelemetry"):
         if f"django_chronis.middleware.{extra}" in chronis.middleware and find_spec(package) is None:
             yield _error(3, f"The {extra} middleware needs a package. Install 'django-chronis[{extra}]'.")
@@ -61,6 +68,32 @@ def _check_adapters(chronis: Settings) -> Iterator[checks.CheckMessage]:
                 hint="Put the adapter with no NAMESPACES or TARGETS last.",
                 id="django_chronis.W001",
             )
+
+
+def _check_tenants() -> Iterator[checks.CheckMessage]:
+    """Workers look only in the public schema, and a tenant's own tables would hide those from its requests."""
+    if not apps.is_installed("django_tenants"):
+        return
+    if getattr(settings, "HAS_MULTI_TYPE_TENANTS", False):
+        lists = {
+            name: (f"TENANT_TYPES[{name!r}]['APPS']", each.get("APPS", ()))
+            for name, each in getattr(settings, "TENANT_TYPES", {}).items()
+        }
+        shared, shared_apps = lists.pop(getattr(settings, "PUBLIC_SCHEMA_NAME", "public"))
+        tenants = dict(lists.values())
+    else:
+        shared, shared_apps = "SHARED_APPS", getattr(settings, "SHARED_APPS", ())
+        tenants = {"TENANT_APPS": getattr(settings, "TENANT_APPS", ())}
+    ours = {"django_chronis", "django_chronis.apps.ChronisConfig"}
+    for name in (name for name, listed in tenants.items() if ours.intersection(listed)):
+        message = (
+            f"django_chronis is in {name}, so a tenant's jobs are stored in its own schema, where no worker looks. "
+            f"Put it in {shared} only."
+        )
+        # If it is shared too, the jobs that are made in the public schema do run.
+        yield (
+            checks.Warning(message, id="django_chronis.W003") if ours.intersection(shared_apps) else _error(9, message)
+        )
 
 
 def _check_declarations(caller: Caller) -> Iterator[checks.CheckMessage]:

@@ -22,6 +22,7 @@ MISFIRE_POLICIES = ("skip", "run_once", "run_all")
 @dataclass(frozen=True)
 class Settings:
     database: str | None = None
+    environment: str | None = None
     poll_interval: float = 1
     concurrency: int = 20
     lease: float = 30
@@ -117,6 +118,13 @@ def unmet(key: str, value: object) -> str | None:
             return None if isinstance(number, int) and number >= 1 else "a whole number, 1 or more"
         case "KEEP_DAYS":
             return None if value is None or 0 <= number <= 36500 else "a number of days, or None to keep all"
+        case "ENVIRONMENT":
+            is_name = (
+                isinstance(value, str) and 0 < len(value) <= 190 and value.isprintable() and value == value.strip()
+            )
+            return (
+                None if value is None or is_name else "None, or a name of 1 to 190 characters with no space around it"
+            )
         case "NOTIFY":
             return None if isinstance(value, bool) else "True or False"
         case "IF_MISSED":

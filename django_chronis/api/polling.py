@@ -14,7 +14,7 @@ from django_chronis.api.sync import twin
 from django_chronis.conf import unmet
 from django_chronis.errors import InvalidScheduleError, SchedulerError, shown
 from django_chronis.executors.current_run import active_run, in_child_process
-from django_chronis.locks import LockAdapter
+from django_chronis.locks import LockAdapter, refuse_coroutines
 from django_chronis.logs import log_to_stderr
 from django_chronis.registry.functions import Callables, Registry
 
@@ -55,6 +55,7 @@ class PollingScheduler(Jobs):
             )
         if lock_adapter is not None and not isinstance(lock_adapter, LockAdapter):
             raise InvalidScheduleError(f"{shown(lock_adapter)} is not a lock: it needs acquire, extend and release.")
+        refuse_coroutines(lock_adapter)
         for name, callback in ("on_success", on_success), ("on_failure", on_failure):
             if callback is not None and not callable(callback):
                 raise InvalidScheduleError(f"{name} is {shown(callback)}. Make it a function.")
@@ -89,8 +90,22 @@ class PollingScheduler(Jobs):
         """A decorator that registers a function for `on_success` or `on_failure`."""
         return _decorate(self._registry.callbacks, name)
 
+    def command(self, name: str, /) -> Callable[..., Any]:
+        """Register a management command as the function "manage.py <name>", and return that function.
+
+        A job's arguments go to `call_command`. Raises InvalidScheduleError if the site has no such command.
+        """
+        from django_chronis.executors.commands import command_function
+
+        function = command_function(name)
+        self._registry.functions.add(f"manage.py {name}", function)
+        return function
+
     def start(self) -> None:
-        """Run in background threads until `stop` or the program's end. Raises SchedulerError if running."""
+        """Run in background threads until `stop` or the program's end.
+
+        Raises SchedulerError if it is running, if the tables are missing, or if the database is another environment's.
+        """
         if in_child_process.is_set():
             return
         with self._starting:
@@ -111,14 +126,34 @@ class PollingScheduler(Jobs):
             with stopping_on_signals(self._worker):
                 self._worker.wait()
 
-    def stop(self) -> None:
-        """Claim nothing more, and wait for the runs under way, for at most SHUTDOWN_TIMEOUT."""
+    def stop(self) -> dict[str, Any]:
+        """Claim nothing more, and wait for the runs under way, for at most SHUTDOWN_TIMEOUT.
+
+        Returns `was_running`, and the ids of those runs: `waited_for` if they ended in time, and else `unfinished`.
+        """
         atexit.unregister(self.stop)
-        if self._worker is not None and self._worker.is_running:
-            self._worker.stop()
-            # A job or callback that stops its own scheduler cannot wait for itself.
-            if active_run.get() is None and not threading.current_thread().name.startswith("chronis-"):
-                self._worker.wait()
+        if (worker := self._worker) is None or not worker.is_running:
+            return {"was_running": False, "waited_for": [], "unfinished": []}
+        under_way = worker.unfinished()
+        worker.stop()
+        # A job or callback that stops its own scheduler cannot wait for itself.
+        if active_run.get() is None and not threading.current_thread().name.startswith("chronis-"):
+            worker.wait()
+        left = worker.unfinished()
+        ended = [each.run.id for each in under_way if each not in left]
+        return {"was_running": True, "waited_for": ended, "unfinished": [each.run.id for each in left]}
+
+    def get_queue_status(self) -> dict[str, Any]:
+        """How busy this scheduler's own worker is with jobs. It makes no query, and all is 0 unless it is running."""
+        worker = self._worker
+        reserved, running, threads = worker.job_counts() if worker and worker.is_running else (0, 0, 0)
+        return {
+            "pending_jobs": reserved,
+            "running_jobs": running,
+            "total_in_flight": reserved + running,
+            "available_slots": max(threads - running, 0),
+            "utilization": running / threads if threads else 0.0,
+        }
 
     def is_running(self) -> bool:
         return self._worker is not None and self._worker.is_running
@@ -141,10 +176,11 @@ class PollingScheduler(Jobs):
     astop = twin(stop)
 
     def _start_worker(self, caller: "Caller") -> None:
+        from django_chronis.api.starting import start_worker
         from django_chronis.worker.process import WorkerProcess
 
         self._worker = WorkerProcess(self._worker_config(caller))  # Before it starts: its first job may call stop().
-        self._worker.start()
+        start_worker(self._worker, caller.store)
 
     def _changed(self, caller: "Caller") -> None:
         if self._worker is not None and self._worker.is_running:
@@ -162,7 +198,9 @@ class PollingScheduler(Jobs):
     def _lock(self, caller: "Caller") -> LockAdapter | None:
         lock = self._lock_adapter or self._from_settings(caller.settings.lock)
         is_factory = isinstance(lock, type) or (callable(lock) and not isinstance(lock, LockAdapter))
-        return lock() if is_factory else lock  # type: ignore[operator]
+        made: LockAdapter | None = lock() if is_factory else lock  # type: ignore[operator]
+        refuse_coroutines(made)
+        return made
 
     def _from_settings(self, path: str | None) -> Any:
         return import_string(path) if path and self._registry.site else None

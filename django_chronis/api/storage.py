@@ -83,7 +83,10 @@ def set_up_django(*, standalone: bool) -> None:
                 "There is no Django site to keep the schedules in. Set DJANGO_SETTINGS_MODULE, or pass "
                 "storage_adapter=InMemoryStorage() or DatabaseStorage(url=...) to PollingScheduler."
             )
-        settings.configure(INSTALLED_APPS=["django_chronis"], TIME_ZONE="UTC", USE_I18N=False, LOGGING_CONFIG=None)
+        chronis = {"ENVIRONMENT": os.environ.get("CHRONIS_ENVIRONMENT", "").strip() or None}
+        settings.configure(
+            INSTALLED_APPS=["django_chronis"], TIME_ZONE="UTC", USE_I18N=False, LOGGING_CONFIG=None, CHRONIS=chronis
+        )
     if not apps.ready and not apps.loading:
         django.setup(set_prefix=False)
     if not settings.USE_TZ:

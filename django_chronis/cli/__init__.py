@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from django_chronis.cli.console import Console, Failure
 from django_chronis.cli.parser import Parser, add_commands
 from django_chronis.cli.session import Session
+from django_chronis.cli.version import PrintVersion
 
 _DEFAULT_STORE = "~/.agent-scheduler/scheduler.sqlite3"
 
@@ -20,6 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         gc.set_threshold(200_000)  # Collecting while Django is imported frees nothing and slows the start.
     console = Console(sys.stdout, sys.stderr, own_process=argv is None)
     parser = Parser(prog="agent-scheduler", description="Durable time for agents: rules that emit inert events.")
+    parser.add_argument("--version", action=PrintVersion, nargs=0, help="print the version and exit")
     add_commands(parser, "agent-scheduler", site=False)
     try:
         options = parser.parse_args(argv)

@@ -159,6 +159,10 @@ def _whole_store(commands: _Commands) -> None:
     prune = commands.add("whole_store.prune", "delete old runs and ended schedules", "prune --older-than 90d")
     prune.add_argument("--older-than", metavar="D", help="default: 30d, or the site's KEEP_DAYS")
     commands.add("whole_store.migrate", "create or upgrade the tables", "migrate")
+    claim = commands.add(
+        "whole_store.claim_database", "take over a copy of another environment's database, paused", "claim-database"
+    )
+    claim.add_argument("--keep-running", action="store_true", help="pause nothing: the copy replaces the original")
 
 
 def _integrations(commands: _Commands, site: bool) -> None:

@@ -13,6 +13,7 @@ from django_chronis.cli.payload import standard_input
 from django_chronis.cli.session import Session
 from django_chronis.db.storable import JSON_BYTES
 from django_chronis.engine import prune as pruning
+from django_chronis.operations import claiming_database
 from django_chronis.operations.transfer.exporting import export_records
 from django_chronis.operations.transfer.importing import import_records
 from django_chronis.timing import parse_duration
@@ -67,6 +68,11 @@ def prune(session: Session) -> None:
     age = timedelta(days=30 if days is None else days) if given is None else parse_duration(given)
     steps = list(pruning.prune(store, store.now() - age))
     session.console.show({"runs": sum(each.runs for each in steps), "schedules": sum(each.schedules for each in steps)})
+
+
+def claim_database(session: Session) -> None:
+    before, paused = claiming_database.claim_database(session.caller, keep_running=session.options.keep_running)
+    session.console.show({"environment": session.caller.settings.environment, "was": before, "paused": paused})
 
 
 def migrate(session: Session) -> None:

@@ -16,6 +16,7 @@ from django_chronis.state.limits import Starts
 from django_chronis.statuses import Cause
 from django_chronis.store.store import Store
 from django_chronis.timing import describe_duration, format_utc
+from django_chronis.worker.environment import why_refused
 
 LONG_OVERDUE = timedelta(minutes=5)
 _MOST_SLOW_RUNS = 20
@@ -141,7 +142,7 @@ def _trouble(store: Store, workers: list[Worker], waiting: list[Waiting], now: d
         # A site that calls `run_scheduler --once` from cron has no worker most of the time.
         last = store.workers.filter(ended_at__isnull=False, lost=False).order_by("-ended_at").first()
         if last is None or (now - last.polled_at).total_seconds() > last.poll_interval + last.lease:
-            return "No worker is polling."
+            return f"No worker is polling. {why_refused(store, site_settings().environment) or ''}".strip()
     for worker in workers:
         if worker.problem:
             return f"The worker {worker.id} is unhealthy. {worker.problem}"

@@ -28,6 +28,7 @@ from django_chronis.state.notify import Notifier
 from django_chronis.state.unit_of_work import Report, Transactions
 from django_chronis.store.batches import BatchRows
 from django_chronis.worker.config import WorkerConfig
+from django_chronis.worker.environment import mark_or_refuse
 
 
 class Engine:
@@ -57,6 +58,11 @@ class Engine:
         ]
         self._dispatcher = Dispatcher(self.transactions, self.lease, feeders, self.completions, self.pacing, openings)
         self._functions = config.registry.functions.by_name.keys()
+
+    def join(self) -> None:
+        """Before any work. Raises WrongEnvironment."""
+        mark_or_refuse(self.store, self.config.settings.environment)
+        self.lease.join(self.capabilities())
 
     def _make_runners(self) -> list[Runner]:
         config, settings = self.config, self.config.settings

@@ -12,6 +12,10 @@ _LONGEST_REST = 5
 _REST_WHEN_STALLED = 0.25
 
 
+def renewal_interval(lease_seconds: float) -> float:
+    return min(lease_seconds * RENEW_AFTER, _LONGEST_REST)
+
+
 class Heartbeat:
     """The lease counts from the latest progress of the `vital` loops. Trouble in the `others` is only reported."""
 
@@ -35,7 +39,7 @@ class Heartbeat:
             engine.pacing.poll_now.set()
         if stalled_for < lease.seconds * SHAKY_AFTER:
             self._touch_file()
-        rest = min(lease.seconds * RENEW_AFTER, _LONGEST_REST)
+        rest = renewal_interval(lease.seconds)
         # Soon again after a stall, so that the lease is whole as soon as the stall is over.
         return min(rest, _REST_WHEN_STALLED) if stalled_for > rest / 2 else rest
 

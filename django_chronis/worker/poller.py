@@ -8,17 +8,25 @@ from django_chronis.db.clock import elapsed
 from django_chronis.engine.dispatcher import Poll
 from django_chronis.timing.backoff import backoff
 from django_chronis.worker.engine import Engine
+from django_chronis.worker.environment import why_refused
 
 _SHORTEST_REST = 0.005
 _REST_WHEN_ONCE = 0.02
 _OTHERS_SECONDS = 1
+_ENVIRONMENT_SECONDS = 5
 
 
 class Poller:
-    """Calls `done` when there is no more to do: all that was due by `due_by`, or all that its stream will take."""
+    """Calls `done` when there is no more to do: all that was due by `due_by`, or all that its stream will take.
 
-    def __init__(self, engine: Engine, due_by: datetime | None, done: Callable[[], object]) -> None:
-        self._engine, self._due_by, self._done = engine, due_by, done
+    Calls `refused`, and polls no more, if the database has become another environment's, as by a restore.
+    """
+
+    def __init__(
+        self, engine: Engine, due_by: datetime | None, done: Callable[[], object], refused: Callable[[str], object]
+    ) -> None:
+        self._engine, self._due_by, self._done, self._refused = engine, due_by, done, refused
+        self._environment_checked_at = elapsed()
         self._polling = threading.Lock()
         self._stopped = False
         self._last_poll_ended = True
@@ -35,6 +43,8 @@ class Poller:
     def step(self) -> float | None:
         engine = self._engine
         with self._polling:
+            if not self._last_poll_ended or elapsed() - self._environment_checked_at > _ENVIRONMENT_SECONDS:
+                self._check_environment()
             if not self._last_poll_ended:
                 engine.release_unacknowledged_claims()
                 self._last_poll_ended = True
@@ -49,6 +59,12 @@ class Poller:
         if (stream and stream.is_spent and not engine.config.runs_jobs) or (was_idle and not self._expects_more(poll)):
             self._done()
         return self._rest(poll)
+
+    def _check_environment(self) -> None:
+        if refusal := why_refused(self._engine.store, self._engine.config.settings.environment):
+            self.stop()
+            self._refused(refusal)
+        self._environment_checked_at = elapsed()
 
     def _expects_more(self, poll: Poll) -> bool:
         """Due work that is only held by a rate will come. What others have locked is theirs, after a moment."""

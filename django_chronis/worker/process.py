@@ -13,6 +13,7 @@ from django_chronis.db.clock import elapsed
 from django_chronis.engine.lease import RENEW_AFTER
 from django_chronis.engine.recover import lost_by
 from django_chronis.errors import SchedulerError
+from django_chronis.executors.execution import Execution
 from django_chronis.logs import logger
 from django_chronis.runners.completions import Completion
 from django_chronis.runners.executor import ThreadedExecutor
@@ -25,6 +26,7 @@ from django_chronis.worker.inline import store_outcomes
 from django_chronis.worker.loop import Loop
 from django_chronis.worker.maintenance import Maintenance, Pruner
 from django_chronis.worker.poller import Poller
+from django_chronis.worker.schema import check_migrated
 
 GIVE_UP_SECONDS = 5  # From giving the runs up until `wait` returns, at most.
 _LAST_WRITE_SECONDS = 2  # For storing what was given up, and again for leaving: the database may well be down.
@@ -53,6 +55,7 @@ class WorkerProcess:
         self._stage = Stage.RUNNING
         self._wait_until = float("inf")
         self._failure: str | None = None
+        self._given_up: list[Execution] = []
         self._leaving = threading.Event()
         self._ended = threading.Event()
 
@@ -61,11 +64,13 @@ class WorkerProcess:
         """Never in a forked process, which has this object and none of its threads."""
         return not self._ended.is_set() and os.getpid() == self._pid
 
-    def start(self) -> None:
-        """Raises if the database cannot be used. After that, trouble is logged and outlasted."""
+    def start(self, joined: Callable[[], object] = lambda: None) -> None:
+        """Raises if the database cannot be used, and else calls `joined`. Later trouble is logged and outlasted."""
         engine = self._engine
         try:
-            engine.lease.join(engine.capabilities())
+            check_migrated(self._store)
+            engine.join()
+            joined()
             engine.config.sync_declarations()
             if self._once:
                 correct_stored_slots(engine.transactions)
@@ -73,7 +78,7 @@ class WorkerProcess:
                 Maintenance(engine).recover()
                 store_outcomes(engine)
             due_by = engine.clock.now() if self._once else None
-            poller = Poller(engine, due_by, partial(self._finish, due_by))
+            poller = Poller(engine, due_by, partial(self._finish, due_by), self._stop_refused)
         except BaseException:
             self._ended.set()
             raise
@@ -81,6 +86,15 @@ class WorkerProcess:
         for loop in self._loops:
             loop.start()
         threading.Thread(target=self._supervise, args=[poller], name="chronis-worker", daemon=True).start()
+
+    def unfinished(self) -> list[Execution]:
+        """The attempts under way, and those that it gave up on stopping."""
+        return list(dict.fromkeys([*self._given_up, *self._engine.executions()]))
+
+    def job_counts(self) -> tuple[int, int, int]:
+        """How many jobs it has reserved, how many it is running, and how many it may run at once."""
+        jobs = self._engine.runners[0]
+        return len(self._engine.reserve or ()), len(jobs.executions()), jobs.capacity
 
     def poll_now(self) -> None:
         self._engine.pacing.poll_now.set()
@@ -105,6 +119,12 @@ class WorkerProcess:
         self._stage, self._wait_until = max(self._stage, stage), min(self._wait_until, elapsed() + within)
         self._engine.link.is_shutting_down = self._stage >= Stage.STOPPING
         self._leaving.set()
+
+    def _stop_refused(self, why: str) -> None:
+        """Its runs may end: it may be a rightful worker from before the setting was deployed."""
+        self._failure = why
+        self.stop()
+        logger.error("%s", why)
 
     def _finish(self, due_by: datetime | None) -> None:
         """There is no more to do, unless what was done has raised an alert."""
@@ -165,22 +185,26 @@ class WorkerProcess:
         except Exception as error:
             logger.error("The worker did not stop cleanly: %r", error)
         finally:
-            for loop in self._loops:
-                loop.end()
-            self._engine.close()
-            self._store.disconnect()
-            self._ended.set()
+            try:
+                for loop in self._loops:
+                    loop.end()
+                self._engine.close()
+                self._store.disconnect()
+            finally:
+                self._ended.set()
 
     def _check_loops(self) -> None:
         """It neither logs nor queries, so nothing that stalls the loops can stall it too."""
         for loop in self._loops:
             loop.interrupt_if_stuck()
             if loop.has_died:
-                self._failure = f"The worker's {loop.name} thread has died."
+                self._fail(f"The worker's {loop.name} thread has died.")
             elif self._once and loop.error and loop.stalled_for() > self._settings.lease:
-                self._failure = f"The database could not be used: {' '.join(str(loop.error).split())}"
-        if self._failure:
-            self.give_up()
+                self._fail(f"The database could not be used: {' '.join(str(loop.error).split())}")
+
+    def _fail(self, why: str) -> None:
+        self._failure = why
+        self.give_up()
 
     def _shut_down(self, poller: Poller) -> None:
         engine = self._engine
@@ -194,7 +218,8 @@ class WorkerProcess:
 
         self._wait_for(may_go_on, self._settings.shutdown_timeout)
         served = engine.capabilities()
-        for execution in engine.executions():
+        self._given_up = engine.executions()
+        for execution in self._given_up:
             outcome = lost_by(served, execution.schedule, "The worker was shut down before the run ended.")
             execution.stop(outcome)
             engine.completions.put(Completion(execution.run, execution.final_outcome(outcome), engine.clock.estimate()))

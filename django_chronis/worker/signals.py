@@ -10,17 +10,18 @@ from django_chronis.worker.process import GIVE_UP_SECONDS, WorkerProcess
 
 
 @contextmanager
-def stopping_on_signals(worker: WorkerProcess, *, own_process: bool = False) -> Iterator[None]:
-    """The first signal stops the worker, and a second gives its runs up.
+def stopping_on_signals(worker: WorkerProcess, *, own_process: bool = False) -> Iterator[threading.Event]:
+    """The first signal stops the worker, and a second gives its runs up. The event says whether one has come.
 
     A process that exists only for the worker is then ended a few seconds later, whatever its threads wait for.
     """
-    received = 0
+    received, signalled = 0, threading.Event()
 
     def handle(*_: object) -> None:
         nonlocal received
         received += 1
         if received == 1:
+            signalled.set()
             worker.stop()
             return
         worker.give_up()
@@ -39,7 +40,7 @@ def stopping_on_signals(worker: WorkerProcess, *, own_process: bool = False) -> 
     if hasattr(os, "register_at_fork"):  # Or a process that a job forks could not be terminated.
         os.register_at_fork(after_in_child=restore)
     try:
-        yield
+        yield signalled
     finally:
         if not own_process:
             restore()

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import secrets
 import threading
@@ -5,8 +6,9 @@ import time
 from datetime import UTC, datetime
 
 import pytest
+from django.core.management import CommandError, call_command
 
-from django_chronis import InMemoryLock, InMemoryStorage, PollingScheduler, RedisLock
+from django_chronis import InMemoryLock, InMemoryStorage, InvalidScheduleError, PollingScheduler, RedisLock
 from django_chronis.testing import simulate
 from tests.conftest import START
 from tests.processes import wait_until
@@ -36,8 +38,6 @@ def test_a_lock_is_exclusive_until_it_is_released_or_expires(locks):
 
 @pytest.mark.parametrize("asynchronous", [False, True])
 def test_a_run_waits_for_its_lock_and_holds_it_for_longer_than_its_ttl(locks, asynchronous):
-    import asyncio
-
     ours, theirs = locks
     started, go = threading.Event(), threading.Event()
 
@@ -84,3 +84,69 @@ def test_a_lock_of_ones_own_that_fails_makes_the_run_wait():
         scheduler.once(when=clock.now).config(job_id="a").run(lambda: calls.append("job"))
         clock.advance(seconds=1)
     assert calls == [("acquire", "a", 45), ("acquire", "a", 45), "job", ("release", "a")]
+
+
+def test_a_run_whose_lock_has_expired_leaves_the_next_holders_alone(locks):
+    ours, theirs = locks
+    scheduler = PollingScheduler(lock_adapter=ours, lock_ttl_seconds=0.05)
+    with simulate(START, scheduler=scheduler) as clock:  # Nothing extends a lock here.
+        scheduler.once().config(job_id="a").run(lambda: wait_until(lambda: ours.acquire("a", 60)))
+        clock.advance()
+    assert (scheduler.get_runs("a")[0].result, theirs.acquire("a", 1), ours.release("a")) == (True, False, True)
+
+
+def test_two_runs_of_one_worker_never_hold_the_same_key_of_a_lock_that_cannot_tell_them_apart():
+    calls, go = [], threading.Event()
+
+    class Expired:
+        def acquire(self, key, ttl_seconds):
+            calls.append("acquire")
+            return True
+
+        def extend(self, key, ttl_seconds):
+            return False
+
+        def release(self, key):
+            calls.append("release")
+
+    with PollingScheduler(InMemoryStorage(), Expired(), polling_interval_seconds=0.05) as scheduler:
+        scheduler.every(hours=1).config(job_id="a", overlap="allow").run(go.wait, 60)
+        scheduler.run_now("a"), scheduler.run_now("a")
+        wait_until(lambda: len(calls) > 1 or any(run.reason for run in scheduler.get_runs("a")))
+        go.set()
+        wait_until(lambda: len(calls) == 4)
+    assert calls == ["acquire", "release"] * 2
+
+
+class AsyncLock(InMemoryLock):
+    async def release(self, key):
+        return super().release(key)
+
+
+def test_a_lock_with_a_coroutine_method_is_refused(settings):
+    with pytest.raises(InvalidScheduleError, match="its release is a coroutine"):
+        PollingScheduler(lock_adapter=AsyncLock())
+    settings.CHRONIS = {"LOCK": f"{__name__}.AsyncLock"}
+    with pytest.raises(CommandError, match="its release is a coroutine"):
+        call_command("run_scheduler", "--once")
+
+
+@pytest.mark.services
+def test_an_asyncio_redis_client_is_refused():
+    import redis.asyncio
+
+    with pytest.raises(InvalidScheduleError, match=r"Give it a redis\.Redis"):
+        RedisLock(redis.asyncio.Redis())
+
+
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
+def test_an_awaitable_from_a_plain_method_does_not_count_as_the_lock(caplog):
+    class Wrapper(InMemoryLock):
+        def acquire(self, key, ttl_seconds):
+            return asyncio.sleep(0, True)
+
+    scheduler = PollingScheduler(lock_adapter=Wrapper())
+    with simulate(START, scheduler=scheduler) as clock:
+        scheduler.once().config(job_id="a").run(print)
+        clock.advance()
+    assert (scheduler.get_runs("a")[0].status, "returned an awaitable" in caplog.text) == ("pending", True)

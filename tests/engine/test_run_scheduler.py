@@ -109,6 +109,8 @@ def test_a_forced_shutdown_gives_runs_up_as_lost(site, journal, by):
         (["--concurrency", "0"], "--concurrency is 0. Make it a whole number"),
         (["--poll-interval", "nan"], "--poll-interval is nan"),
         (["--queue", "a/b"], "--queue is 'a/b'"),
+        (["--reload"], "only from the command line"),
+        (["--reload", "--once"], "not allowed with argument --reload"),
     ],
 )
 def test_a_bad_flag_is_named(db, arguments, message):

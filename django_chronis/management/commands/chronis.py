@@ -7,6 +7,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django_chronis.cli.console import Console, Failure
 from django_chronis.cli.parser import add_commands
 from django_chronis.cli.session import Session
+from django_chronis.cli.version import version_line
 
 
 class Command(BaseCommand):
@@ -29,6 +30,9 @@ class Command(BaseCommand):
         # Django would print the usage before the message, where scripts expect one line.
         vars(parser).update(error=refuse, parse_args=parse_args)
         return parser
+
+    def get_version(self) -> str:
+        return version_line()
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_commands(parser, "manage.py chronis", site=True)

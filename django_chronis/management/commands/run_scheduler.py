@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import ArgumentParser
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,12 @@ from django.db import Error
 
 from django_chronis.api.polling import scheduler
 from django_chronis.api.workers import event_stream
+from django_chronis.cli.version import version_line
 from django_chronis.conf import unmet
 from django_chronis.errors import SchedulerError
 from django_chronis.events.stdout import reserved
 from django_chronis.logs import log_to_stderr
-from django_chronis.models import Schedule
+from django_chronis.management.reloading import Reloader, is_trial
 from django_chronis.models.routes import Route
 from django_chronis.operations import Caller, values
 from django_chronis.worker.process import WorkerProcess
@@ -32,8 +34,13 @@ class Command(BaseCommand):
         "The log goes to stderr; stdout carries only the events of rules that have no adapter and no owner."
     )
 
+    def get_version(self) -> str:
+        return version_line()
+
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--once", action="store_true", help="do what is due, wait for it, and exit")
+        mode = parser.add_mutually_exclusive_group()
+        mode.add_argument("--once", action="store_true", help="do what is due, wait for it, and exit")
+        mode.add_argument("--reload", action="store_true", help="restart when the code changes, for development")
         parser.add_argument("--poll-interval", type=float, metavar="S", help="the longest sleep, in seconds")
         parser.add_argument("--concurrency", type=int, metavar="N", help="how many jobs may run at once")
         parser.add_argument(
@@ -51,6 +58,10 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["reload"] and not self._called_from_command_line:  # type: ignore[attr-defined]
+            raise CommandError("--reload restarts the whole process, so it works only from the command line.")
+        if options["reload"] and is_trial():
+            return
         log_to_stderr(logging.INFO if options["verbosity"] else logging.WARNING)
         try:
             self._run(self._caller(options), options)
@@ -69,7 +80,8 @@ class Command(BaseCommand):
         queues = tuple(values.identifier("--queue", name) for name in options["queue"] or ())
         once, rules = options["once"], not options["no_rules"]
         own_process = self._called_from_command_line  # type: ignore[attr-defined]
-        with reserved(options.get("stdout") or sys.stdout, for_good=own_process) as sink:
+        reloader = Reloader() if options["reload"] else None
+        with reserved(options.get("stdout") or sys.stdout, for_good=own_process and not reloader) as sink:
             config = replace(
                 scheduler._worker_config(caller, adapters=rules, retires=not once),
                 queues=queues,
@@ -77,18 +89,20 @@ class Command(BaseCommand):
                 heartbeat_file=_heartbeat_file(options.get("heartbeat_file")),
             )
             worker = WorkerProcess(config, once=once)
-            with stopping_on_signals(worker, own_process=own_process):
+            with stopping_on_signals(worker, own_process=own_process) as signalled:
                 try:
-                    _check_migrated(caller)
-                    _introduce(worker, caller, queues, rules=rules)
-                    worker.start()
+                    worker.start(partial(_introduce, worker, caller, queues, rules=rules))
                 except Error as error:
                     raise CommandError(f"The database cannot be used: {' '.join(str(error).split())}") from error
                 if own_process:
                     gc.freeze()  # The site is loaded for good, and need not be walked by every full collection.
                 if not caller.store.connection.in_atomic_block:
                     caller.store.disconnect()
+                if reloader:
+                    reloader.watch(worker.stop)
                 worker.wait()
+        if reloader and reloader.has_new_code and not signalled.is_set():
+            reloader.restart()
         logger.info("Stopped.")
 
 
@@ -99,12 +113,6 @@ def _heartbeat_file(given: str | Path | None) -> Path | None:
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise CommandError(f"--heartbeat-file is {path}, which cannot be written. Name a file in a folder that can be.")
     return path
-
-
-def _check_migrated(caller: Caller) -> None:
-    if Schedule._meta.db_table not in caller.store.connection.introspection.table_names():
-        which = "" if caller.store.alias == "default" else f" --database {caller.store.alias}"
-        raise CommandError(f"The scheduler's tables are missing. Run: manage.py migrate{which}")
 
 
 def _introduce(worker: WorkerProcess, caller: Caller, queues: tuple[str, ...], *, rules: bool) -> None:
