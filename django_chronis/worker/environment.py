@@ -37,5 +37,5 @@ def _refusal(store: Store, marked: str | None, ours: str | None) -> str | None:
     return (
         f"The database belongs to the environment {marked!r}, but {setting} is "
         f"{'not set' if ours is None else repr(ours)}, so nothing is run. "
-        f"If the database is a copy, take it over with: {program} claim-database"
+        f"If the database is a copy, take it over with `{program} claim-database`."
     )

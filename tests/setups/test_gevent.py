@@ -13,9 +13,10 @@ from django.core.management import execute_from_command_line
 execute_from_command_line(["manage.py", "run_scheduler", "--skip-checks"])
 """
 JOBS = """
-import asyncio
+import asyncio, threading
 from django_chronis import scheduler
 from django_chronis.models import Run
+from django_chronis.worker.process import WorkerProcess
 
 @scheduler.function("count")
 async def count():
@@ -32,7 +33,14 @@ def closure():
     return inner
 
 scheduler.register_job_function("inner", closure())
-scheduler.register_job_function("own-loop", lambda: asyncio.run(asyncio.sleep(600)))
+
+@scheduler.function("own-loop")
+def own_loop():
+    assert started.wait(60)  # Any earlier, the loop would break the start itself.
+    asyncio.run(asyncio.sleep(600))
+
+started, wait = threading.Event(), WorkerProcess.wait
+WorkerProcess.wait = lambda worker: started.set() or wait(worker)
 """
 
 
@@ -57,8 +65,6 @@ def test_async_code_runs_in_a_child_or_is_refused_and_the_worker_lives(worker):
 
 
 def test_a_worker_whose_threads_die_of_a_jobs_own_event_loop_exits_with_an_error(worker):
-    first = scheduler.once().run("note")
-    wait_until(lambda: statuses(first) == ["succeeded"])  # The worker is past its start.
     scheduler.once().run("own-loop")
     assert worker.wait() == 1
     assert "thread has died" in worker.stderr
