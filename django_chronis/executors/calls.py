@@ -12,8 +12,9 @@ from asgiref.sync import async_to_sync, iscoroutinefunction
 from django_chronis.db.storable import result_text, storable
 from django_chronis.errors import GiveUp, RetryLater
 from django_chronis.executors.connections import prepare_connections, reset_connections
-from django_chronis.executors.current_run import CurrentRun, active_run
+from django_chronis.executors.current_run import CurrentRun, active_run, in_child_process
 from django_chronis.executors.forks import current_pid, end_if_fork, ending_forks
+from django_chronis.executors.greenlets import async_refusal, threads_are_greenlets
 from django_chronis.executors.middleware import Middleware, await_inside, call_inside
 from django_chronis.executors.outcome import SUCCEEDED, Outcome, failure
 from django_chronis.executors.putting_off import put_off
@@ -39,7 +40,11 @@ def is_async(function: object) -> bool:
 
 def resolved(value: Any) -> Any:
     """What a sync or async callable gave, waited for if need be."""
-    return async_to_sync(_wait)(value) if value is not None and inspect.isawaitable(value) else value
+    if value is None or not inspect.isawaitable(value):
+        return value
+    if threads_are_greenlets() and not in_child_process.is_set():
+        raise async_refusal()
+    return async_to_sync(_wait)(value)
 
 
 async def _wait(value: Awaitable[Any]) -> Any:

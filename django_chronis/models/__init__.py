@@ -3,6 +3,7 @@
 from django_chronis.models.alert import Incident, Notice
 from django_chronis.models.change import Change
 from django_chronis.models.dashboard import Dashboard
+from django_chronis.models.environment import Environment
 from django_chronis.models.kinds import Job, Rule
 from django_chronis.models.owner import Owner
 from django_chronis.models.queue import Queue
@@ -18,6 +19,7 @@ __all__ = [
     "BlockedRun",
     "Change",
     "Dashboard",
+    "Environment",
     "Incident",
     "Job",
     "Notice",

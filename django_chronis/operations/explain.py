@@ -21,6 +21,7 @@ from django_chronis.state.queue_pauses import pauses_of
 from django_chronis.state.spans import due_spans, first_unrecorded
 from django_chronis.statuses import FAILURES, SUCCESSES, UNFINISHED, Cause, JobStatus, Origin, RunStatus
 from django_chronis.timing import TICK, parse_time, parse_zone, why_excluded
+from django_chronis.worker.environment import why_refused
 
 
 def explain(caller: Caller, job_id: str, at: object = None) -> Explanation:
@@ -223,6 +224,8 @@ class _Explainer:
         workers = [served for served, _ in polling_workers(self._caller.store, self._now)]
         if any(each.serves(schedule) for each in workers):
             return None
+        if refusal := why_refused(self._caller.store, self._caller.settings.environment):
+            return refusal
         if schedule.is_rule:
             return "No live adapter or consumer takes this rule: it waits for run-due, daemon or collect_due_events."
         if not any(each.runs_jobs for each in workers):

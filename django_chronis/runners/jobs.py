@@ -15,6 +15,7 @@ from django_chronis.executors.children import Children
 from django_chronis.executors.current_run import CurrentRun, with_context
 from django_chronis.executors.event_loop import EventLoop, own_thread, perform_cancellably
 from django_chronis.executors.execution import Execution
+from django_chronis.executors.greenlets import async_refusal, threads_are_greenlets
 from django_chronis.executors.handoff import hand_off
 from django_chronis.executors.importable import address, task_address
 from django_chronis.executors.middleware import load_middleware
@@ -51,6 +52,8 @@ class _Function:
     def place_for(self, job: Schedule) -> Place:
         if self.address and (job.isolate or (job.timeout_seconds and not self.is_async)):
             return Place.CHILD
+        if self.is_async and threads_are_greenlets():
+            return Place.CHILD if self.address else Place.THREAD  # To be refused there.
         return Place.EVENT_LOOP if self.is_async else Place.THREAD
 
 
@@ -145,6 +148,8 @@ class JobRunner(Runner):
         if function.address and self._context.executor.place(function.place_for(job)) is Place.CHILD:
             return self._in_child(execution, call, function.address)
         if function.is_async:
+            if function.place_for(job) is Place.THREAD:
+                return failure(async_refusal())
             return async_to_sync(perform_cancellably)(execution, call)
         return perform_stoppably(execution, call) if job.timeout_seconds else perform(call)
 
@@ -159,13 +164,15 @@ class JobRunner(Runner):
             async with own_thread():
                 task = self._function(execution.schedule).task
                 may_block = self._locks or signals.run_started.has_listeners(Schedule)
-                if may_block or (task and task.may_block(execution)):
-                    begun = await sync_to_async(self._begin)(execution)
-                else:
-                    begun = self._begin(execution)
-                outcome = begun if isinstance(begun, Outcome) else await perform_cancellably(execution, begun)
-                if self._locks:
-                    await sync_to_async(self._locks.release)(execution)
+                try:
+                    if may_block or (task and task.may_block(execution)):
+                        begun = await sync_to_async(self._begin)(execution)
+                    else:
+                        begun = self._begin(execution)
+                    outcome = begun if isinstance(begun, Outcome) else await perform_cancellably(execution, begun)
+                finally:
+                    if self._locks:
+                        await sync_to_async(self._locks.release)(execution)
         except BaseException as exception:
             outcome = failure(exception)
         self._complete(execution, outcome)

@@ -14,7 +14,7 @@ from django_chronis.worker.engine import Engine
 @contextmanager
 def inline_engine(config: WorkerConfig) -> Iterator[Engine]:
     engine = Engine(config, InlineExecutor())
-    engine.lease.join(engine.capabilities())
+    engine.join()
     try:
         yield engine
     finally:
