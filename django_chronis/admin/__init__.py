@@ -1,6 +1,10 @@
 """The operator's console. Django's autodiscovery puts it on the default admin site."""
 
+from uuid import UUID
+
 from django.contrib import admin
+from django.urls import reverse
+from django.utils.http import urlencode
 
 from django_chronis.admin.dashboard import DashboardAdmin
 from django_chronis.admin.owners import OwnerAdmin
@@ -10,7 +14,7 @@ from django_chronis.admin.schedules import JobAdmin, RuleAdmin
 from django_chronis.admin.workers import WorkerAdmin
 from django_chronis.models import Dashboard, Job, Owner, Queue, Rule, Run, Worker
 
-__all__ = ["register"]
+__all__ = ["register", "schedule_url"]
 
 
 def register(site: admin.AdminSite) -> None:
@@ -26,6 +30,15 @@ def register(site: admin.AdminSite) -> None:
     ):
         if not site.is_registered(model):
             site.register(model, model_admin)
+
+
+def schedule_url(job_id: str | int | UUID, site: admin.AdminSite | None = None) -> str:
+    """The address of a job's or a rule's page, on the default admin site unless you give another.
+
+    It makes no query, so a list can call it for every row. If no schedule has the id, the page that opens says so.
+    """
+    path = reverse("admin:django_chronis_dashboard_open", current_app=(site or admin.site).name)
+    return f"{path}?{urlencode({'id': str(job_id)})}"
 
 
 register(admin.site)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -16,6 +17,7 @@ from django.utils.translation import gettext_lazy as _
 from django_chronis import operations
 from django_chronis.admin import cells
 from django_chronis.admin.fields import refusals
+from django_chronis.admin.once import Once
 from django_chronis.admin.visit import Visit
 from django_chronis.db.storable import TITLE_LENGTH
 from django_chronis.errors import InvalidScheduleError, SchedulerError
@@ -91,6 +93,7 @@ class Action:
     perform: Callable[..., object]  # Returns something false if it changed nothing.
     form: type[_EndForm] | None = None
     verb: str = "operate"
+    adds: bool = False  # Whether doing it twice would differ from doing it once.
 
 
 PAUSE = Action(
@@ -118,6 +121,7 @@ SNOOZE = Action(
     ngettext_lazy("%d was left alone: it is not due before then.", "%d were left alone: they are not due before then."),
     lambda caller, job_id, **options: operations.snooze(caller, job_id, **options).changed,
     SnoozeForm,
+    adds=True,
 )
 SKIP = Action(
     "skip",
@@ -136,6 +140,7 @@ RUN_NOW = Action(
     ),
     None,
     operations.run_now,
+    adds=True,
 )
 CANCEL = Action(
     "cancel",
@@ -158,10 +163,14 @@ DELETE = Action(
 
 def perform(visit: Visit, action: Action, schedules: Sequence[Schedule], **options: Any) -> list[Schedule]:
     """Each schedule has a transaction of its own, so one refusal stops no other. Returns those that changed."""
-    changed, refused = [], []
+    changed, refused, once = [], [], Once(visit)
+
+    def act(schedule: Schedule) -> bool:
+        return bool(action.perform(visit.caller, schedule.job_id, **options))
+
     for schedule in schedules:
         try:
-            if action.perform(visit.caller, schedule.job_id, **options):
+            if once.do(partial(act, schedule), row=schedule.pk) if action.adds else act(schedule):
                 changed.append(schedule)
         except SchedulerError as error:
             refused.append(f"{cells.brief(schedule.name, 60)}: {error}")

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.contrib.admin.helpers import AdminForm
-from django.http import HttpResponse, HttpResponseNotAllowed, HttpResponseRedirect
+from django.http import HttpResponse, HttpResponseRedirect
 from django.utils.html import escape
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from django_chronis import operations
 from django_chronis.admin import cells
 from django_chronis.admin.fields import Line
+from django_chronis.admin.once import Once
 from django_chronis.admin.visit import Visit, kind_of
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Schedule
@@ -36,16 +37,14 @@ def backfill_view(visit: Visit, schedule: Schedule, trail: list[tuple[object, st
         form.fields[name].widget.attrs["placeholder"] = f"{schedule.local(visit.now):%Y-%m-%d}"
     shown: dict[str, Any] = {}
     if form.is_valid():
-        operation = operations.backfill if posted else operations.plan_backfill
+        caller, span = visit.caller, form.cleaned_data
         try:
-            plan = operation(visit.caller, schedule.job_id, **form.cleaned_data)
+            if posted:
+                _report(visit, Once(visit).do(lambda: len(operations.backfill(caller, schedule.job_id, **span).slots)))
+                return HttpResponseRedirect(visit.schedule_url(schedule))
+            shown = _shown(operations.plan_backfill(caller, schedule.job_id, **span))
         except SchedulerError as error:
             form.add_error(None, str(error))
-        else:
-            if posted:
-                _report(visit, len(plan.slots))
-                return HttpResponseRedirect(visit.schedule_url(schedule))
-            shown = _shown(plan)
     return visit.render(
         "backfill",
         gettext("Backfill: %s") % cells.brief(schedule.name, 80),
@@ -77,7 +76,7 @@ def _shown(plan: operations.Backfill) -> dict[str, Any]:
 
 def cancel_view(visit: Visit, schedule: Schedule) -> HttpResponse:
     if visit.request.method != "POST":
-        return HttpResponseNotAllowed(["POST"])
+        return HttpResponseRedirect(visit.schedule_url(schedule))
     try:
         count = operations.cancel_backfill(visit.caller, schedule.job_id)
     except SchedulerError as error:

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern
 from django.utils.translation import gettext as _
 
@@ -13,6 +14,8 @@ from django_chronis.admin.attention import SHOWN, Attention, Found
 from django_chronis.admin.listing import ConsoleAdmin
 from django_chronis.admin.tables import Column
 from django_chronis.admin.visit import OF_KIND, Visit, kind_of
+from django_chronis.errors import JobNotFoundError
+from django_chronis.operations.serving import needs_a_consumer
 from django_chronis.statuses import FAILURES
 
 
@@ -21,7 +24,18 @@ class DashboardAdmin(ConsoleAdmin):
         return any(self.visit(request).may("view", model) for model in (*OF_KIND, "run", "worker"))
 
     def get_urls(self) -> list[URLPattern]:
-        return [self.route("", self.changelist_view, "changelist")]
+        return [self.route("", self.changelist_view, "changelist"), self.route("open/", self.open_view, "open")]
+
+    def open_view(self, request: HttpRequest) -> HttpResponse:
+        """Where `schedule_url` leads. A schedule's own address has its kind and its key, which a site does not know."""
+        visit = self.visit(request)
+        if not any(visit.may("view", kind) for kind in OF_KIND):
+            raise PermissionDenied
+        try:
+            return HttpResponseRedirect(visit.schedule_url(operations.find(visit.caller, request.GET.get("id", ""))))
+        except JobNotFoundError as error:
+            messages.warning(request, _("%s It may have been deleted, or pruned after it ended.") % error)
+            return HttpResponseRedirect(visit.url("dashboard_changelist"))
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         if not self.has_view_permission(request):
@@ -35,6 +49,7 @@ class DashboardAdmin(ConsoleAdmin):
             "dashboard",
             _("Dashboard"),
             [],
+            is_live=True,
             health=health,
             slow=health.slow_runs and _slow_table(visit, health, kinds),
             is_empty=not visit.store.schedules.exists(),
@@ -72,6 +87,7 @@ def _panels(visit: Visit, found: Attention, health: operations.Health) -> list[d
     strips = tables.Strips(visit)
     strips.load([each.schedule for each in found.failing[:SHOWN]], "error", "slots", "last_slot")
     failures = {key: run for key, runs in strips.runs.items() for run in runs if run.status in FAILURES}
+    visit.load_reruns(failures.values())
 
     def at(each: Found) -> str:
         return cells.when(each.at, visit.now, each.schedule.local(each.at))
@@ -82,7 +98,11 @@ def _panels(visit: Visit, found: Attention, health: operations.Health) -> list[d
 
     def again(each: Found) -> str:
         run = failures.get(each.schedule.pk)
-        return tables.run_buttons(visit, run, each.schedule) if run and not each.schedule.open_runs else ""
+        if run is None:
+            return ""
+        return (
+            tables.rerun_link(visit, run) if each.schedule.open_runs else tables.run_buttons(visit, run, each.schedule)
+        )
 
     limited = {waiting.queue for waiting in health.waiting if waiting.limited}
 
@@ -91,9 +111,13 @@ def _panels(visit: Visit, found: Attention, health: operations.Health) -> list[d
             return cells.link(visit.url("queue_changelist"), _("It waits for its queue's limit."))
         if any(worker.capabilities.serves(each.schedule) for worker in health.workers):
             return _("The workers are behind.")
-        if each.schedule.is_rule:
+        if needs_a_consumer(visit.caller.settings, each.schedule):
             return _("It waits for a consumer: no live adapter takes it.")
-        return _("No live worker offers its function on its queue.") if health.workers else _("No worker is running.")
+        if not any(worker.capabilities.runs_jobs for worker in health.workers):
+            return _("No worker is running.")
+        if each.schedule.is_rule:
+            return _("No live worker has its adapter.")
+        return _("No live worker offers its function on its queue.")
 
     def why(each: Found) -> str:
         url = visit.url(f"{kind_of(each.schedule)}_change", each.schedule.pk, at=each.at.isoformat())

@@ -9,13 +9,17 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.contrib.admin.views.main import SEARCH_VAR, ChangeList
-from django.db.models import Q, QuerySet
+from django.db import connections
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Collate
+from django.db.models.lookups import IContains
 from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from django_chronis.admin.labels import STATUSES
 from django_chronis.admin.listing import COUNTED, SCOPE_VAR
+from django_chronis.db.dialects import dialect_of
 from django_chronis.models import Schedule, Tag
 from django_chronis.models.schedule import AMONG_TASKS, AROUND_TASKS, TASK_ID_PREFIX
 from django_chronis.models.tag import digest
@@ -128,6 +132,7 @@ class TypedFilter(admin.ListFilter):
 
     def __init__(self, request: HttpRequest, params: dict[str, list[str]], model: Any, model_admin: Any) -> None:
         super().__init__(request, params, model, model_admin)
+        self.parameter_name = next(iter(self.boxes))  # django-unfold takes every filter to have one.
         self.typed = {name: params.pop(name, [""])[-1].strip() for name in self.boxes}
 
     def has_output(self) -> bool:
@@ -186,9 +191,12 @@ class ScheduleFilter(TypedFilter):
 
 def search_schedules(request: HttpRequest, rows: QuerySet[Any], text: str) -> QuerySet[Any]:
     """No portable index finds a word inside a name, so unless asked for all this reads only the newest rows."""
+    # Ids, functions and owners compare byte for byte. Where that is by a collation, it would decide a search too.
+    collation = dialect_of(connections[rows.db]).unicode_collation
+    columns = [Collate(name, collation) if collation else F(name) for name in _SEARCH_COLUMNS]
     words = Q()
     for word in text[:200].split()[:10]:
-        words &= reduce(operator.or_, (Q(**{f"{column}__icontains": word}) for column in _SEARCH_COLUMNS))
+        words &= reduce(operator.or_, (Q(IContains(column, word)) for column in columns))
     if request.GET.get(SCOPE_VAR) == "all":
         return rows.filter(words)
     keys = rows.values_list("pk", flat=True)

@@ -1,13 +1,13 @@
-"""Django's change list, kept fast on a large table: no full count, and no sort or lookup that lacks an index."""
+"""Django's change list, kept fast on a large table: no full count, and only the sorts and lookups that it names."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
-from django.contrib.admin.utils import unquote
-from django.contrib.admin.views.main import PAGE_VAR, ChangeList
+from django.contrib.admin.views.main import ORDER_VAR, PAGE_VAR, ChangeList
 from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
@@ -16,8 +16,10 @@ from django.urls import URLPattern, path
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
+from django_chronis.admin import themes
+from django_chronis.admin.signed_out import returning_after_login
 from django_chronis.admin.tables import Column
-from django_chronis.admin.visit import Visit
+from django_chronis.admin.visit import Visit, unquoted
 from django_chronis.errors import shown
 from django_chronis.operations.values import could_be_stored
 
@@ -49,6 +51,19 @@ class LookAhead(_Paginator):
         return self._most if self.count > self._most else None
 
 
+@dataclass(frozen=True)
+class Wanted:
+    """One page of a sorted list."""
+
+    start: int
+    stop: int
+    descending: bool
+    is_filtered: bool
+
+
+Sort = Callable[[QuerySet[Any], Wanted], list[Any]]
+
+
 class Listing(ChangeList):
     model_admin: "ConsoleAdmin"
     search_note: str | None = None
@@ -60,19 +75,33 @@ class Listing(ChangeList):
         return list(self.model_admin.order(request))
 
     def get_ordering_field_columns(self) -> dict[int, Any]:
+        """One column at a time: the one that was clicked last."""
+        asked = self.params.get(ORDER_VAR, "").split(".")[0]
+        for number, cell in enumerate(self.list_display):
+            if hasattr(cell, "admin_order_field") and asked.removeprefix("-") == str(number):
+                return {number: "desc" if asked.startswith("-") else "asc"}
         return {}
 
     def get_results(self, request: HttpRequest) -> None:
         super().get_results(request)
         # Equal counts keep Django's search bar from printing one that may have stopped short.
         self.full_result_count, self.show_admin_actions = self.result_count, bool(self.result_count)
+        for number, direction in self.get_ordering_field_columns().items():
+            cell: Any = self.list_display[number]
+            size = self.list_per_page if self.is_paged else self.result_count
+            start = (self.page_num - 1) * size if self.is_paged else 0
+            wanted = Wanted(start, start + size, direction == "desc", bool(self.query or self.get_filters_params()))
+            self.result_list = self.model_admin.sorts(request)[cell.__name__](self.queryset, wanted)
         self.model_admin.prepare(request, list(self.result_list))
         self.search_note = getattr(request, "chronis_search_note", None)
 
     @property
+    def is_paged(self) -> bool:
+        return self.multi_page and not (self.show_all and self.can_show_all)
+
+    @property
     def links(self) -> dict[str, str | None]:
-        before, after = self.page_num > 1, self.page_num < self.paginator.num_pages
-        paged = self.multi_page and not (self.show_all and self.can_show_all)
+        paged, before, after = self.is_paged, self.page_num > 1, self.page_num < self.paginator.num_pages
         return {
             "previous": self.get_query_string({PAGE_VAR: self.page_num - 1}) if paged and before else None,
             "next": self.get_query_string({PAGE_VAR: self.page_num + 1}) if paged and after else None,
@@ -87,19 +116,27 @@ class ConsoleAdmin(_ModelAdmin):
     empty_value_display = ""
     list_display_links = None
     list_per_page = 50
+    show_add_link = True  # For django-unfold.
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False
-    sortable_by = ()
     lookups: tuple[str, ...] = ()
 
-    class Media:
-        css = {"all": ["django_chronis/console.css"]}
+    @property
+    def action_form(self) -> Any:  # type: ignore[override]
+        return themes.action_form()
 
     def columns(self, request: HttpRequest) -> Sequence[Column]:
         return ()
 
     def order(self, request: HttpRequest) -> Sequence[str]:
         return ("-pk",)
+
+    def sorts(self, request: HttpRequest) -> Mapping[str, Sort]:
+        """By the name of their column."""
+        return {}
+
+    def get_sortable_by(self, request: HttpRequest) -> Any:
+        return None  # Whichever columns have a sort.
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
         """Fetch what the columns need for a page of rows."""
@@ -119,6 +156,13 @@ class ConsoleAdmin(_ModelAdmin):
     def trail(self, visit: Visit) -> list[tuple[object, str]]:
         return [(capfirst(self.opts.verbose_name_plural), visit.url(f"{self.noun}_changelist"))]
 
+    @property
+    def urls(self) -> list[URLPattern]:
+        patterns = self.get_urls()
+        for each in patterns:
+            each.callback = returning_after_login(self.admin_site, each.callback)
+        return patterns
+
     def route(self, pattern: str, view: Callable[..., HttpResponse], name: str) -> URLPattern:
         return path(pattern, self.admin_site.admin_view(view), name=f"django_chronis_{self.noun}_{name}")
 
@@ -127,7 +171,7 @@ class ConsoleAdmin(_ModelAdmin):
 
     def find(self, request: HttpRequest, object_id: str) -> Any:
         """The whole row, or a 404."""
-        key = unquote(object_id)
+        key = unquoted(object_id)
         if self._is_key(key) and (rows := list(self.get_queryset(request).defer(None).filter(pk=key))):
             return rows[0]
         raise Http404(f"No {self.noun} has the id {shown(key)}.")
@@ -161,7 +205,7 @@ class ConsoleAdmin(_ModelAdmin):
         return LookAhead(queryset, per_page, request.GET.get(PAGE_VAR, "1"))
 
     def get_list_display(self, request: HttpRequest) -> Any:
-        return [_displayed(column) for column in self.columns(request)]
+        return [_displayed(column, column.name in self.sorts(request)) for column in self.columns(request)]
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         if not self.has_view_permission(request):
@@ -169,8 +213,8 @@ class ConsoleAdmin(_ModelAdmin):
         for key in request.POST.getlist(ACTION_CHECKBOX_NAME):
             if not self._is_key(key):
                 raise BadRequest(f"{shown(key)} is not the id of a {self.noun}.")
-        title = {"title": capfirst(self.opts.verbose_name_plural)}
-        return super().changelist_view(request, title | (extra_context or {}))
+        frame = {"title": capfirst(self.opts.verbose_name_plural), "chronis_theme": themes.installed()}
+        return super().changelist_view(request, frame | (extra_context or {}))
 
     def changeform_view(
         self, request: HttpRequest, object_id: str | None = None, form_url: str = "", extra_context: Any = None
@@ -196,8 +240,8 @@ class ConsoleAdmin(_ModelAdmin):
         return []
 
 
-def _displayed(column: Column) -> Callable[[Any], object]:
-    @admin.display(description=str(column.heading))
+def _displayed(column: Column, is_sortable: bool) -> Callable[[Any], object]:
+    @admin.display(description=str(column.heading), ordering=column.name if is_sortable else None)
     def cell(row: Any) -> object:
         return column.cell(row)
 

@@ -5,10 +5,9 @@ from functools import partial
 from typing import Any
 
 from django.contrib import admin, messages
-from django.contrib.admin.utils import unquote
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed, HttpResponseRedirect
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern
 from django.utils.html import format_html_join
 from django.utils.translation import gettext, ngettext
@@ -18,7 +17,7 @@ from django_chronis import operations
 from django_chronis.admin import cells
 from django_chronis.admin.listing import ConsoleAdmin
 from django_chronis.admin.tables import Column
-from django_chronis.admin.visit import OF_KIND, Visit
+from django_chronis.admin.visit import OF_KIND, Visit, unquoted
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Owner
 from django_chronis.operations.values import label
@@ -49,7 +48,7 @@ class OwnerAdmin(ConsoleAdmin):
 
     def find(self, request: HttpRequest, object_id: str) -> Any:
         try:
-            name = label("owner", unquote(object_id))
+            name = label("owner", unquoted(object_id))
         except InvalidScheduleError as error:
             raise Http404(str(error)) from None
         return self.visit(request).store.all(Owner).filter(pk=name).first() or Owner(name=name)
@@ -99,9 +98,8 @@ class OwnerAdmin(ConsoleAdmin):
         if not self.has_operate_permission(request):
             raise PermissionDenied
         owner = self.find(request, object_id)
-        if request.method != "POST":
-            return HttpResponseNotAllowed(["POST"])
-        hold_owners(self.visit(request), [owner.pk], held=held)
+        if request.method == "POST":
+            hold_owners(self.visit(request), [owner.pk], held=held)
         return HttpResponseRedirect(self.visit(request).url("owner_change", owner.pk))
 
     @admin.action(description=_("Resume their schedules"), permissions=["operate"])

@@ -6,7 +6,7 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.admin.helpers import AdminForm
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern
 from django.utils import timezone
 from django.utils.translation import gettext, ngettext
@@ -83,7 +83,7 @@ class QueueAdmin(ConsoleAdmin):
     def resume_view(self, request: HttpRequest) -> HttpResponse:
         visit, name = self._operating(request)
         if request.method != "POST":
-            return HttpResponseNotAllowed(["POST"])
+            return HttpResponseRedirect(visit.url("queue_changelist"))
         try:
             count = operations.resume_queue(visit.caller, name)
         except SchedulerError as error:

@@ -1,12 +1,13 @@
 """The admin of runs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
@@ -15,6 +16,7 @@ from django_chronis import operations
 from django_chronis.admin import cells, filters, running, tables
 from django_chronis.admin.actions import report_refusals
 from django_chronis.admin.listing import ConsoleAdmin
+from django_chronis.admin.once import Once
 from django_chronis.admin.tables import Column
 from django_chronis.admin.visit import OF_KIND, Visit, kind_of
 from django_chronis.errors import SchedulerError
@@ -61,10 +63,15 @@ class RunAdmin(ConsoleAdmin):
     def columns(self, request: HttpRequest) -> Sequence[Column]:
         visit = self.visit(request)
         slot, *rest = tables.run_columns(visit)
-        return [slot, Column("name", _("Schedule"), lambda run: tables.schedule_name(visit, run.schedule)), *rest]
+        name = Column("name", _("Schedule"), lambda run: tables.schedule_name(visit, run.schedule))
+        return [slot, name, *rest, Column("buttons", "", partial(tables.rerun_link, visit))]
+
+    def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
+        self.visit(request).load_reruns(rows)
 
     def page(self, visit: Visit, row: Run) -> HttpResponse:
         run, schedule = row, row.schedule
+        visit.load_reruns([run])
         earlier = visit.store.all(Attempt).filter(run_id=run.pk).order_by("-number")[:_ATTEMPTS_SHOWN]
 
         def at(moment: Any) -> str | None:
@@ -94,6 +101,7 @@ class RunAdmin(ConsoleAdmin):
             "run",
             run.pk,
             self.trail(visit),
+            is_live=run.status in UNFINISHED,
             badge=cells.badge(run.status),
             button=tables.run_buttons(visit, run, schedule),
             facts=[(label, value) for label, value in facts if value],
@@ -111,20 +119,23 @@ class RunAdmin(ConsoleAdmin):
         )
 
     def again_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        return self._operate(request, object_id, operations.retry_run, gettext("It will run again, as %s."))
+        return self._operate(request, object_id, _run_again, gettext("It will run again, as %s."))
 
     def stop_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        return self._operate(request, object_id, operations.stop_run, gettext("Told %s to stop."))
+        return self._operate(request, object_id, _stop, gettext("Told %s to stop."))
 
-    def _operate(self, request: HttpRequest, object_id: str, operation: Any, done: str) -> HttpResponse:
+    def _operate(
+        self, request: HttpRequest, object_id: str, operation: Callable[[Visit, Run], str], done: str
+    ) -> HttpResponse:
         if not self.has_operate_permission(request):
             raise PermissionDenied
         visit, run = self.visit(request), self.find(request, object_id)
         visit.require("operate", kind_of(run.schedule))
         if request.method != "POST":
-            return HttpResponseNotAllowed(["POST"])
+            page = visit.url("run_change", run.pk) if self.has_view_permission(request) else None
+            return HttpResponseRedirect(page or visit.schedule_url(run.schedule))
         try:
-            messages.success(request, done % operation(visit.caller, run.pk)[1].pk)
+            messages.success(request, done % Once(visit).do(lambda: operation(visit, run)))
         except SchedulerError as error:
             messages.error(request, str(error))
         return HttpResponseRedirect(visit.schedule_url(run.schedule))
@@ -132,12 +143,12 @@ class RunAdmin(ConsoleAdmin):
     @admin.action(description=_("Run again"), permissions=["operate"])
     def run_again(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
         visit, runs, refused = self.visit(request), self.chosen(request, queryset), []
-        ranges = 0
+        ranges, once = 0, Once(visit)
         for kind in {kind_of(run.schedule) for run in runs}:
             visit.require("operate", kind)
         for run in reversed(runs):
             try:
-                operations.retry_run(visit.caller, run.pk)
+                once.do(partial(_run_again, visit, run), row=run.pk)
             except SchedulerError as error:
                 refused.append(str(error))
             else:
@@ -152,6 +163,14 @@ class RunAdmin(ConsoleAdmin):
             )
             messages.warning(request, only_first % ranges)
         report_refusals(visit, refused)
+
+
+def _run_again(visit: Visit, run: Run) -> str:
+    return str(operations.retry_run(visit.caller, run.pk, once=True)[1].pk)
+
+
+def _stop(visit: Visit, run: Run) -> str:
+    return str(operations.stop_run(visit.caller, run.pk)[1].pk)
 
 
 def _texts(attempt: Run | Attempt) -> list[tuple[Any, str]]:

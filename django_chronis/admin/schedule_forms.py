@@ -13,6 +13,7 @@ from django_chronis import operations
 from django_chronis.admin import cells
 from django_chronis.admin.exclusion_form import EXCLUDE_BOXES
 from django_chronis.admin.fields import Duration, Json, Line
+from django_chronis.admin.once import Once
 from django_chronis.admin.timing_form import TimingForm
 from django_chronis.admin.timing_kinds import KINDS
 from django_chronis.admin.timing_preview import box_at_fault
@@ -105,8 +106,14 @@ class ScheduleForm(TimingForm):
                 fields[name] = None if value == "" else value
         if schedule and fields.pop("restart", False):
             fields.setdefault("trigger_type", public_type(schedule.trigger_type))  # Naming its timing arms it again.
+
+        def store() -> str:
+            if schedule:
+                return str(operations.update(caller, schedule.job_id, fields).job_id)
+            return str(operations.create(caller, fields).job_id)
+
         try:
-            return operations.update(caller, schedule.job_id, fields) if schedule else operations.create(caller, fields)
+            return operations.find(caller, Once(self.visit).do(store))
         except SchedulerError as error:
             self.add_error(box_at_fault(self, error), str(error))
             return None

@@ -21,6 +21,7 @@ _CHANGES_A_PAGE = 100
 def overview(visit: Visit, schedule: Schedule) -> dict[str, Any]:
     unstarted = BACKFILLED & Q(status=RunStatus.PENDING, attempt=0)  # They would hide every run that says something.
     runs = operations.runs_of(visit.caller, schedule).exclude(unstarted).defer(*tables.BULKY_IN_RUN)[:_LATEST]
+    visit.load_reruns(runs)
     changes = visit.store.all(Change).filter(schedule_id=schedule.pk).order_by("-id")[:_LATEST]
     buttons = tables.Column("buttons", "", lambda run: tables.run_buttons(visit, run, schedule))
     return {
@@ -99,6 +100,7 @@ def _facts(visit: Visit, schedule: Schedule) -> list[tuple[str, object]]:
         (_("Queue"), schedule.function and schedule.queue != "default" and schedule.queue),
         (_("Retries"), schedule.max_retries),
         (_("Timeout"), schedule.timeout_seconds and cells.length(schedule.timeout_seconds)),
+        (_("Slow after"), schedule.slow_after and cells.length(schedule.slow_after)),
         (_("Failures in a row"), schedule.failures),
         (_("Owner"), owner),
         (_("Namespace"), schedule.namespace),

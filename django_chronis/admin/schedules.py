@@ -1,6 +1,6 @@
 """The admin of jobs and of rules."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,9 +12,9 @@ from django.urls import URLPattern
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from django_chronis.admin import actions, backfill, cells, filters, skips, tables
+from django_chronis.admin import actions, backfill, cells, filters, skips, sorting, tables
 from django_chronis.admin.actions import Action
-from django_chronis.admin.listing import ConsoleAdmin
+from django_chronis.admin.listing import ConsoleAdmin, Sort
 from django_chronis.admin.owners import hold_owners, may_hold_owners
 from django_chronis.admin.schedule_forms import JobForm, RuleForm, ScheduleForm
 from django_chronis.admin.schedule_page import history, overview
@@ -87,6 +87,9 @@ class ScheduleAdmin(ConsoleAdmin):
             Column("next", _("Next fire"), partial(tables.next_fire, visit)),
             Column("strip", _("Latest runs"), self._strips(request).cell),
         ]
+
+    def sorts(self, request: HttpRequest) -> Mapping[str, Sort]:
+        return {"name": sorting.by_name, "next": partial(sorting.by_next_fire, self.visit(request), self.noun)}
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
         self._strips(request).load(rows)

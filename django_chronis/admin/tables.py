@@ -92,21 +92,31 @@ def run_link(visit: Visit, run: Run, text: object) -> str:
     return cells.link(visit.url("run_change", run.pk) if visit.may("view", "run") else None, text)
 
 
-def run_buttons(visit: Visit, run: Run, schedule: Schedule) -> str:
-    if not visit.may("operate", kind_of(schedule)):
+def rerun_link(visit: Visit, run: Run) -> str:
+    """To the run that it was run again as, once `visit.load_reruns` has looked for it."""
+    if (rerun := visit.reruns.get(run.pk)) is None:
         return ""
+    if not visit.may("view", "run"):
+        return _("It was run again.")
+    return cells.link(visit.url("run_change", rerun), _("See the new run"))
+
+
+def run_buttons(visit: Visit, run: Run, schedule: Schedule) -> str:
+    rerun = rerun_link(visit, run)
+    if not visit.may("operate", kind_of(schedule)):
+        return rerun
     if run.status == RunStatus.PENDING or (run.is_running and not schedule.is_rule):
         return _("Stopping") if run.stop_requested else cells.button(visit.url("run_stop", run.pk), _("Stop"))
     if run.status in (*UNFINISHED, *SUCCESSES) or schedule.is_set_aside:
-        return ""
+        return rerun
     if run.slots == 1 or run.last_slot is None:
-        return cells.button(visit.url("run_again", run.pk), _("Run again"))
+        return rerun or cells.button(visit.url("run_again", run.pk), _("Run again"))
     span = {"start": run.scheduled_for, "end": run.last_slot}
     query = {name: (schedule.local(moment) or moment).isoformat(" ") for name, moment in span.items()}
     every = cells.link(
         visit.url(f"{kind_of(schedule)}_backfill", schedule.pk, **query), _("Run all %d again…") % run.slots
     )
-    return format_html("{} {}", every, cells.button(visit.url("run_again", run.pk), _("Run the first again")))
+    return format_html("{} {}", every, rerun or cells.button(visit.url("run_again", run.pk), _("Run the first again")))
 
 
 def run_columns(visit: Visit, schedule: Schedule | None = None) -> list[Column]:

@@ -1,5 +1,6 @@
 """One request to the console: who is asking, what they may do, and where its links lead."""
 
+from collections.abc import Collection
 from datetime import datetime
 from functools import cached_property, partial
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import django
 from django.contrib import messages
 from django.contrib.admin import AdminSite
-from django.contrib.admin.utils import quote
+from django.contrib.admin.utils import quote, unquote
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q
 from django.http import HttpRequest
@@ -15,9 +16,11 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.http import urlencode
 
+from django_chronis.admin import themes
 from django_chronis.api.polling import scheduler
-from django_chronis.models import Schedule
+from django_chronis.models import Run, Schedule
 from django_chronis.operations import Caller
+from django_chronis.operations.runs import reruns
 from django_chronis.store.store import Store
 
 # By function and not by `kind`: that has an index, and a row whose kind is damaged still lands in a list.
@@ -28,9 +31,23 @@ def kind_of(schedule: Schedule) -> str:
     return "rule" if schedule.function is None else "job"
 
 
+def _quoted(key: str) -> str:
+    """A browser takes `.` and `..` out of a path, even if they are percent-encoded."""
+    return key.replace(".", "_2E") if key in (".", "..") else str(quote(key))
+
+
+def unquoted(text: str) -> str:
+    return str(unquote(text.replace("_2E", ".")))
+
+
+def is_from_script(request: HttpRequest) -> bool:
+    return "X-Requested-With" in request.headers
+
+
 class Visit:
     def __init__(self, request: HttpRequest, site: AdminSite) -> None:
         self.request, self.site = request, site
+        self.reruns: dict[str, str] = {}
 
     @cached_property
     def caller(self) -> Caller:
@@ -46,6 +63,10 @@ class Visit:
     def now(self) -> datetime:
         return self.store.now()
 
+    def load_reruns(self, runs: Collection[Run]) -> None:
+        """Find out, in one query, which of the runs on a page were run again."""
+        self.reruns |= reruns(self.caller, runs)
+
     def may(self, verb: str, model: str) -> bool:
         """Whoever may change or operate something may view it."""
         user: Any = self.request.user
@@ -57,7 +78,7 @@ class Visit:
             raise PermissionDenied
 
     def url(self, page: str, key: object = None, **query: str) -> str:
-        args = [] if key is None else [quote(str(key))]
+        args = [] if key is None else [_quoted(str(key))]
         path = reverse(f"admin:django_chronis_{page}", args=args, current_app=self.site.name)
         return f"{path}?{urlencode(query)}" if query else path
 
@@ -68,6 +89,9 @@ class Visit:
         """`trail` has the breadcrumbs between the app and this page."""
         self.request.current_app = self.site.name
         frame = {"title": title, "subtitle": None, "trail": trail, "trail_is_list": django.VERSION >= (6, 1)}
+        frame["chronis_theme"] = themes.installed()
+        if is_from_script(self.request):
+            frame["messages"] = []  # They are left for a page that somebody will see.
         return TemplateResponse(
             self.request,
             f"django_chronis/{template}.html",

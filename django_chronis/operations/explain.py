@@ -15,6 +15,7 @@ from django_chronis.operations.backfilling import unfinished_backfill
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.queries import find, runs_of
 from django_chronis.operations.queue_states import why_blocked, why_full
+from django_chronis.operations.serving import why_unserved
 from django_chronis.state.limits import holders
 from django_chronis.state.misfire import polling_workers
 from django_chronis.state.queue_pauses import pauses_of
@@ -219,27 +220,9 @@ class _Explainer:
         return f"It is paused with all schedules of its owner, {schedule.owner}." if schedule.held else None
 
     def _unserved(self) -> str | None:
-        schedule = self._schedule
         workers = [served for served, _ in polling_workers(self._caller.store, self._now)]
-        if any(each.serves(schedule) for each in workers):
-            return None
-        if schedule.is_rule:
-            return "No live adapter or consumer takes this rule: it waits for run-due, daemon or collect_due_events."
-        if not any(each.runs_jobs for each in workers):
-            return f"No worker is running, so nothing offers {schedule.function}. Start manage.py run_scheduler."
-        if not any(schedule.function in each.functions for each in workers):
-            return f"No live worker has registered the function {schedule.function}.{_where_tasks_go(schedule)}"
-        return f"No live worker with {schedule.function} serves the queue {schedule.queue!r}."
+        return why_unserved(self._caller.settings, self._schedule, workers)
 
     def _time(self, moment: datetime | None) -> str:
         local = self._schedule.local(moment)
         return local.isoformat(sep=" ", timespec="seconds") if local else "an unknown time"
-
-
-def _where_tasks_go(job: Schedule) -> str:
-    if job.task_backend is None:
-        return ""
-    return (
-        " Define the task in an installed app's tasks.py or jobs.py, or list its module in "
-        f"TASKS[{job.task_backend!r}]['OPTIONS']['MODULES'], and restart the workers."
-    )

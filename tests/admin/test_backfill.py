@@ -14,7 +14,7 @@ def test_the_page_shows_the_slots_and_stores_them_only_when_told_to(clock, ada):
     assert runs(job) == []
     assert told(ada.post(url(job, "backfill"), page.forms["chronis-confirm"])) == "Added 3 runs. They go oldest first."
     assert "3 runs of a backfill have not started. The next is for Fri 1 Jan" in Page(ada.get(url(job))).text
-    assert ada.get(url(job, "cancel-backfill")).status_code == 405
+    assert ada.get(url(job, "cancel-backfill")).url == url(job)
     assert told(ada.post(url(job, "cancel-backfill"))) == "Cancelled 3 runs of the backfill."
     assert statuses(job) == ["cancelled"] * 3
 

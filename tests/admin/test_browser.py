@@ -30,12 +30,14 @@ def clock(transactional_db):
 @pytest.fixture
 def browse(clock, ada, settings, monkeypatch):
     """Opens the admin's index, signed in. A script error or a breach of the policy fails the test."""
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
     from pytest_django.live_server_helper import LiveServer
 
+    expect.set_options(timeout=30_000)
     # Playwright keeps an event loop in this thread, and Django would refuse the test's own queries.
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-    settings.MIDDLEWARE = [*settings.MIDDLEWARE, f"{__name__}.strict_policy"]
+    if is_strict := getattr(settings, "STRICT_POLICY", True):
+        settings.MIDDLEWARE = [*settings.MIDDLEWARE, f"{__name__}.strict_policy"]
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     assert chromium, "Install Chromium."
     server = LiveServer("127.0.0.1")  # Its own, so that it starts with the middleware above.
@@ -49,7 +51,7 @@ def browse(clock, ada, settings, monkeypatch):
             page = context.new_page()
             page.on("pageerror", problems.append)
             page.on("console", lambda said: "Content Security Policy" in said.text and problems.append(said.text))
-            assert page.goto(f"{server.url}/admin/").headers["content-security-policy"]
+            assert ("content-security-policy" in page.goto(f"{server.url}/admin/").headers) == is_strict
             yield page
         assert not problems
 
@@ -67,10 +69,10 @@ def test_an_editor_adds_a_job_with_a_live_preview(browse):
         page.select_option("#id_trigger_type", "cron")
         expect(page.locator("#id_every")).to_be_hidden()
         page.fill("#id_cron", "61 8 * * *")
-        expect(page.locator("#chronis-preview p")).to_contain_text("61", timeout=30_000)
+        expect(page.locator("#chronis-preview p")).to_contain_text("61")
         page.fill("#id_cron", "30 8 * * mon-fri")
         page.fill("#id_timezone", "Europe/Berlin")
-        expect(page.locator("#chronis-preview li").nth(4)).to_contain_text("11 Jan 2027, 08:30 CET", timeout=30_000)
+        expect(page.locator("#chronis-preview li").nth(4)).to_contain_text("11 Jan 2027, 08:30 CET")
 
         page.click("[name=_save]")
         expect(page.locator(".errorlist")).to_contain_text("missing a required argument: 'name'")
@@ -126,7 +128,7 @@ def test_an_editor_builds_a_calendar_timing_with_exclusions_and_a_live_preview(b
         page.fill("#id_name", "Payday")
         page.select_option("#id_trigger_type", "rrule")
         page.fill("#id_rrule", "RRULE:FREQ=MONTHLY;BYDAY=2WE;BYHOUR=19")
-        expect(page.locator("#chronis-preview li").first).to_contain_text("13 Jan 2027, 19:00", timeout=30_000)
+        expect(page.locator("#chronis-preview li").first).to_contain_text("13 Jan 2027, 19:00")
 
         page.select_option("#id_trigger_type", "calendar")
         expect(page.locator("#id_weekdays")).to_be_hidden()
@@ -138,7 +140,7 @@ def test_an_editor_builds_a_calendar_timing_with_exclusions_and_a_live_preview(b
         page.click(".chronis-exclusions summary")
         page.fill("#id_excluded_dates", "2027-01-22")
         page.select_option("#id_if_excluded", "before")
-        expect(page.locator("#chronis-preview li").nth(1)).to_contain_text("Thu 21 Jan 2027, 09:00", timeout=30_000)
+        expect(page.locator("#chronis-preview li").nth(1)).to_contain_text("Thu 21 Jan 2027, 09:00")
         page.click("[name=_save]")
         expect(page.locator("#fires tbody tr").nth(1)).to_contain_text("Thu 21 Jan 2027, 09:00")
         expect(page.locator("#id_excluded_dates")).to_be_visible()

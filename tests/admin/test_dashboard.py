@@ -1,7 +1,11 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
 from django_chronis import scheduler
 from django_chronis.admin.attention import SHOWN
 from django_chronis.models import Schedule
-from tests.admin.pages import ROOT, Page
+from tests.admin.pages import ROOT, Page, url
 
 DASHBOARD = f"{ROOT}dashboard/"
 
@@ -77,3 +81,28 @@ def test_lateness_is_charted(clock, ada):
     clock.jump(minutes=10, seconds=30)
     clock.advance()
     assert "Mean 15.0 s Worst 30.0 s" in Page(ada.get(DASHBOARD)).text
+
+
+def test_a_rule_with_an_adapter_waits_for_a_worker_and_one_without_for_a_consumer(db, ada, settings):
+    adapter = {"BACKEND": "function", "FUNCTION": "tests.site.jobs.deliver", "NAMESPACES": ["bot"]}
+    settings.CHRONIS = {"ADAPTERS": {"bot": adapter}}
+    past = scheduler.once(timezone.now() - timedelta(minutes=2)).config(misfire_threshold_seconds=3600)
+
+    delivered = past.emit({}, namespace="bot")
+    page, dashboard = Page(ada.get(url(delivered))).text, Page(ada.get(f"{ROOT}dashboard/")).text
+    assert "No worker is running, so its adapter delivers nothing. Start manage.py run_scheduler." in page
+    assert "No worker is running." in dashboard
+    assert "consumer" not in dashboard
+
+    collected = past.emit({}, namespace="mail")
+    assert "it waits for run-due, daemon or collect_due_events" in Page(ada.get(url(collected))).text
+    assert "It waits for a consumer" in Page(ada.get(f"{ROOT}dashboard/")).text
+
+
+def test_a_refresh_leaves_messages_for_a_page_that_somebody_sees(clock, ada):
+    job = scheduler.every(hours=1).run("note")
+    ada.post(url(job, "run"))
+
+    ada.get(f"{ROOT}dashboard/", headers={"X-Requested-With": "fetch"})
+
+    assert "Asked for 1 run." in Page(ada.get(url(job))).text

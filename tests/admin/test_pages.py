@@ -107,3 +107,8 @@ def test_a_locale_with_a_decimal_comma_leaves_the_charts_alone(marked_up, ada, s
     assert boxes
     assert all(re.fullmatch(r"-?[\d.]+%", box[name]) for box in boxes for name in ("x", "y", "width", "height"))
     assert "Minuten" in page.text
+
+
+def test_a_reader_sees_when_a_run_counts_as_slow(clock, staff):
+    job = scheduler.every(hours=1).config(slow_after="45m").run("note")
+    assert "Slow after 45 minutes" in Page(staff("view_job").get(url(job))).text

@@ -34,6 +34,7 @@ def requests(job, rule):
     owner = f"{ROOT}owner/user:7"
     yield from (("get", f"{ROOT}{page}/", READERS) for page in ("dashboard", "job", "rule", "run", "worker", "owner"))
     yield "get", f"{ROOT}owner/open/?name=x", READERS
+    yield "get", f"{ROOT}dashboard/open/?id={job.job_id}", READERS
     for base in run, worker, owner:
         yield from [("get", f"{base}/change/", READERS), ("get", f"{base}/history/", READERS)]
         yield from [("post", f"{base}/change/", set()), ("post", f"{base}/delete/", set())]

@@ -11,12 +11,15 @@
     const refresh = async () => {
         const turn = ++latest;
         const body = new URLSearchParams([...new FormData(form)].filter(([name]) => isSent(name)));
-        let answer = {};
+        let answer;
         try {
             // Posted, since a pasted calendar event can be too long for an address.
-            answer = await (await fetch(box.dataset.url, {method: "POST", body})).json();
+            const headers = {"X-Requested-With": "fetch"};
+            const response = await fetch(box.dataset.url, {method: "POST", body, headers, redirect: "manual"});
+            const isSignedOut = response.type === "opaqueredirect" || response.status === 403;
+            answer = isSignedOut ? {error: box.dataset.signedOut} : await response.json();
         } catch {
-            // Signed out or offline. An empty preview is better than a stale one.
+            answer = {error: box.dataset.lost};
         }
         if (turn !== latest) {
             return;

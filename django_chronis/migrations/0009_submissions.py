@@ -1,0 +1,24 @@
+from django.db import migrations, models
+
+import django_chronis.models.schema
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("django_chronis", "0006_alerts"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Submission",
+            fields=[
+                ("digest", django_chronis.models.schema.ExactField(max_length=64, primary_key=True, serialize=False)),
+                ("answer_json", django_chronis.models.schema.UnicodeTextField(null=True)),
+                ("at", models.DateTimeField()),
+            ],
+            options={
+                "default_permissions": (),
+                "indexes": [models.Index(fields=["at"], name="chronis_submitted")],
+            },
+        ),
+    ]

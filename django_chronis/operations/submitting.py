@@ -1,0 +1,44 @@
+"""Acting once on a form that was sent twice."""
+
+import json
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+from typing import TypeVar
+
+from django.db import IntegrityError, transaction
+
+from django_chronis.models.submission import Submission
+from django_chronis.store.store import Store
+
+T = TypeVar("T")
+
+KEPT = timedelta(days=1)
+
+
+def submit(store: Store, digest: str, work: Callable[[], T]) -> tuple[T, bool]:
+    """What `work` returns, which must be JSON, and whether it had been done before under this digest.
+
+    The digest is stored in the transaction of the work. So a second request waits for the first, and a refusal, which
+    stores nothing, leaves the form free to be sent again.
+    """
+    submissions = store.all(Submission)
+
+    def attempt() -> tuple[T, bool]:
+        try:
+            with transaction.atomic(store.alias):
+                submissions.create(digest=digest, at=store.now())
+        except IntegrityError:
+            # A locking read, since a plain one may see the table as it was before the first request committed.
+            return json.loads(store.locking(submissions).get(digest=digest).answer_json or ""), True
+        answer = work()
+        submissions.filter(digest=digest).update(answer_json=json.dumps(answer))
+        return answer, False
+
+    return store.atomically(attempt)
+
+
+def forget_old_submissions(store: Store) -> None:
+    old = store.all(Submission).filter(at__lt=store.now() - KEPT)
+    if old.exists():
+        store.atomically(partial(store.delete, old))
