@@ -18,6 +18,13 @@ START = "2027-01-04T10:00:00Z"
 SMALL, SEEDS = 1000, 100
 LIMIT_MS, LIMIT_RATIO = 300, 3
 _FIRST_COPY = 1_000_000  # Ids of copies start here.
+_SORTS = {
+    "Jobs by next fire": "/admin/django_chronis/job/?o=4",
+    "Jobs by next fire, latest first, page 10": "/admin/django_chronis/job/?o=-4&p=10",
+    "Rules by next fire": "/admin/django_chronis/rule/?o=4",
+    "Jobs, scheduled, by next fire": "/admin/django_chronis/job/?status=scheduled&o=4",
+    "Jobs by name": "/admin/django_chronis/job/?o=1",
+}
 
 
 def seed(clock):
@@ -139,7 +146,7 @@ def measure(client, rounds, *, explain):
     from django.test.utils import CaptureQueriesContext
 
     figures = {}
-    for name, url in pages().items():
+    for name, url in (pages() | _SORTS).items():
         with CaptureQueriesContext(connection) as captured:
             if (status := client.get(url).status_code) != 200:
                 sys.exit(f"{url} answered {status}.")

@@ -9,6 +9,7 @@ from django_chronis.models.queue import Queue
 from django_chronis.models.run import Attempt, Run
 from django_chronis.models.schedule import Schedule
 from django_chronis.models.semaphore import BlockedRun, Semaphore
+from django_chronis.models.submission import Submission
 from django_chronis.models.tag import Tag
 from django_chronis.models.tally import Tally
 from django_chronis.models.worker import Worker
@@ -27,6 +28,7 @@ __all__ = [
     "Run",
     "Schedule",
     "Semaphore",
+    "Submission",
     "Tag",
     "Tally",
     "Worker",
