@@ -69,7 +69,7 @@ def why_missed(schedule: Schedule, first: datetime, polled_since: datetime, seen
     if too_late(first, schedule.armed_at, seconds) and not unseen_before:
         why = f"Its time had passed when it was created, changed or resumed at {format_utc(schedule.armed_at)}"
     else:
-        who = "consumer that takes it" if schedule.is_rule else "worker that serves it"
+        who = "adapter or consumer that takes it" if schedule.is_rule else "worker that serves it"
         why = f"No {who} was up until {format_utc(seen_at)}"
     # With later slots run in their place, the grace is not the cause: these slots may be well within it.
     latest = f" Of the slots due by then, only the latest {'is' if kept == 1 else f'{kept:,} are'} run." if kept else ""
