@@ -101,11 +101,13 @@ def _read_together(store: Store, reads: list[_Read]) -> dict[str, dict[int, date
     """In one query. Django's union() refuses a LIMIT in its parts on SQLite."""
     connection, parts, params = store.connection, [], []
     for number, (_, rows) in enumerate(reads):
+        rows.query.subquery = True
         sql, values = rows.query.get_compiler(connection=connection).as_sql()
         parts.append(f"SELECT {number}, part.* FROM ({sql}) part")
         params.extend(values)
     found: dict[str, dict[int, datetime | None]] = defaultdict(dict)
     with connection.cursor() as cursor:
+        store.dialect.keep_offsets(cursor)
         cursor.execute(" UNION ALL ".join(parts), params)
         for number, key, at in cursor.fetchall():
             found[reads[number][0]].setdefault(key, at and store.dialect.time_from(connection, at))
