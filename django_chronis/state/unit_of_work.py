@@ -2,7 +2,7 @@
 
 import json
 import secrets
-import time
+import threading
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -145,7 +145,7 @@ class Transactions:
                 wake_workers(self.store, unit.earliest_due())
             unit.save()
             if as_of and (early := (as_of - self.clock.estimate()).total_seconds()) > 0:
-                time.sleep(early)
+                threading.Event().wait(early)  # Unlike `time.sleep`, it works under libfaketime.
             return result, unit.reports
 
         result, reports = self.store.atomically(attempt, savepoint=savepoint)
