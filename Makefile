@@ -1,4 +1,4 @@
-# make demo    the example site and its scheduler, on 127.0.0.1
+# make demo    the example site and its scheduler, on 127.0.0.1: the admin at /admin/, reminders at /assistant/
 # make test    the tests that need no server; ARGS goes to pytest
 
 PYTHON ?= python3

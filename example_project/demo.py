@@ -6,6 +6,7 @@ import os
 import secrets
 import sys
 import threading
+from pathlib import Path
 
 import django
 from django.contrib.auth import get_user_model
@@ -16,6 +17,7 @@ from django.core.wsgi import get_wsgi_application
 
 HOST = "127.0.0.1"
 USERNAME = "admin"
+PASSWORD_FILE = Path(__file__).resolve().parent.parent / ".demo-password"
 
 
 def main() -> None:
@@ -28,12 +30,13 @@ def main() -> None:
             os.environ.pop(name, None)
         django.setup()
         call_command("migrate", verbosity=0)
-        password = reset_login()
+        password = prepare_login()
         server.set_app(StaticFilesHandler(get_wsgi_application()))
         logging.getLogger("django.server").setLevel(logging.ERROR)  # The terminal is for the runs.
         threading.Thread(target=server.serve_forever, daemon=True).start()
+        site = f"http://{HOST}:{server.server_port}"
         print(
-            f"\n  Admin:     http://{HOST}:{server.server_port}/admin/\n  Username:  {USERNAME}\n"
+            f"\n  Admin:     {site}/admin/\n  Reminders: {site}/assistant/\n  Username:  {USERNAME}\n"
             f"  Password:  {password}\n\n  Ctrl-C stops the site and the scheduler.\n",
             flush=True,
         )
@@ -51,13 +54,20 @@ def listen(port: int) -> ThreadedWSGIServer:
         sys.exit(f"Cannot listen on {HOST}:{port} ({error}). Choose another port, as in: make demo PORT={other}")
 
 
-def reset_login() -> str:
-    password = secrets.token_hex(8)
+def prepare_login() -> str:
+    """Returns what to show as the password. Setting it again, even to the same, would end every login."""
     rights = {"is_active": True, "is_staff": True, "is_superuser": True}
-    user, _ = get_user_model().objects.update_or_create(username=USERNAME, defaults=rights)
-    user.set_password(password)
-    user.save()
-    return password
+    user, is_new = get_user_model().objects.update_or_create(
+        username=USERNAME, defaults=rights, create_defaults={**rights, "email": "admin@example.com"}
+    )
+    if is_new or not PASSWORD_FILE.exists():
+        password = secrets.token_hex(8)
+        user.set_password(password)
+        user.save()
+        PASSWORD_FILE.touch(mode=0o600)
+        PASSWORD_FILE.write_text(password)
+    password = PASSWORD_FILE.read_text().strip()
+    return password if user.check_password(password) else f"the one you set (delete {PASSWORD_FILE.name} for a new one)"
 
 
 if __name__ == "__main__":

@@ -8,8 +8,9 @@ urlpatterns = [
     path("", views.home, name="home"),
     path("sign-in/", LoginView.as_view(template_name="assistant/sign_in.html", next_page="assistant:home"), name="in"),
     path("sign-out/", LogoutView.as_view(next_page="assistant:in"), name="out"),
+    path("lists/", views.lists, name="lists"),
     path("create/", views.create, name="create"),
-    path("<str:rule_id>/snooze/", views.snooze, name="snooze"),
+    path("notices/<int:notice_id>/snooze/", views.snooze, name="snooze"),
     path("<str:rule_id>/cancel/", views.cancel, name="cancel"),
-    path("<str:rule_id>/dismiss/", views.dismiss, name="dismiss"),
+    path("notices/<int:notice_id>/dismiss/", views.dismiss, name="dismiss"),
 ]

@@ -19,7 +19,7 @@ def test_a_reminder_reaches_only_its_user_once_and_can_be_snoozed_and_cancelled(
     bob.force_login(django_user_model.objects.create(username="bob"))
     with simulate("2027-01-04T10:00:00Z") as clock:
         assert (
-            "in the past"
+            "has passed"
             in ada.post("/assistant/create/", {"title": "x", "kind": "at", "when": "2026-01-01"}, follow=True).text
         )
         ada.post("/assistant/create/", {"title": "<b>Tea</b>", "kind": "delay", "when": "5m"}, follow=True)
@@ -29,11 +29,12 @@ def test_a_reminder_reaches_only_its_user_once_and_can_be_snoozed_and_cancelled(
         page, rule = ada.get("/assistant/"), event["rule_id"]
         assert (len(page.context["notices"]), page.text.count("&lt;b&gt;Tea")) == (1, 1)
 
-        for action in "snooze", "cancel", "dismiss":
-            assert "Tea" not in bob.post(f"/assistant/{rule}/{action}/", follow=True).text
+        notice = f"notices/{Notice.objects.get().pk}"
+        for action in f"{notice}/snooze", f"{rule}/cancel", f"{notice}/dismiss":
+            assert "Tea" not in bob.post(f"/assistant/{action}/", follow=True).text
         assert (scheduler.get_job(rule).status, Notice.objects.get().dismissed) == ("completed", False)
 
-        page = ada.post(f"/assistant/{rule}/snooze/", follow=True)
+        page = ada.post(f"/assistant/{notice}/snooze/", follow=True)
         assert (len(page.context["notices"]), len(page.context["upcoming"])) == (0, 1)
         ada.post(f"/assistant/{rule}/cancel/")
         clock.advance(hours=1)

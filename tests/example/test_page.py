@@ -1,0 +1,135 @@
+"""The assistant's page: refusals, double clicks, and a login or a server that has gone."""
+
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+import pytest
+from django.contrib.sessions.models import Session
+from django.db import connection
+from django.test import Client
+
+from django_chronis import scheduler
+from example_project import settings as example
+from example_project.assistant.models import Notice
+
+CREATE = "/assistant/create/"
+TEA = {"title": "Tea", "kind": "delay", "when": "5m", "page": "one"}
+
+
+@pytest.fixture(autouse=True)
+def _adapter(settings):
+    settings.CHRONIS = example.CHRONIS
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("kind", "when", "message"),
+    [
+        ("at", "2026-01-01 09:00", "2026-01-01 09:00 has passed: it is now 2027-01-04 10:00."),
+        ("at", "9am", "“9am” will not do as a date and time. Enter both, as in 2027-01-04 23:00."),
+        ("delay", "0s", "“0s” will not do as a length of time."),
+        ("every", "5s", "Make it at least 1 minute."),
+        ("cron", "61 * * * *", "is not a valid minute"),
+    ],
+)
+def test_a_refused_time_keeps_the_form_and_says_why(clock, admin_client, kind, when, message):
+    page = admin_client.post(CREATE, TEA | {"kind": kind, "when": when}).text
+    for text in message, 'value="Tea"', f'value="{kind}" selected', f'value="{when}"':
+        assert text in page
+    assert scheduler.query_jobs() == []
+
+
+@pytest.mark.once
+def test_upcoming_reminders_are_in_order_of_time(clock, admin_client):
+    for when in "1m", "2h", "5m", "1h":
+        admin_client.post(CREATE, TEA | {"title": when, "when": when})
+    scheduler.pause_job(scheduler.query_jobs()[0].job_id)
+    assert [each["title"] for each in admin_client.get("/assistant/").context["upcoming"]] == ["5m", "1h", "2h", "1m"]
+
+
+def test_a_form_makes_one_reminder_even_if_sent_again_after_it_fired(clock, admin_client):
+    def fresh_form():
+        return TEA | {"page": admin_client.get("/assistant/").context["form"]["page"].value()}
+
+    form = fresh_form()
+    for minutes in 0, 5, 5:
+        admin_client.post(CREATE, form)
+        clock.advance(minutes=minutes)
+    assert len(scheduler.query_jobs()) == 1
+    admin_client.post(CREATE, fresh_form())
+    assert len(scheduler.query_jobs()) == 2
+
+
+def test_two_clicks_at_once_make_one_reminder(transactional_db, admin_client):
+    together = Barrier(2)
+
+    def click(_):
+        client = Client()
+        client.cookies["sessionid"] = admin_client.cookies["sessionid"].value
+        together.wait(60)
+        try:
+            return client.post(CREATE, TEA).status_code
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(click, range(2))) == [302, 302]
+    assert len(scheduler.query_jobs()) == 1
+
+
+@pytest.mark.once
+def test_a_button_that_is_sent_again_touches_no_later_delivery(clock, admin_client):
+    admin_client.post(CREATE, TEA)
+    clock.advance(minutes=5)
+    notice = f"/assistant/notices/{Notice.objects.get().pk}"
+    for _ in range(2):
+        admin_client.post(f"{notice}/snooze/")
+        clock.advance(minutes=5)
+    for button in "snooze", "dismiss":
+        admin_client.post(f"{notice}/{button}/")
+    clock.advance(hours=1)
+    assert [f"{each.scheduled_for:%H:%M}" for each in Notice.objects.filter(dismissed=False)] == ["10:15"]
+
+
+@pytest.mark.once
+def test_a_post_after_the_login_ended_does_nothing_and_leads_back_to_the_page(clock, admin_client):
+    admin_client.post(CREATE, TEA | {"kind": "every"})
+    clock.advance(minutes=5)
+    notice, before = Notice.objects.get(), scheduler.query_jobs()
+    for path in "create", f"{notice.rule_id}/cancel", f"notices/{notice.pk}/snooze", f"notices/{notice.pk}/dismiss":
+        Session.objects.all().delete()
+        asked = admin_client.post(f"/assistant/{path}/", TEA, follow=True)
+        assert "nothing was done" in asked.text
+        back = admin_client.post(asked.redirect_chain[-1][0], {"username": "admin", "password": "password"})
+        assert back.url == "/assistant/"
+    assert (scheduler.query_jobs(), Notice.objects.get().dismissed) == (before, False)
+
+
+@pytest.mark.once
+@pytest.mark.services
+def test_the_page_says_when_it_is_stale_and_recovers(live_server, admin_user, monkeypatch):
+    from playwright.sync_api import expect, sync_playwright
+
+    def sign_in(page):
+        page.goto(live_server.url)
+        page.get_by_label("Username").fill("admin")
+        page.get_by_label("Password").fill("password")
+        page.get_by_role("button", name="Sign in").click()
+
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright keeps an event loop in this thread.
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path="/usr/bin/chromium") as browser:
+        context = browser.new_context()
+        sign_in(page := context.new_page())
+        page.get_by_label("Reminder").fill("Tea")
+        notice = page.locator("#stale p:visible")
+        context.set_offline(True)
+        expect(notice).to_contain_text("The server does not answer")
+        context.set_offline(False)
+        expect(notice).to_have_count(0)
+        Session.objects.all().delete()
+        expect(notice).to_contain_text("Your login has ended")
+        sign_in(context.new_page())
+        expect(notice).to_have_count(0)
+        page.get_by_role("button", name="Remind me").click()
+        expect(page.get_by_role("status")).to_contain_text("“Tea” is due in")
