@@ -1,4 +1,4 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from example_project.assistant import views
@@ -6,7 +6,7 @@ from example_project.assistant import views
 app_name = "assistant"
 urlpatterns = [
     path("", views.home, name="home"),
-    path("sign-in/", LoginView.as_view(template_name="assistant/sign_in.html", next_page="assistant:home"), name="in"),
+    path("sign-in/", views.sign_in, name="in"),
     path("sign-out/", LogoutView.as_view(next_page="assistant:in"), name="out"),
     path("lists/", views.lists, name="lists"),
     path("create/", views.create, name="create"),

@@ -6,12 +6,13 @@ from functools import wraps
 from django.contrib import messages
 from django.contrib.auth import get_user_model
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.views import redirect_to_login
+from django.contrib.auth.views import LoginView, redirect_to_login
 from django.db import transaction
 from django.db.models import F
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
 
 from example_project.assistant.forms import ReminderForm
 from example_project.assistant.models import Notice
@@ -37,6 +38,13 @@ def action(view):
             return view(request, **kwargs) or redirect("assistant:home")
 
     return guarded
+
+
+@csrf_exempt  # LoginView checks the token itself. A second click carries one that the first has made void.
+def sign_in(request):
+    if request.user.is_authenticated:
+        return redirect("assistant:home")
+    return LoginView.as_view(template_name="assistant/sign_in.html", next_page="assistant:home")(request)
 
 
 @never_cache

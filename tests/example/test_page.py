@@ -106,6 +106,14 @@ def test_a_post_after_the_login_ended_does_nothing_and_leads_back_to_the_page(cl
 
 
 @pytest.mark.once
+def test_signing_in_needs_its_token_and_can_be_sent_twice(admin_user):
+    client, address = Client(enforce_csrf_checks=True), "/assistant/sign-in/"
+    token, login = str(client.get(address).context["csrf_token"]), {"username": "admin", "password": "password"}
+    assert client.post(address, login).status_code == 403
+    assert [client.post(address, login | {"csrfmiddlewaretoken": token}).url for _ in range(2)] == ["/assistant/"] * 2
+
+
+@pytest.mark.once
 @pytest.mark.services
 def test_the_page_says_when_it_is_stale_and_recovers(live_server, admin_user, monkeypatch):
     from playwright.sync_api import expect, sync_playwright
