@@ -1,5 +1,9 @@
+from collections.abc import Iterable
+from typing import Any
+
 from django.apps import AppConfig
 from django.core import checks
+from django.db.models.signals import pre_migrate
 from django.utils.module_loading import autodiscover_modules
 from django.utils.translation import gettext_lazy as _
 
@@ -12,6 +16,7 @@ class ChronisConfig(AppConfig):
     verbose_name = _("Scheduler")
 
     def ready(self) -> None:
+        pre_migrate.connect(_before_migrating, sender=self)
         checks.register(_check, "chronis")
         autodiscover_modules("jobs")
         discover_tasks(scheduler._registry)
@@ -23,3 +28,10 @@ def _check(**kwargs: object) -> list[checks.CheckMessage]:
     )
 
     return check_site()
+
+
+def _before_migrating(plan: Iterable[tuple[Any, bool]] = (), **kwargs: Any) -> None:
+    from django_chronis.migrations._instants import make_applicable
+
+    for migration, _backwards in plan:
+        make_applicable(migration)

@@ -23,7 +23,6 @@ from django_chronis.store.store import Store
 _APP = "django_chronis"
 _RECORD = "django_migrations"
 _ADOPTED = ("agent_scheduler", "adopted")  # Kept among the migrations: it too must happen exactly once.
-_REPLACEMENTS = {"0001_initial": "0000_instants"}
 _OLDER_COLUMNS = {
     "rules": {"id", "title", "schedule_kind", "next_fire_at", "payload_json", "enabled", "created_at", "updated_at"},
     "runs": {"id", "rule_id", "scheduled_for", "fired_at", "status", "event_json"},
@@ -136,7 +135,7 @@ def _survey(store: Store) -> _Survey:
             cursor.execute(f"SELECT app, name FROM {_RECORD} WHERE app IN (%s, %s)", [_APP, _ADOPTED[0]])
             done = set(cursor.fetchall())
     applied, known = {name for app, name in done if app == _APP}, _known()
-    if applied - {*known, *_REPLACEMENTS.values()}:
+    if applied - set(known):
         raise SchedulerError("The store was written by a newer release of django-chronis. Upgrade to open it.")
     to_adopt = connection.vendor == "sqlite" and _ADOPTED not in done and _is_older(store, tables)
     foreign = bool(tables - {_RECORD}) and Schedule._meta.db_table not in tables and not to_adopt
@@ -153,7 +152,7 @@ def _is_older(store: Store, tables: set[str]) -> bool:
 
 
 def _known() -> list[str]:
-    return sorted({module.name for module in pkgutil.iter_modules(migrations.__path__)} - {*_REPLACEMENTS.values()})
+    return sorted(each.name for each in pkgutil.iter_modules(migrations.__path__) if not each.name.startswith("_"))
 
 
 def _migrate(store: Store, unapplied: list[str]) -> None:
@@ -161,11 +160,14 @@ def _migrate(store: Store, unapplied: list[str]) -> None:
     from django.db.migrations.recorder import MigrationRecorder
     from django.db.migrations.state import ProjectState
 
+    from django_chronis.migrations._instants import make_applicable
+
     connection, state = store.connection, ProjectState()
     recorder = MigrationRecorder(connection)
     recorder.ensure_schema()
     for name in _known():
-        migration = import_module(f"{migrations.__name__}.{_REPLACEMENTS.get(name, name)}").Migration(name, _APP)
+        migration = import_module(f"{migrations.__name__}.{name}").Migration(name, _APP)
+        make_applicable(migration)
         if name not in unapplied:
             migration.mutate_state(state, preserve=False)
             continue

@@ -1,6 +1,7 @@
 from django.db import migrations, models
 
 import django_chronis.models.schema
+from django_chronis.migrations import _instants
 
 
 class Migration(migrations.Migration):
@@ -9,6 +10,7 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.SeparateDatabaseAndState(state_operations=list(_instants.alterations())),
         migrations.AddField(
             model_name="run",
             name="cause",

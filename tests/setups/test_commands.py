@@ -55,7 +55,7 @@ def test_a_command_is_a_function_under_its_own_name(clock):
 def test_each_run_logs_its_own_output_in_a_thread_or_a_child(site, with_app, journal):
     declared = "from django_chronis import scheduler\nscheduler.command('say')"
     worker = site.worker(env=with_app(jobs=declared, **{"management/commands/say": SAY}))
-    scheduler.register_job_function("manage.py say", print)
+    scheduler.register_job_function("manage.py say", lambda *args, **options: None)
     once = scheduler.once()
     jobs = {
         "zero": once.run("manage.py say", "zero", "--status", 0),
