@@ -1,11 +1,23 @@
 """What the package raises and warns of."""
 
 import reprlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 
 class SchedulerError(Exception):
-    """The root of every error that this package raises on purpose."""
+    """The root of every error that this package raises on purpose.
+
+    `field` is the name of the option or argument that was refused, or None if no single one is the cause.
+    """
+
+    field: str | None = None
+
+    def __init__(self, *args: object, field: str | None = None) -> None:
+        super().__init__(*args)
+        if field is not None:
+            self.field = field
 
 
 class InvalidScheduleError(SchedulerError, ValueError):
@@ -60,6 +72,16 @@ class QuotaExceededError(SchedulerError):
 
 class SchedulerWarning(UserWarning):
     """A schedule was stored, but may not do what its author expects."""
+
+
+@contextmanager
+def concerning(field: str) -> Iterator[None]:
+    """A refusal raised inside is about this field. Where every create passes, use `try`, which costs nothing."""
+    try:
+        yield
+    except SchedulerError as error:
+        error.field = field
+        raise
 
 
 _brief = reprlib.Repr()

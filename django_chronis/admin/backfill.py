@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from django_chronis import operations
 from django_chronis.admin import cells
-from django_chronis.admin.fields import Line
+from django_chronis.admin.fields import Line, show_refusal
 from django_chronis.admin.once import Once
 from django_chronis.admin.visit import Visit, kind_of
 from django_chronis.errors import SchedulerError
@@ -44,7 +44,7 @@ def backfill_view(visit: Visit, schedule: Schedule, trail: list[tuple[object, st
                 return HttpResponseRedirect(visit.schedule_url(schedule))
             shown = _shown(operations.plan_backfill(caller, schedule.job_id, **span))
         except SchedulerError as error:
-            form.add_error(None, str(error))
+            show_refusal(form, error)
     return visit.render(
         "backfill",
         gettext("Backfill: %s") % cells.brief(schedule.name, 80),

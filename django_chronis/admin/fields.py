@@ -24,6 +24,12 @@ def refusals() -> Iterator[None]:
         raise forms.ValidationError(str(error)) from None
 
 
+def show_refusal(form: forms.Form, error: SchedulerError, box: str | None = None) -> None:
+    """Beside `box`, or the box of the field's own name. At the top if the form has neither."""
+    name = box or error.field
+    form.add_error(name if name in form.fields else None, str(error))
+
+
 class Line(forms.CharField):
     """Optional unless said otherwise. Blank is None, which the operations read as the default."""
 

@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from django_chronis import operations
 from django_chronis.admin import cells, tables
 from django_chronis.admin.actions import PAUSE, form_for
+from django_chronis.admin.fields import show_refusal
 from django_chronis.admin.listing import ConsoleAdmin
 from django_chronis.admin.tables import Column
 from django_chronis.admin.visit import Visit
@@ -60,25 +61,27 @@ class QueueAdmin(ConsoleAdmin):
 
     def pause_view(self, request: HttpRequest) -> HttpResponse:
         visit, name = self._operating(request)
-        form = form_for(visit, PAUSE, request.POST if request.method == "POST" else None)
+        form, back = (
+            form_for(visit, PAUSE, request.POST if request.method == "POST" else None),
+            visit.url("queue_changelist"),
+        )
         assert form is not None
-        if not form.is_valid():
-            title = gettext("Pause everything") if name == EVERYTHING else gettext("Pause the queue %s") % name
-            fieldsets = AdminForm(form, [(None, {"fields": list(form.fields)})], {})  # type: ignore[arg-type]
-            back = visit.url("queue_changelist")
-            return visit.render(
-                "confirm", title, self.trail(visit), action=PAUSE, form=form, fieldsets=fieldsets, back=back
-            )
-        try:
-            count = operations.pause_queue(visit.caller, name, **form.options())
-        except SchedulerError as error:
-            messages.error(request, str(error))
-        else:
-            told = ngettext(
-                "Paused %d schedule, and any made later.", "Paused %d schedules, and any made later.", count
-            )
-            messages.success(request, told % count)
-        return HttpResponseRedirect(visit.url("queue_changelist"))
+        if form.is_valid():
+            try:
+                count = operations.pause_queue(visit.caller, name, **form.options())
+            except SchedulerError as error:
+                show_refusal(form, error)
+            else:
+                told = ngettext(
+                    "Paused %d schedule, and any made later.", "Paused %d schedules, and any made later.", count
+                )
+                messages.success(request, told % count)
+                return HttpResponseRedirect(back)
+        title = gettext("Pause everything") if name == EVERYTHING else gettext("Pause the queue %s") % name
+        fieldsets = AdminForm(form, [(None, {"fields": list(form.fields)})], {})  # type: ignore[arg-type]
+        return visit.render(
+            "confirm", title, self.trail(visit), action=PAUSE, form=form, fieldsets=fieldsets, back=back
+        )
 
     def resume_view(self, request: HttpRequest) -> HttpResponse:
         visit, name = self._operating(request)

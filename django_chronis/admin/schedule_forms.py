@@ -16,7 +16,7 @@ from django_chronis.admin.fields import Duration, Json, Line
 from django_chronis.admin.once import Once
 from django_chronis.admin.timing_form import TimingForm
 from django_chronis.admin.timing_kinds import KINDS
-from django_chronis.admin.timing_preview import box_at_fault
+from django_chronis.admin.timing_preview import box_at_fault, ending_question
 from django_chronis.admin.visit import Visit
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Schedule
@@ -34,6 +34,7 @@ _LABELS = ("job_id", "owner", "metadata")
 
 class ScheduleForm(TimingForm):
     sections: list[tuple[Any, str, tuple[str, ...]]]
+    question: str | None = None  # What must be answered before it is saved.
 
     name = Line(_("Name"))
     job_id = Line(_("Id"), _("Leave it empty to have one made. It cannot be changed later."))
@@ -84,20 +85,27 @@ class ScheduleForm(TimingForm):
         return shown
 
     def fieldsets(self) -> AdminForm:
+        wrong = [name for _title, _classes, names in self.sections for name in names if name in self.errors]
+        if wrong:  # The browser scrolls to it.
+            self.fields[wrong[0]].widget.attrs["autofocus"] = True
         present = [
-            (title, {"classes": self._classes(classes), "fields": names})
+            (title, {"classes": self._classes(classes, names), "fields": names})
             for title, classes, wanted in self.sections
             if (names := [name for name in wanted if name in self.fields])
         ]
         return AdminForm(self, present, {})  # type: ignore[arg-type]
 
-    def _classes(self, classes: str) -> list[str]:
-        """Exclusions change what the preview shows, so they are folded away only while there are none."""
+    def _classes(self, classes: str, names: list[str]) -> list[str]:
+        """Django opens a section that has an error. So is one that a question is about, and exclusions in use."""
         is_open = "chronis-exclusions" in classes and any(self[name].value() for name in EXCLUDE_BOXES)
+        is_open = is_open or bool(self.question and {*names} & {*self.changed_data})
         return [name for name in classes.split() if not (is_open and name == "collapse")]
 
     def save(self) -> Schedule | None:
-        """None if the operations refused it. The form then has their message."""
+        """None if the operations refused it, or if it must be asked first. The form then has the message."""
+        self.question = None if "_end" in self.data else ending_question(self)
+        if self.question:
+            return None
         caller, schedule = self.visit.caller, self.schedule
         fields = self.timing()
         for name in self.changed_data if schedule else self.fields:

@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from django_chronis import operations
 from django_chronis.admin import actions, cells, tables
 from django_chronis.admin.coming import midnight, next_fires
-from django_chronis.admin.fields import Line
+from django_chronis.admin.fields import Line, show_refusal
 from django_chronis.admin.tables import Column
 from django_chronis.admin.visit import Visit, kind_of
 from django_chronis.errors import InvalidScheduleError, SchedulerError
@@ -44,6 +44,13 @@ class SkipForm(forms.Form):
         is_span = data["at_time"] or data["until"] or data["until_time"]
         return {"at": " ".join(filter(None, at)), "until": " ".join(filter(None, until)) if is_span else None}
 
+    def box_for(self, field: str | None) -> str | None:
+        """The span's end comes from up to three boxes."""
+        data = self.cleaned_data
+        if field != "until" or data["until"] not in (None, data["at"]):
+            return field
+        return "until_time" if data["until_time"] else "at"
+
 
 def skip_view(visit: Visit, schedule: Schedule, trail: list[tuple[object, str]]) -> HttpResponse:
     request = visit.request
@@ -53,7 +60,7 @@ def skip_view(visit: Visit, schedule: Schedule, trail: list[tuple[object, str]])
         try:
             result = operations.skip(visit.caller, schedule.job_id, **form.options())
         except SchedulerError as error:
-            form.add_error(None, str(error))
+            show_refusal(form, error, form.box_for(error.field))
         else:
             _report(visit, result, gettext("Skipped."))
             return HttpResponseRedirect(visit.schedule_url(schedule))

@@ -101,9 +101,14 @@ class TimingForm(ExclusionForm):
             shown.update(KINDS[trigger.type].show(schedule, trigger.spec()))
         return shown
 
+    def hidden_boxes(self) -> set[str]:
+        """Those of other kinds of timing, and those that a choice within this kind hides."""
+        kind = KINDS.get(self.cleaned_data.get("trigger_type", ""))
+        return _KIND_BOXES - {*kind.boxes} | kind.unused(self.cleaned_data) if kind else _KIND_BOXES
+
     def clean(self) -> None:
         data, kind = self.cleaned_data, KINDS.get(self.cleaned_data.get("trigger_type", ""))
-        used = {*kind.boxes} - kind.unused(data) if kind else set()
+        used = _KIND_BOXES - self.hidden_boxes()
         for name in _KIND_BOXES - used:
             self.errors.pop(name, None)  # The box is hidden, so what is left in it must not be an error.
         if kind is None or used & self.errors.keys():

@@ -20,7 +20,7 @@ Values = Mapping[str, Any]
 @dataclass(frozen=True)
 class TimingKind:
     label: Any
-    boxes: tuple[str, ...]  # The first is required, and a refusal of the timing as a whole shows beside it.
+    boxes: tuple[str, ...]  # The first is required.
     show: Callable[[Schedule, Values], Values]  # From the trigger's `spec()` to the boxes.
     send: Callable[[Values, set[str]], Values]  # From the boxes, of which these were changed, to the operations.
     unused: Callable[[Values], set[str]] = lambda data: set()  # The boxes that the choice in another one hides.

@@ -1,4 +1,4 @@
-"""Trying a form's timing without storing it: its next fires, or which box is the cause of a refusal."""
+"""Trying a form's timing without storing it: its next fires, whether it ends the schedule, or what is wrong."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -8,25 +8,26 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from django_chronis.admin import cells
+from django_chronis.admin.coming import next_fires
 from django_chronis.admin.exclusion_form import EXCLUDE_BOXES
 from django_chronis.admin.timing_form import TimingForm
-from django_chronis.admin.timing_kinds import KINDS
 from django_chronis.db.rows import copied
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Schedule
-from django_chronis.operations import Caller
+from django_chronis.operations.previewing import try_update
 from django_chronis.operations.spec.draft import build
-from django_chronis.operations.spec.options import set_fields
-from django_chronis.operations.spec.timing import (
-    check_reachable,
-    first_slot,
-    read_timing,
-    store_timing,
-    stored_trigger_if_readable,
-)
+from django_chronis.operations.spec.timing import stored_trigger_if_readable
+from django_chronis.state.snoozing import current_snooze
+from django_chronis.timing import RandomDaytime, export_state
 
 PREVIEWED = 5
-_NARROWING = ("start_at", *EXCLUDE_BOXES, "end_at", "max_runs", "jitter")
+_BOXES = {
+    **dict.fromkeys(("days", "weeks", "months", "years"), ("step",)),
+    "seconds": ("every",),
+    "on": ("weekdays", "month_days"),
+    "business_day": ("business_days",),
+    "at": ("times",),
+}
 
 
 def preview(form: TimingForm) -> dict[str, Any]:
@@ -35,59 +36,103 @@ def preview(form: TimingForm) -> dict[str, Any]:
     warnings: list[str] = []
     if form.is_bound and (wrong := [name for name in TimingForm.base_fields if name in form.errors]):
         return {"error": f"{form.fields[wrong[0]].label}: {form.errors[wrong[0]][0]}"}
-    if form.is_bound and form.timing():
-        try:
+    try:
+        if form.is_bound and form.timing():
             schedule = _draft(form, warnings)
-        except SchedulerError as error:
-            return {"error": str(error)}
+    except SchedulerError as error:
+        box = box_at_fault(form, error)
+        return {"error": f"{form.fields[box].label}: {error}" if box else str(error)}
     if schedule is None:
         return {"description": _("Fill in the timing to see when it fires.")}
-    slots = [schedule.local(slot) or slot for slot in schedule.upcoming(PREVIEWED)]
+    slots = [schedule.local(slot) or slot for slot in _fires(schedule, now)]
     return {
         "description": schedule.description(),
         "times": [f"{cells.clock_time(slot)} ({cells.relative(slot, now)})" for slot in slots],
-        "warning": " ".join(warnings),
+        "warning": " ".join([*(_notes(form.schedule, schedule, now) if slots else ()), *warnings]),
         "error": "" if slots else _("No fire is to come."),
     }
 
 
-def box_at_fault(form: TimingForm, error: SchedulerError) -> str | None:
-    """The boxes are added one by one until the timing is refused. None if the error is not about the timing."""
-    if not form.timing() or _refusal(form) != str(error):
+def ending_question(form: TimingForm) -> str | None:
+    """For a valid edit that would take away all of the fires to come."""
+    before, now = form.schedule, form.visit.now
+    if before is None or not form.timing() or not _from_now(before, now).upcoming(1):
         return None
-    for count, name in enumerate((KINDS[form.cleaned_data["trigger_type"]].boxes[0], *_NARROWING)):
-        if _refusal(form, without=_NARROWING[count:]):
-            return name
-    return None
+    try:
+        after = _draft(form, [])
+    except SchedulerError:  # Saving is refused too, and shows why.
+        return None
+    if _from_now(after, now).upcoming(1):
+        return None
+    if after.is_one_shot and after.next_slot and after.next_slot <= now:
+        return _(
+            "That time has passed, so it will fire at once or be recorded as missed, and then end. Save it anyway?"
+        )
+    return _("This change leaves no fire to come, so it ends the schedule. Save it anyway?")
 
 
-def _refusal(form: TimingForm, without: Collection[str] = ()) -> str | None:
+def box_at_fault(form: TimingForm, error: SchedulerError) -> str | None:
+    """The box that gave the refused field, if the form shows one."""
+    if error.field == "exclude":  # Four boxes make that one list. They are added in turn until it is refused.
+        return next(
+            (name for count, name in enumerate(EXCLUDE_BOXES, 1) if _is_refused(form, EXCLUDE_BOXES[count:])), None
+        )
+    names = _BOXES.get(error.field or "", (error.field or "",))
+    return next((name for name in names if name in form.fields and name not in form.hidden_boxes()), None)
+
+
+def _is_refused(form: TimingForm, without: Collection[str]) -> bool:
     try:
         _draft(form, [], without)
     except SchedulerError as error:
-        return str(error)
-    return None
+        return error.field == "exclude"
+    return False
 
 
 def _draft(form: TimingForm, warnings: list[str], without: Collection[str] = ()) -> Schedule:
     # The visit's own caller would leave a message for the next page at every keystroke.
-    caller, now = replace(form.visit.caller, warn=warnings.append), form.visit.now
-    fields = form.timing(without=without)
-    draft = _edited(caller, form.schedule, fields, now) if form.schedule else build(caller, fields, now)
-    if draft.next_slot and draft.next_slot <= now:
-        draft.next_slot = draft.within_bounds(draft.trigger().next_after(now))
-    return draft
+    caller, fields = replace(form.visit.caller, warn=warnings.append), form.timing(without=without)
+    return try_update(caller, form.schedule.job_id, fields) if form.schedule else build(caller, fields, form.visit.now)
 
 
-def _edited(caller: Caller, schedule: Schedule, fields: dict[str, Any], now: datetime) -> Schedule:
-    """From a copy and not afresh: an edit keeps the skips, and the weeks that "every other week" counts from."""
-    draft = copied(schedule)
-    set_fields(caller, draft, fields)
-    timing, old = read_timing(caller, draft, fields, now, whole=False), stored_trigger_if_readable(schedule)
-    same = timing.trigger.same_timing(old)
-    store_timing(draft, timing, with_trigger=not same)
-    if not same or draft.start_at != schedule.start_at or draft.next_slot is None:
-        draft.next_slot = first_slot(draft, timing, now, from_start=False)
-        check_reachable(draft, draft.next_slot)
-    draft.next_slot = draft.within_bounds(draft.next_slot)
-    return draft
+def _from_now(schedule: Schedule, now: datetime) -> Schedule:
+    """Less the slots that are overdue."""
+    if schedule.next_slot and schedule.next_slot <= now and stored_trigger_if_readable(schedule):
+        schedule = copied(schedule)
+        schedule.next_slot = schedule.within_bounds(schedule.trigger().next_after(now))
+    return schedule
+
+
+def _fires(schedule: Schedule, now: datetime) -> list[datetime]:
+    """A pause with no end would leave nothing to check a timing by, so there a note says that these are held."""
+    if stored_trigger_if_readable(schedule) is None:
+        return []
+    coming = _from_now(schedule, now)
+    return coming.upcoming(PREVIEWED) if _is_paused_without_end(schedule) else next_fires(coming, PREVIEWED)
+
+
+def _is_paused_without_end(schedule: Schedule) -> bool:
+    return schedule.is_paused and (schedule.is_held or schedule.paused_until is None)
+
+
+def _notes(stored: Schedule | None, draft: Schedule, now: datetime) -> list[str]:
+    def shown(moment: datetime) -> str:
+        return cells.clock_time(draft.local(moment) or moment)
+
+    notes = []
+    if _is_drawn_on_saving(stored, draft):
+        notes.append(_("These times are only an example. The real ones are drawn when you save."))
+    if _is_paused_without_end(draft):
+        notes.append(_("It is paused, so none of these fires until it is resumed."))
+    elif draft.paused_until and draft.paused_until > now:
+        notes.append(_("It is paused until %s.") % shown(draft.paused_until))
+    if draft.next_slot and current_snooze(draft, now):
+        notes.append(_("It is snoozed until %s.") % shown(draft.next_slot))
+    if any(skip.end > now for skip in draft.skips):
+        notes.append(_("Skipped slots are left out."))
+    return notes
+
+
+def _is_drawn_on_saving(stored: Schedule | None, draft: Schedule) -> bool:
+    new, old = draft.stored_trigger(), stored_trigger_if_readable(stored) if stored else None
+    return new.type == RandomDaytime.type and (old is None or export_state(old) != export_state(new))

@@ -8,7 +8,7 @@ from typing import Any
 from django_chronis.agents.definitions import Parameter, Tool
 from django_chronis.conf import suggestion
 from django_chronis.db.storable import JSON_BYTES
-from django_chronis.errors import InvalidScheduleError, shown
+from django_chronis.errors import InvalidScheduleError, concerning, shown
 from django_chronis.operations import values
 
 _LONGEST_TEXT = 6 * JSON_BYTES  # JSON can spell a byte in six characters.
@@ -25,11 +25,13 @@ def read(tool: Tool, sent: object) -> dict[str, Any]:
         if name not in tool.parameters:
             hint = suggestion(name if isinstance(name, str) else "", tool.parameters)
             raise InvalidScheduleError(f"{tool.name} has no argument {shown(name)}. {hint}")
-        if (typed := _typed(name, value, tool.parameters[name])) != []:
+        with concerning(name):
+            typed = _typed(name, value, tool.parameters[name])
+        if typed != []:
             arguments[name] = typed
     for name, parameter in tool.parameters.items():
         if parameter.required and name not in arguments:
-            raise InvalidScheduleError(f"{tool.name} needs {name}. {parameter.description}")
+            raise InvalidScheduleError(f"{tool.name} needs {name}. {parameter.description}", field=name)
     return arguments
 
 

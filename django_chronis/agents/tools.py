@@ -95,7 +95,7 @@ class AgentTools:
             now = caller.store.now()
             reply = self._perform(caller, zone, now, name, arguments)
         except SchedulerError as error:
-            reply = _refusal(_CODES.get(type(error), "invalid_arguments"), str(error))
+            reply = _refusal(_CODES.get(type(error), "invalid_arguments"), str(error), error.field)
         except Error:
             logger.exception("The database failed during the tool call %s.", shown(name))
             if not caller.store.connection.in_atomic_block:
@@ -116,21 +116,26 @@ class AgentTools:
     def _perform(self, caller: "Caller", zone: ZoneInfo, now: datetime, name: object, sent: object) -> dict[str, Any]:
         from django_chronis.agents.actions import Actions
         from django_chronis.agents.arguments import read
+        from django_chronis.agents.translate import argument_for
 
         if not isinstance(name, str) or name not in TOOLS:
             hint = suggestion(name if isinstance(name, str) else "", TOOLS)
             return _refusal("unknown_tool", f"There is no tool {shown(name)}. {hint}")
         warnings: list[str] = []
         actions = Actions(replace(caller, warn=warnings.append), zone, now, self._namespace, self._target, warnings)
-        action = getattr(actions, name)
-        reply: dict[str, Any] = action(read(TOOLS[name], sent))
+        given = read(TOOLS[name], sent)
+        try:
+            reply: dict[str, Any] = getattr(actions, name)(given)
+        except SchedulerError as error:
+            error.field = error.field and argument_for(error.field, given, TOOLS[name].parameters)
+            raise
         if not TOOLS[name].read_only:
             self._scheduler._changed(caller)
         return reply
 
 
-def _refusal(code: str, message: str) -> dict[str, Any]:
-    return {"error": {"code": code, "message": message}}
+def _refusal(code: str, message: str, field: str | None = None) -> dict[str, Any]:
+    return {"error": {"code": code, "message": message, **({"field": field} if field else {})}}
 
 
 def _label(name: str, value: object) -> str:

@@ -1,12 +1,12 @@
 """From a tool's arguments to the fields that operations take."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from django_chronis.agents.replies import local
-from django_chronis.errors import InvalidScheduleError
+from django_chronis.errors import InvalidScheduleError, concerning
 from django_chronis.operations import values
 from django_chronis.timing import EXCLUSION_ARGS, parse_duration, parse_time, parse_zone
 from django_chronis.timing.rrule_syntax import parse_rule_text
@@ -23,14 +23,25 @@ _PLAIN = {
     "random_window": "window",
     "random_count": "count",
 }
+# For a field of the operations, the arguments that can give it.
+_ARGUMENTS = {field: (name,) for name, field in _PLAIN.items()} | {
+    "seconds": ("every",),
+    "when": ("at", "delay"),
+    "until": ("until", "delay", "at"),
+    "payload": ("payload", "message"),
+    "args": ("arguments",),
+    "kwargs": ("arguments",),
+}
 
 
 def fields(given: Mapping[str, Any], zone: ZoneInfo, now: datetime, *, new: bool) -> dict[str, Any]:
     _check_kind(given, new=new)
     found = {field: given[name] for name, field in _PLAIN.items() if name in given} | _content(given, new=new)
     if "timezone" in given:
-        zone = parse_zone(given["timezone"])
-    rule = parse_rule_text(given["rrule"]) if "rrule" in given else None
+        with concerning("timezone"):
+            zone = parse_zone(given["timezone"])
+    with concerning("rrule"):
+        rule = parse_rule_text(given["rrule"]) if "rrule" in given else None
     # The tools' own zone must not stand in for a TZID that is unknown: the model is asked for one.
     if "timezone" in given or (new and not (rule and rule.unknown_zone)):
         found["timezone"] = zone.key
@@ -46,12 +57,20 @@ def fields(given: Mapping[str, Any], zone: ZoneInfo, now: datetime, *, new: bool
     return _cleared(given) | found | bounds
 
 
+def argument_for(field: str, given: Collection[str], offered: Collection[str]) -> str | None:
+    """The argument that a refused field came from, or else the one that could mend it."""
+    names = _ARGUMENTS.get(field, (field,))
+    return next((name for among in (given, offered) for name in names if name in among), None)
+
+
 def moment(given: Mapping[str, Any], name: str, zone: ZoneInfo, now: datetime) -> datetime | None:
     """The time that `delay`, or the argument of this name, stands for."""
     if "delay" in given and name in given:
         raise InvalidScheduleError(f"Both delay and {name} were given. Choose one.")
     if "delay" in given:
-        if not (delay := parse_duration(given["delay"])):
+        with concerning("delay"):
+            delay = parse_duration(given["delay"])
+        if not delay:
             raise values.refused("delay", given["delay"], "longer than zero, such as '1m'")
         return now + delay
     return _future(name, given[name], zone, now) if name in given else None
@@ -59,11 +78,13 @@ def moment(given: Mapping[str, Any], name: str, zone: ZoneInfo, now: datetime) -
 
 def _future(name: str, text: str, zone: ZoneInfo, now: datetime) -> datetime:
     # The Python API takes a past time as a late one. From a model it means that the date was guessed.
-    found = parse_time(text, zone)
+    with concerning(name):
+        found = parse_time(text, zone)
     if found <= now:
         raise InvalidScheduleError(
             f"{name} is {local(found, zone)}, which is in the past: it is now {local(now, zone)} in {zone.key}. "
-            "Choose a later time."
+            "Choose a later time.",
+            field=name,
         )
     return found
 
@@ -71,7 +92,9 @@ def _future(name: str, text: str, zone: ZoneInfo, now: datetime) -> datetime:
 def _cleared(given: Mapping[str, Any]) -> dict[str, Any]:
     names = given.get("clear", ())
     if both := [name for name in names if name in given]:
-        raise InvalidScheduleError(f"{both[0]} is both given and in clear. Give it to replace it, or only clear it.")
+        raise InvalidScheduleError(
+            f"{both[0]} is both given and in clear. Give it to replace it, or only clear it.", field="clear"
+        )
     return dict.fromkeys([*names, *(EXCLUSION_ARGS if "exclude" in names else ())])
 
 
@@ -83,7 +106,9 @@ def _check_kind(given: Mapping[str, Any], *, new: bool) -> None:
             mend = " To repeat from a given time, use rrule with start_at."
         raise InvalidScheduleError(f"{' and '.join(kinds)} were given together. Choose one.{mend}")
     if "random_count" in given and "random_window" not in given and (new or kinds):
-        raise InvalidScheduleError("random_count goes with random_window. Add that, or leave random_count out.")
+        raise InvalidScheduleError(
+            "random_count goes with random_window. Add that, or leave random_count out.", field="random_count"
+        )
     if new and not kinds:
         raise InvalidScheduleError(f"Say when, with exactly one of {', '.join(_KINDS)}.")
 
@@ -94,7 +119,9 @@ def _content(given: Mapping[str, Any], *, new: bool) -> dict[str, Any]:
     if len(named) > 1:
         raise InvalidScheduleError(f"{' and '.join(named)} were given together. Choose one.")
     if given.get("arguments") and "function" not in given and (new or named):
-        raise InvalidScheduleError("arguments go with function. For data to be handed back, use payload.")
+        raise InvalidScheduleError(
+            "arguments go with function. For data to be handed back, use payload.", field="arguments"
+        )
     if "message" in named:
         return {"payload": {"message": given["message"]}}
     if "payload" in named:

@@ -6,6 +6,7 @@ from typing import Any
 
 from django_chronis.cli.console import Failure
 from django_chronis.cli.payload import read_payload
+from django_chronis.errors import concerning
 from django_chronis.models import Schedule
 from django_chronis.operations import values
 from django_chronis.timing import EXCLUSION_ARGS, parse_duration, public_type
@@ -28,10 +29,12 @@ def timing(options: Namespace, now: datetime, stored: Schedule | None = None) ->
     kind = _kind(options)
     if kind is None and stored is None:
         raise Failure("Say when: give --at, --in, --every, --cron, --rrule or --random-daytime.")
-    first = options.at if options.delay is None else after(now, options.delay)
+    with concerning("when"):
+        first = options.at if options.delay is None else after(now, options.delay)
     fields: dict[str, Any] = {"timezone": options.timezone, "end_at": options.end_at, "max_runs": options.max_runs}
     if kind == "--every":
-        seconds = parse_duration(options.every).total_seconds()
+        with concerning("seconds"):
+            seconds = parse_duration(options.every).total_seconds()
         if first is None and (stored is None or stored.next_slot is None or interval_seconds(stored) != seconds):
             first = after(now, options.every)
         fields |= {"seconds": int(seconds) if seconds.is_integer() else seconds, "next_run_time": first}

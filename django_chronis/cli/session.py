@@ -12,6 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django_chronis.api import polling
 from django_chronis.api.storage import DatabaseStorage, set_up_django
 from django_chronis.cli.console import Console, Failure
+from django_chronis.cli.refusals import worded
 from django_chronis.errors import SchedulerError, shown
 
 if TYPE_CHECKING:
@@ -47,7 +48,9 @@ class Session:
             getattr(import_module(f"django_chronis.cli.{module}"), name)(self)
         except BrokenPipeError:
             raise Failure("") from None
-        except (SchedulerError, ImproperlyConfigured, OSError) as error:
+        except SchedulerError as error:
+            raise Failure(worded(error, self.options)) from error
+        except (ImproperlyConfigured, OSError) as error:
             raise Failure(error) from error
         except Error as error:
             cause = str(error).strip().partition("\n")[0].rstrip(".")

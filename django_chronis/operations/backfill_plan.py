@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import Q
 
-from django_chronis.errors import InvalidJobStateError, InvalidScheduleError
+from django_chronis.errors import InvalidJobStateError, InvalidScheduleError, concerning
 from django_chronis.models import Schedule
 from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
@@ -56,7 +56,8 @@ def plan_for(caller: Caller, schedule: Schedule, start: object, end: object, aga
     if slots is None:
         raise InvalidScheduleError(
             f"{schedule.job_id} has more than {MOST_SLOTS:,} slots from {format_utc(first)} to {format_utc(last)}, "
-            "which is the most for one backfill. Choose a shorter span."
+            "which is the most for one backfill. Choose a shorter span.",
+            field="start",
         )
     unfinished = _with_run(caller, schedule, slots, UNFINISHED) | _left_to_workers(schedule, slots)
     succeeded = set() if again else _succeeded(caller, schedule, slots) - unfinished
@@ -67,19 +68,23 @@ def plan_for(caller: Caller, schedule: Schedule, start: object, end: object, aga
 
 def _span(start: object, end: object, zone: ZoneInfo, now: datetime) -> tuple[datetime, datetime]:
     """A date stands for its whole day. The span stops at the present."""
-    first = resolve(datetime.combine(day, time()), zone) if (day := parse_day(start)) else parse_time(start, zone)
-    if day := parse_day(end):
-        last = resolve(datetime.combine(day + timedelta(days=1), time()), zone) - TICK
-    elif not (last := parse_time(end, zone)).microsecond:
-        last += timedelta(seconds=1) - TICK  # An interval's slots have fractions that no page or command shows.
+    with concerning("start"):
+        first = resolve(datetime.combine(day, time()), zone) if (day := parse_day(start)) else parse_time(start, zone)
+    with concerning("end"):
+        if day := parse_day(end):
+            last = resolve(datetime.combine(day + timedelta(days=1), time()), zone) - TICK
+        elif not (last := parse_time(end, zone)).microsecond:
+            last += timedelta(seconds=1) - TICK  # An interval's slots have fractions that no page or command shows.
     if last < first:
         raise InvalidScheduleError(
-            f"The span ends at {format_utc(last)}, which is before its start, {format_utc(first)}. Swap the two."
+            f"The span ends at {format_utc(last)}, which is before its start, {format_utc(first)}. Swap the two.",
+            field="end",
         )
     if first > now:
         raise InvalidScheduleError(
             f"The span starts at {format_utc(first)}, which is in the future: it is now {format_utc(now)}. "
-            "Choose an earlier start."
+            "Choose an earlier start.",
+            field="start",
         )
     return first, min(last, now)
 

@@ -49,7 +49,7 @@ def create_many(caller: Caller, items: Sequence[Fields]) -> list[Schedule]:
                 else:
                     batch[position] = drafts.make(fields)
             except SchedulerError as error:
-                raise type(error)(f"Item {position}: {error}") from error
+                raise type(error)(f"Item {position}: {error}", field=error.field) from error
         return stored + _store(caller, unit, batch)
 
     return caller.transact(work, in_bulk=True) if items else []
@@ -117,5 +117,6 @@ def _id_in_use(caller: Caller, batch: dict[int, Schedule]) -> JobAlreadyExistsEr
         return JobAlreadyExistsError("A schedule with one of these ids was created meanwhile. Try again.")
     return JobAlreadyExistsError(
         f"Item {position}: a stored schedule or an earlier item has the id {batch[position].job_id!r}. "
-        "Choose another id, or pass replace=True to update it."
+        "Choose another id, or pass replace=True to update it.",
+        field="job_id",
     )

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from django_chronis.errors import InvalidJobStateError, InvalidScheduleError
+from django_chronis.errors import InvalidJobStateError, InvalidScheduleError, concerning
 from django_chronis.models import Schedule
 from django_chronis.models.windows import SkipWindow
 from django_chronis.operations.caller import Caller
@@ -48,7 +48,7 @@ def unskip(caller: Caller, job_id: str, *, at: object = None) -> Result:
         readable_trigger(schedule, "changed")
         chosen = [each for each in schedule.skips if each.end > unit.now]
         if at is not None:
-            start, end = _span_of(at, parse_zone(schedule.timezone))
+            start, end = _span_of("at", at, parse_zone(schedule.timezone))
             own = [each for each in chosen if each.start == start == each.end]  # Of that very slot.
             chosen = (
                 own
@@ -82,15 +82,18 @@ def _asked_span(
         if (slot := schedule.next_fire()) is None:
             raise wrong_state(schedule, "skipped", "All of its coming slots are skipped already.")
         return slot, slot
-    start, end = (now, now) if at is None else _span_of(at, trigger.zone)
+    start, end = (now, now) if at is None else _span_of("at", at, trigger.zone)
     if until is not None:
-        end = _span_of(until, trigger.zone)[1]
+        end = _span_of("until", until, trigger.zone)[1]
     if end < start:
-        raise InvalidScheduleError(f"until is {format_utc(end)}, which is before {format_utc(start)}. Make it later.")
+        raise InvalidScheduleError(
+            f"until is {format_utc(end)}, which is before {format_utc(start)}. Make it later.", field="until"
+        )
     slot = _first_slot_from(schedule, trigger, start)
     if end < min(now, schedule.next_slot or now):
         raise InvalidScheduleError(
-            f"{format_utc(end)} is in the past: it is now {format_utc(now)}. Choose a later time."
+            f"{format_utc(end)} is in the past: it is now {format_utc(now)}. Choose a later time.",
+            field="at" if until is None else "until",
         )
     is_one_slot = until is None and parse_day(at) is None
     if slot and slot <= end:
@@ -98,7 +101,7 @@ def _asked_span(
     following = f" The next one is {schedule.local(slot):%Y-%m-%d %H:%M:%S}." if slot else ""
     if is_one_slot:
         raise InvalidScheduleError(
-            f"{schedule.local(start):%Y-%m-%d %H:%M:%S} is not a slot of {schedule.job_id}.{following}"
+            f"{schedule.local(start):%Y-%m-%d %H:%M:%S} is not a slot of {schedule.job_id}.{following}", field="at"
         )
     caller.warn(
         f"{schedule.job_id} has no slot in that time, so the skip matters only if its timing changes.{following}"
@@ -106,11 +109,12 @@ def _asked_span(
     return start, end
 
 
-def _span_of(given: object, zone: ZoneInfo) -> tuple[datetime, datetime]:
+def _span_of(name: str, given: object, zone: ZoneInfo) -> tuple[datetime, datetime]:
     """A date means its whole day. A time means its second or, as in `explain`, its minute if it has no seconds."""
-    if day := parse_day(given):
-        return _midnight(day, zone), _midnight(day + timedelta(days=1), zone) - TICK
-    moment = parse_time(given, zone)
+    with concerning(name):
+        if day := parse_day(given):
+            return _midnight(day, zone), _midnight(day + timedelta(days=1), zone) - TICK
+        moment = parse_time(given, zone)
     if moment.microsecond:
         return moment, moment
     return moment, moment + timedelta(seconds=1 if moment.second else 60) - TICK

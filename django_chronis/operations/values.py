@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from django_chronis.db.storable import LABEL_LENGTH, TITLE_LENGTH, UNSTORABLE, json_text
 from django_chronis.errors import InvalidScheduleError, shown
+from django_chronis.options import SPELLINGS
 from django_chronis.timing import parse_duration
 
 _CONTROL = re.compile("[\x00-\x1f\x7f]")
@@ -13,14 +14,21 @@ _MOST_SECONDS = 100 * 365 * 86400
 
 
 def refused(name: str, value: object, wanted: str) -> InvalidScheduleError:
-    return InvalidScheduleError(f"{name} is {shown(value)}. Make it {wanted}.")
+    return InvalidScheduleError(f"{name} is {shown(value)}. Make it {wanted}.", field=_field(name))
+
+
+def _field(name: str) -> str | None:
+    """A name may be a phrase, such as "The body", which is no field."""
+    return SPELLINGS.get(name, name) if name.isidentifier() else None
 
 
 def text(name: str, value: object, most: int = TITLE_LENGTH) -> str:
     if not isinstance(value, str) or not value[:most].strip():
         raise refused(name, value, "a string that is not blank")
     if len(value) > most:
-        raise InvalidScheduleError(f"{name} has {len(value)} characters: {shown(value)}. Use at most {most}.")
+        raise InvalidScheduleError(
+            f"{name} has {len(value)} characters: {shown(value)}. Use at most {most}.", field=_field(name)
+        )
     if UNSTORABLE.search(value):
         raise refused(name, value, "text with no NUL or lone surrogate")
     return str.__str__(value)  # A plain string, even from an enum.
@@ -54,7 +62,11 @@ def whole(name: str, value: object, least: int, most: int = 2**31 - 1) -> int:
 
 def seconds(name: str, value: object, *, positive: bool = False) -> float:
     """A number of seconds, a timedelta, or a duration such as "10m"."""
-    number = parse_duration(value).total_seconds() if isinstance(value, str | timedelta) else value
+    try:
+        number = parse_duration(value).total_seconds() if isinstance(value, str | timedelta) else value
+    except InvalidScheduleError as error:
+        error.field = _field(name)
+        raise
     if isinstance(number, bool) or not isinstance(number, int | float) or not 0 <= number <= _MOST_SECONDS:
         raise refused(name, value, "a number of seconds, 0 or more and under a century")
     if positive and not number:
@@ -77,7 +89,11 @@ def flag(name: str, value: object) -> bool:
 def json_object(name: str, value: object) -> str:
     if not isinstance(value, dict):
         raise refused(name, value, "a JSON object (a dict)")
-    return json_text(value, name)
+    try:
+        return json_text(value, name)
+    except InvalidScheduleError as error:
+        error.field = _field(name)
+        raise
 
 
 def json_list(name: str, value: object) -> str:

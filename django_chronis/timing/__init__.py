@@ -15,7 +15,16 @@ from .interval import Interval
 from .one_shot import OneShot
 from .past import slots_between
 from .random_daytime import RandomDaytime, random_config
-from .registry import EXCLUSION_ARGS, STORED_TYPES, export_state, load_trigger, make_trigger, public_type, type_repeats
+from .registry import (
+    EXCLUSION_ARGS,
+    STORED_TYPES,
+    export_state,
+    load_trigger,
+    make_trigger,
+    public_type,
+    sole_argument,
+    type_repeats,
+)
 from .trigger import Note, Trigger
 from .zone_updates import corrected_slot, slot_offset
 from .zones import parse_zone
@@ -53,6 +62,7 @@ __all__ = [
     "slot_offset",
     "slot_range",
     "slots_between",
+    "sole_argument",
     "split_range",
     "type_repeats",
     "why_excluded",

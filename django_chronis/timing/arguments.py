@@ -25,6 +25,7 @@ class Arguments:
     type: str
     args: dict[str, Any]
     first: object  # A next slot that was asked for by name, not yet read.
+    first_name: str = "next_run_time"  # The field that gave it.
 
 
 def read_arguments(fields: Args, stored_type: str | None = None, stored_args: Args | None = None) -> Arguments:
@@ -34,18 +35,19 @@ def read_arguments(fields: Args, stored_type: str | None = None, stored_args: Ar
     """
     nested = fields.get("trigger_args") or {}
     if not isinstance(nested, Mapping):
-        raise InvalidScheduleError(f"trigger_args is {shown(nested)}. Make it a dict.")
+        raise InvalidScheduleError(f"trigger_args is {shown(nested)}. Make it a dict.", field="trigger_args")
     changes = {name: value for name, value in fields.items() if name in TIMING_ARGS} | dict(nested)
     asked, first = fields.get("trigger_type"), fields.get("next_run_time")
     stored_type, stored = stored_type and public_type(stored_type), dict(stored_args or {})
     # Exclusions outlast a change of timing, and go only when they are named.
     exclusions = {name: changes.pop(name, stored.pop(name, None)) for name in EXCLUSION_ARGS}
 
+    first_name = "next_run_time"
     times = [name for name in OneShot.arguments if changes.get(name) is not None]
     others = _present(changes).keys() - times
     keeps_interval = stored_type == Interval.type and asked is None
     if times and others <= {*Interval.arguments} and (others or keeps_interval):
-        first = changes[times[0]]  # Beside an interval, a time says when it is next due.
+        first_name, first = times[0], changes[times[0]]  # Beside an interval, a time says when it is next due.
         changes = {name: value for name, value in changes.items() if name not in times}
 
     implied = _implied_type(_present(changes))
@@ -59,7 +61,7 @@ def read_arguments(fields: Args, stored_type: str | None = None, stored_args: Ar
         type = every_type(changes)  # It follows the wall clock for as long as an argument says so.
     elif type == stored_type:
         changes = dict(find_kind(type).merge(stored, changes, complete=bool(nested)))
-    return Arguments(type, _present(changes | exclusions), first)
+    return Arguments(type, _present(changes | exclusions), first, first_name)
 
 
 def given_exclusions(args: Args) -> tuple[list[str], str]:

@@ -56,7 +56,9 @@ class Calendar(Kind):
         since = trigger.anchor.toordinal()
         for day, _ in each_period._days_between(since, min(since + _SEARCH_DAYS, LAST_DAY)):
             return replace(trigger, anchor=date.fromordinal(day))
-        raise InvalidScheduleError("exclude leaves no business day, so the schedule would never fire. Exclude less.")
+        raise InvalidScheduleError(
+            "exclude leaves no business day, so the schedule would never fire. Exclude less.", field="exclude"
+        )
 
     @classmethod
     def load(cls, spec: str, zone: ZoneInfo, anchor: datetime) -> Trigger:

@@ -35,13 +35,18 @@ class CalendarPattern:
 def parse_calendar_pattern(args: Args) -> CalendarPattern:
     unit, step = _step(args)
     if "on" in args and "business_day" in args:
-        raise InvalidScheduleError(f"{_call(args)} names its days twice. Use either on or business_day.")
+        raise InvalidScheduleError(
+            f"{_call(args)} names its days twice. Use either on or business_day.", field="business_day"
+        )
     if "business_day" in args and unit != "months":
-        raise InvalidScheduleError(f"{_call(args)} is refused: business days are counted within a month. Use months=1.")
+        raise InvalidScheduleError(
+            f"{_call(args)} is refused: business days are counted within a month. Use months=1.", field="business_day"
+        )
     if "on" in args and unit == "days":
         raise InvalidScheduleError(
             f"{_call(args)} is refused: on needs weeks, for weekdays, or months, for days of the month. "
-            "To leave some weekdays out of a daily timing, use exclude."
+            "To leave some weekdays out of a daily timing, use exclude.",
+            field="on",
         )
     on = _weekdays(args) if unit == "weeks" else _positions(args, "on", 31)
     return CalendarPattern(unit, step, on, _positions(args, "business_day", 23), _times(args))
@@ -52,13 +57,15 @@ def _step(args: Args) -> tuple[str, int]:
     for unit, amount in amounts.items():
         if isinstance(amount, bool) or not isinstance(amount, int | float) or amount < 0 or amount % 1 != 0:
             raise InvalidScheduleError(
-                f"{unit}={shown(amount)} is not a whole number, which a timing by the calendar needs. Use 1 or more."
+                f"{unit}={shown(amount)} is not a whole number, which a timing by the calendar needs. Use 1 or more.",
+                field=unit,
             )
     given = {unit: int(amount) for unit, amount in amounts.items() if amount}
     if not given or given.keys() & CLOCK_UNITS:
         raise InvalidScheduleError(
             f"{_call(args)} follows the calendar, so it counts whole days. Give days, weeks, months or years, and "
-            "no shorter unit. For several times a day, give at a list."
+            "no shorter unit. For several times a day, give at a list.",
+            field=next(iter(given or amounts), None),
         )
     if given.keys() <= MONTH_UNITS.keys():
         unit, step = "months", sum(amount * MONTH_UNITS[name] for name, amount in given.items())
@@ -67,9 +74,11 @@ def _step(args: Args) -> tuple[str, int]:
     elif given.keys() <= DAY_UNITS.keys():
         unit, step = "days", sum(amount * DAY_UNITS[name] for name, amount in given.items())
     else:
-        raise InvalidScheduleError(f"{_call(args)} adds days to months, which vary in length. Use one or the other.")
+        raise InvalidScheduleError(
+            f"{_call(args)} adds days to months, which vary in length. Use one or the other.", field=next(iter(given))
+        )
     if step > _LONGEST[unit]:
-        raise InvalidScheduleError(f"{_call(args)} is too long. Use at most 100 years.")
+        raise InvalidScheduleError(f"{_call(args)} is too long. Use at most 100 years.", field=next(iter(given)))
     return unit, step
 
 
@@ -80,7 +89,8 @@ def _weekdays(args: Args) -> tuple[int, ...]:
         if not found:
             raise InvalidScheduleError(
                 f"on={shown(args['on'])} is not a weekday. Use a name such as 'fri', or a list of them. "
-                "For a day of the month, use months."
+                "For a day of the month, use months.",
+                field="on",
             )
         weekdays |= found
     return tuple(sorted(weekdays))
@@ -93,7 +103,8 @@ def _positions(args: Args, name: str, most: int) -> tuple[int, ...]:
         if not 1 <= abs(number) <= most:
             other = " For a weekday of the month, use cron's 'fri#2' or an rrule." if read_weekdays(item) else ""
             raise InvalidScheduleError(
-                f"{name}={shown(args[name])} is no day of a month. Use 1 to {most}, or -1 for the last.{other}"
+                f"{name}={shown(args[name])} is no day of a month. Use 1 to {most}, or -1 for the last.{other}",
+                field=name,
             )
         numbers.add(number)
     return tuple(sorted(numbers))
@@ -106,7 +117,8 @@ def _times(args: Args) -> tuple[int, ...]:
         if micros is None or micros == DAY:
             raise InvalidScheduleError(
                 f"at={shown(args['at'])} is not a time of day. Use one from '00:00' to '23:59', or a list of them. "
-                "A date belongs in start_at, and a zone in timezone."
+                "A date belongs in start_at, and a zone in timezone.",
+                field="at",
             )
         times.add(micros)
     return tuple(sorted(times))
@@ -123,7 +135,7 @@ def _items(args: Args, name: str) -> Iterator[str]:
     if isinstance(value, range):
         items = list(value[: MOST_ITEMS + 1])
     if not 1 <= len(items) <= MOST_ITEMS:
-        raise InvalidScheduleError(f"{name}={shown(args[name])} is refused. Give 1 to {MOST_ITEMS} values.")
+        raise InvalidScheduleError(f"{name}={shown(args[name])} is refused. Give 1 to {MOST_ITEMS} values.", field=name)
     for item in items:
         if isinstance(item, time) and item.tzinfo is None:
             yield item.isoformat("seconds")

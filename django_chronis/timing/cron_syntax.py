@@ -134,7 +134,7 @@ def parse_on(given: Mapping[str, object]) -> CronPattern:
         return _pattern([texts.get(name, "*") for name in ON_FIELDS], _WEEKDAY_FROM_MONDAY, False)
     except _Unreadable as problem:
         call = ", ".join(f"{name}={shown(value)}" for name, value in given.items())
-        raise InvalidScheduleError(f"The schedule {call} is refused: {problem}") from None
+        raise InvalidScheduleError(f"The schedule {call} is refused: {problem}", field=_unreadable(given)) from None
 
 
 def parse_stored(expression: str, *, either_day: bool, real_clock: bool) -> CronPattern:
@@ -148,6 +148,17 @@ def parse_stored(expression: str, *, either_day: bool, real_clock: bool) -> Cron
         raise InvalidScheduleError(f"Cron expression {shown(expression)} is refused: {problem}") from None
 
 
+def _unreadable(given: Mapping[str, object]) -> str | None:
+    """The first field that is refused by itself."""
+    for name, value in given.items():
+        texts = [_field_text(name, value) if each == name else "*" for each in ON_FIELDS]
+        try:
+            _pattern(texts, _WEEKDAY_FROM_MONDAY, False)
+        except _Unreadable:
+            return name
+    return None
+
+
 def _field_text(name: str, value: object) -> str:
     items = islice(value, 101) if isinstance(value, list | tuple | set | frozenset | range) else [value]
     # Sorted so that a set, which has no order, always reads the same.
@@ -156,7 +167,8 @@ def _field_text(name: str, value: object) -> str:
         return text
     raise InvalidScheduleError(
         f"{name}={shown(value)} is not a cron field. "
-        "Use a whole number, a string such as '1-5' or '*/2', or a short list of those."
+        "Use a whole number, a string such as '1-5' or '*/2', or a short list of those.",
+        field=name,
     )
 
 

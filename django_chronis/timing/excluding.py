@@ -64,12 +64,14 @@ class Excluding(Trigger):
             if sum(len(offsets) for _, offsets in blocks) > _MOST_MOVED_A_DAY:
                 raise InvalidScheduleError(
                     f"if_excluded={self.if_excluded!r} cannot move over {_MOST_MOVED_A_DAY:,} slots a day to another "
-                    f"day ({self.inner.describe()}). Use if_excluded='skip', or at most one slot a minute."
+                    f"day ({self.inner.describe()}). Use if_excluded='skip', or at most one slot a minute.",
+                    field="if_excluded",
                 )
         if self.first_slot(now, start_at, from_start=False) is None:
             raise InvalidScheduleError(
                 f"exclude={shown(self.exclusions.entries())} leaves nothing, so the schedule would never fire "
-                f"({self.inner.describe()}). Exclude less, or move the slots with if_excluded='after'."
+                f"({self.inner.describe()}). Exclude less, or move the slots with if_excluded='after'.",
+                field="exclude",
             )
 
     def next_after(self, moment: datetime) -> datetime | None:
@@ -197,5 +199,7 @@ def without_exclusions(trigger: Trigger) -> Trigger:
 def parse_if_excluded(value: object) -> str:
     text = "skip" if value is None else value.strip().lower() if isinstance(value, str) else ""
     if text not in DIRECTIONS:
-        raise InvalidScheduleError(f"if_excluded is {shown(value)}. Make it 'skip', 'before' or 'after'.")
+        raise InvalidScheduleError(
+            f"if_excluded is {shown(value)}. Make it 'skip', 'before' or 'after'.", field="if_excluded"
+        )
     return text

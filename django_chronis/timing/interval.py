@@ -122,9 +122,9 @@ def parse_step(amounts: Mapping[str, object]) -> timedelta:
     seconds = 0.0
     for unit, amount in amounts.items():
         if isinstance(amount, bool) or not isinstance(amount, int | float) or amount != amount:
-            raise InvalidScheduleError(f"{unit}={shown(amount)} is not a number. Use one, as in {unit}=5.")
+            raise InvalidScheduleError(f"{unit}={shown(amount)} is not a number. Use one, as in {unit}=5.", field=unit)
         if amount < 0:
-            raise InvalidScheduleError(f"{unit}={shown(amount)} is negative. Use a positive number.")
+            raise InvalidScheduleError(f"{unit}={shown(amount)} is negative. Use a positive number.", field=unit)
         # Capped first, since a huge integer cannot become a float.
         seconds += min(amount, 1e12) * UNIT_SECONDS[unit]
     if 1 <= round(seconds, 6) <= LONGEST.total_seconds():
@@ -133,7 +133,7 @@ def parse_step(amounts: Mapping[str, object]) -> timedelta:
         raise InvalidScheduleError("An interval needs a length. Give seconds, minutes, hours, days or weeks.")
     given = ", ".join(f"{unit}={shown(amount)}" for unit, amount in amounts.items())
     problem = "too short. Use at least 1 second" if seconds < 1 else "too long. Use at most 100 years"
-    raise InvalidScheduleError(f"The interval {given} is {problem}.")
+    raise InvalidScheduleError(f"The interval {given} is {problem}.", field=next(iter(amounts)))
 
 
 @lru_cache(maxsize=4096)

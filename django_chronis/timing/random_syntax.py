@@ -18,7 +18,8 @@ def parse_window_and_count(window: object, count: object) -> tuple[int, int, int
     if most > ((end - start) % 1440 or 1440) * 60:
         raise InvalidScheduleError(
             f"Count {shown(count)} does not fit the window {shown(window)}, as slots are at least "
-            "a second apart. Widen the window or lower the count."
+            "a second apart. Widen the window or lower the count.",
+            field="count",
         )
     return start, end, least, most
 
@@ -28,11 +29,14 @@ def _window(value: object) -> tuple[int, int]:
         start, end = int(match[1]) * 60 + int(match[2]), int(match[3]) * 60 + int(match[4])
         if start == end:
             raise InvalidScheduleError(
-                f"Window {shown(value)} is empty: it ends when it starts. For all day, use '00:00-24:00'."
+                f"Window {shown(value)} is empty: it ends when it starts. For all day, use '00:00-24:00'.",
+                field="window",
             )
         if start < 1440 and end <= 1440:
             return start, end or 1440
-    raise InvalidScheduleError(f"Cannot read {shown(value)} as a window. Use two 24-hour times, as in '09:00-22:30'.")
+    raise InvalidScheduleError(
+        f"Cannot read {shown(value)} as a window. Use two 24-hour times, as in '09:00-22:30'.", field="window"
+    )
 
 
 def _count(value: object) -> tuple[int, int]:
@@ -43,12 +47,13 @@ def _count(value: object) -> tuple[int, int]:
         low, high = value
     if type(low) is not int or type(high) is not int:
         raise InvalidScheduleError(
-            f"Cannot read {shown(value)} as a count. Use a whole number such as 2, or a range such as '2-3'."
+            f"Cannot read {shown(value)} as a count. Use a whole number such as 2, or a range such as '2-3'.",
+            field="count",
         )
     if not (1 <= low <= MAX_COUNT and 1 <= high <= MAX_COUNT):
-        raise InvalidScheduleError(f"Count {shown(value)} is out of range. Use 1 to {MAX_COUNT} a day.")
+        raise InvalidScheduleError(f"Count {shown(value)} is out of range. Use 1 to {MAX_COUNT} a day.", field="count")
     if low > high:
-        raise InvalidScheduleError(f"Count {shown(value)} runs backwards. Use '{high}-{low}'.")
+        raise InvalidScheduleError(f"Count {shown(value)} runs backwards. Use '{high}-{low}'.", field="count")
     return low, high
 
 

@@ -47,11 +47,19 @@ def make_trigger(
     """
     kind = find_kind(type)
     given, exported = _given(kind, args), _checked_state(kind, state)
-    exclusions = parse_exclusions(given.pop("exclude", None))
+    try:
+        exclusions = parse_exclusions(given.pop("exclude", None))
+    except InvalidScheduleError as error:
+        error.field = "exclude"
+        raise
     if_excluded = parse_if_excluded(given.pop("if_excluded", None))
     inner = previous and without_exclusions(previous)
     zone_given = zone_given or state is not None  # An export names the zone that an unknown TZID stood for.
-    trigger = kind.parse(given, Context(zone, now, seed, zone_given, start_at, inner, first, exclusions, exported))
+    try:
+        trigger = kind.parse(given, Context(zone, now, seed, zone_given, start_at, inner, first, exclusions, exported))
+    except InvalidScheduleError as error:
+        error.field = error.field or sole_argument(given)
+        raise
     if exclusions:
         trigger = Excluding(trigger, exclusions, if_excluded, trigger.zone)
         # What was accepted once may have run out of slots since, and can still be repeated or imported.
@@ -98,9 +106,17 @@ def export_state(trigger: Trigger) -> dict[str, Any]:
     return {key: value for key, value in trigger.spec().items() if key in keys}
 
 
+def sole_argument(args: Args) -> str | None:
+    """What a refusal of a whole timing is about, if it has only one argument beside its exclusions."""
+    names = [name for name in args if name not in EXCLUSION_ARGS]
+    return names[0] if len(names) == 1 else None
+
+
 def find_kind(name: object) -> type[Kind]:
     if not isinstance(name, str) or name not in KINDS:
-        raise InvalidScheduleError(f"Unknown type of schedule {shown(name)}. Use one of {', '.join(KINDS)}.")
+        raise InvalidScheduleError(
+            f"Unknown type of schedule {shown(name)}. Use one of {', '.join(KINDS)}.", field="trigger_type"
+        )
     return KINDS[name]
 
 

@@ -53,7 +53,7 @@ class RRule(Kind):
         if text.unknown_zone and not settled:
             raise InvalidScheduleError(
                 f"The rule's time zone, {shown(text.unknown_zone)}, is unknown. "
-                "Say which zone it stands for with timezone, as in timezone='Europe/Berlin'."
+                "Say which zone it stands for with timezone, as in timezone='Europe/Berlin'.",
             )
         start_key, start = _start(text, context)
         rules = tuple(make_rule(parts, start, zone) for parts in text.rules)

@@ -28,10 +28,12 @@ _REFUSALS: dict[type[Exception], tuple[int, str]] = {
     InvalidJobStateError: (409, "wrong_state"),
     QuotaExceededError: (409, "quota_exceeded"),
 }
+_SPELLINGS = {"duration": "for"}
 
 
-def refusal(status: int, code: str, message: str) -> JsonResponse:
-    return JsonResponse({"error": {"code": code, "message": message}}, status=status)
+def refusal(status: int, code: str, message: str, field: str | None = None) -> JsonResponse:
+    about = {"field": _SPELLINGS.get(field, field)} if field else {}
+    return JsonResponse({"error": {"code": code, "message": message, **about}}, status=status)
 
 
 def endpoint(methods: tuple[str, ...]) -> Callable[[View], View]:
@@ -45,7 +47,8 @@ def endpoint(methods: tuple[str, ...]) -> Callable[[View], View]:
             try:
                 return view(request, **parts)
             except (SchedulerError, PermissionDenied, SuspiciousOperation) as error:
-                return refusal(*_REFUSALS.get(type(error), (400, "invalid_arguments")), str(error))
+                status, code = _REFUSALS.get(type(error), (400, "invalid_arguments"))
+                return refusal(status, code, str(error), getattr(error, "field", None))
             except Error as error:
                 logger.error("The database failed during %s: %s", view.__name__, error)
                 return refusal(503, "unavailable", "The database did not answer. Try again shortly.")

@@ -58,7 +58,7 @@ def flag(name: str, value: object) -> bool:
 def _single(fields: QueryDict) -> dict[str, Any]:
     for name, sent in fields.lists():
         if len(set(sent)) > 1 and name not in (*_LISTS, "job_id"):
-            raise InvalidScheduleError(f"{shown(name)} is given more than once. Give one value.")
+            raise InvalidScheduleError(f"{shown(name)} is given more than once. Give one value.", field=name)
     return fields.dict()
 
 

@@ -79,7 +79,7 @@ def test_a_timing_is_added_and_has_the_fires_of_its_preview(clock, ada, kind, ty
         ),
         (DAILY | {"start_at": "soon"}, "start_at", "soon"),
         (DAILY | {"end_at": "2020-01-01"}, "end_at", "never fire"),
-        (DAILY | {"function": "greet"}, "__all__", "missing a required argument"),
+        (DAILY | {"function": "greet"}, "kwargs", "missing a required argument"),
     ],
 )
 def test_a_refusal_shows_beside_its_box(clock, ada, typed, box, cause):

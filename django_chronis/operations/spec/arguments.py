@@ -25,7 +25,11 @@ def set_arguments(job: Schedule, fields: Mapping[str, Any]) -> None:
             value = fields[name]
             if not (value is None or isinstance(value, kinds)):
                 raise values.refused(name, value, wanted)
-            text, own = dump_arguments(name, value) if value else (empty, None)
+            try:
+                text, own = dump_arguments(name, value) if value else (empty, None)
+            except InvalidScheduleError as error:
+                error.field = name
+                raise
             setattr(job, f"{name}_json", text)
             if own or name in types:
                 types[name] = own or {}
@@ -44,7 +48,8 @@ def check_arguments(caller: Caller, job: Schedule, fields: Mapping[str, Any]) ->
     args, kwargs = (fields["args"], fields["kwargs"]) if "args" in fields and "kwargs" in fields else job.arguments()
     if problem := why_unfit(name, function, len(args or ()), tuple(kwargs or ())):
         if caller.name != PYTHON:
-            raise InvalidScheduleError(problem)
+            is_positional = args and (not kwargs or "too many positional" in problem)
+            raise InvalidScheduleError(problem, field="args" if is_positional else "kwargs")
         caller.warn(f"{problem} The job is stored, but its runs will fail until you change it or the function.")
 
 
@@ -52,10 +57,18 @@ def _check_queue(job: Schedule, function: Any) -> None:
     if is_django_task(function) and job.argument_types:
         raise InvalidScheduleError(
             f"{job.function} is a django.tasks task, whose arguments are plain JSON. "
-            f"Pass these as strings: {job.argument_types!s:.200}."
+            f"Pass these as strings: {job.argument_types!s:.200}.",
+            field=_typed_part(job),
         )
     if is_celery_task(function) and (problem := why_celery_cannot_send(function, *job.arguments())):
         raise InvalidScheduleError(
             f"Celery cannot send these arguments to {job.function}: {problem:.200}. "
-            "Pass a number or a string, or register the type with kombu.utils.json.register_type."
+            "Pass a number or a string, or register the type with kombu.utils.json.register_type.",
+            field=_typed_part(job),
         )
+
+
+def _typed_part(job: Schedule) -> str | None:
+    """`args` or `kwargs`, if only one of them holds values that JSON lacks."""
+    parts = [name for name, types in job.argument_types.items() if types]
+    return parts[0] if len(parts) == 1 else None

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
 from django_chronis.options import TIMING
 from django_chronis.state import transitions
@@ -26,7 +27,11 @@ def instant_in(fields: Mapping[str, Any], read: Callable[[object], datetime | No
 
 def set_instant(schedule: Schedule, when: datetime, zone: ZoneInfo) -> datetime:
     """What `set_timing` would do. Returns the slot."""
-    trigger = OneShot(parse_time(when, zone), zone)
+    try:
+        trigger = OneShot(parse_time(when, zone), zone)
+    except InvalidScheduleError as error:
+        error.field = "when"
+        raise
     schedule.timezone, schedule.trigger_type = zone.key, OneShot.type
     schedule.trigger_args_json = f'{{"when": "{when.isoformat()}"}}'
     schedule.trigger_spec = f'{{"at": "{trigger.spec()["at"]}"}}'

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from django_chronis.conf import MISFIRE_POLICIES, suggestion
-from django_chronis.errors import FunctionNotRegisteredError, InvalidScheduleError, shown
+from django_chronis.errors import FunctionNotRegisteredError, InvalidScheduleError, SchedulerError, shown
 from django_chronis.executors.calls import is_async
 from django_chronis.executors.importable import address, task_address
 from django_chronis.models import Schedule
@@ -112,19 +112,26 @@ def _check_kind(schedule: Schedule, fields: Mapping[str, Any]) -> None:
     for name in ("function", "args", "kwargs") if schedule.is_rule else ("payload",):
         if fields.get(name) is not None:
             raise InvalidScheduleError(
-                f"A {schedule.kind} takes no {name}. A job calls a function with arguments; a rule emits a payload."
+                f"A {schedule.kind} takes no {name}. A job calls a function with arguments; a rule emits a payload.",
+                field=name,
             )
 
 
 def _function(caller: Caller, function: object) -> str:
     callables = caller.registry.functions
     if callable(function) or is_task(function):
-        return callables.name_of(function)
+        try:
+            return callables.name_of(function)
+        except SchedulerError as error:
+            error.field = "function"
+            raise
     name = values.label("function", function)
     if caller.owner is not None and name not in caller.functions:
-        raise FunctionNotRegisteredError(f"Unknown function {shown(name)}. {suggestion(name, caller.functions)}")
+        raise FunctionNotRegisteredError(
+            f"Unknown function {shown(name)}. {suggestion(name, caller.functions)}", field="function"
+        )
     if name not in callables.by_name:
-        _unregistered(caller, f"The function {shown(name)} is not registered.", name, callables.by_name)
+        _unregistered(caller, "function", f"The function {shown(name)} is not registered.", name, callables.by_name)
     return name
 
 
@@ -132,17 +139,23 @@ def _callback(caller: Caller, option: str, callback: object) -> str | None:
     if callback is None:
         return None
     if callable(callback):
-        return caller.registry.callback_name(callback)
+        try:
+            return caller.registry.callback_name(callback)
+        except SchedulerError as error:
+            error.field = option
+            raise
     name = values.label(option, callback)
     if caller.registry.callback(name) is None:
-        _unregistered(caller, f"The callback {shown(name)} is not registered.", name, caller.registry.callbacks.by_name)
+        _unregistered(
+            caller, option, f"The callback {shown(name)} is not registered.", name, caller.registry.callbacks.by_name
+        )
     return name
 
 
-def _unregistered(caller: Caller, problem: str, name: str, known: Mapping[str, object]) -> None:
+def _unregistered(caller: Caller, field: str, problem: str, name: str, known: Mapping[str, object]) -> None:
     hint = suggestion(name, known if caller.owner is None else ())
     if caller.name != PYTHON and not caller.accepts_unregistered:
-        raise FunctionNotRegisteredError(f"{problem} {hint}")
+        raise FunctionNotRegisteredError(f"{problem} {hint}", field=field)
     caller.warn(f"{problem} Only a worker that has registered it can call it." + (f" {hint}" if known else ""))
 
 

@@ -23,6 +23,7 @@ from django_chronis.timing import (
     parse_time,
     parse_zone,
     read_arguments,
+    sole_argument,
     why_excluded,
 )
 
@@ -43,7 +44,11 @@ def read_timing(caller: Caller, schedule: Schedule, fields: Mapping[str, Any], n
     if named is None and (whole or "timezone" in fields):
         zone = site_zone()
     else:
-        zone = parse_zone(schedule.timezone if named is None else named)
+        try:
+            zone = parse_zone(schedule.timezone if named is None else named)
+        except InvalidScheduleError as error:
+            error.field = "timezone"
+            raise
 
     stored = {} if whole else decoded(schedule.trigger_args_json, {})
     asked = read_arguments(fields, None if whole else schedule.trigger_type, stored)
@@ -53,12 +58,19 @@ def read_timing(caller: Caller, schedule: Schedule, fields: Mapping[str, Any], n
     seed, previous = secrets.randbits(52), stored_trigger_if_readable(schedule)
 
     def read_in(zone: ZoneInfo) -> Timing:
-        def moment(value: object) -> datetime | None:
-            return None if value is None else parse_time(value, zone, zone_given=named is not None)
+        def moment(name: str, value: object) -> datetime | None:
+            try:
+                return None if value is None else parse_time(value, zone, zone_given=named is not None)
+            except InvalidScheduleError as error:
+                error.field = name
+                raise
 
         for bound in fields.keys() & {"start_at", "end_at"}:
-            setattr(schedule, bound, moment(fields[bound]))
-        first = moment(_after(now, asked.first) if isinstance(asked.first, timedelta) else asked.first)
+            setattr(schedule, bound, moment(bound, fields[bound]))
+        first = asked.first
+        first = moment(
+            asked.first_name, _after(asked.first_name, now, first) if isinstance(first, timedelta) else first
+        )
         trigger = make_trigger(
             asked.type,
             asked.args,
@@ -87,7 +99,7 @@ def _in_plain_terms(kind: str, args: dict[str, Any], name: str, now: datetime) -
     """The arguments, with a time or a number in place of that one's "now" or timedelta."""
     value = args[name]
     if name in TRIGGER_ARGS["date"]:
-        return {**args, name: now if value == NOW else _after(now, value)}
+        return {**args, name: now if value == NOW else _after(name, now, value)}
     if name != "seconds":
         return args
     if kind == "calendar" and "days" not in args and not value % timedelta(days=1):
@@ -96,8 +108,12 @@ def _in_plain_terms(kind: str, args: dict[str, Any], name: str, now: datetime) -
     return {**args, name: int(seconds) if seconds.is_integer() else seconds}
 
 
-def _after(now: datetime, wait: timedelta) -> datetime:
-    parse_duration(abs(wait))  # Refuses one so long that the sum could overflow.
+def _after(name: str, now: datetime, wait: timedelta) -> datetime:
+    try:
+        parse_duration(abs(wait))  # Refuses one so long that the sum could overflow.
+    except InvalidScheduleError as error:
+        error.field = name
+        raise
     return now + wait
 
 
@@ -129,10 +145,15 @@ def first_slot(schedule: Schedule, timing: Timing, now: datetime, *, from_start:
     if slot is None or why_excluded(trigger, slot):
         slot = trigger.first_slot(now, start, from_start=from_start)
     if slot is None:
-        raise InvalidScheduleError(f"{trigger.describe()} has no slot to come. Choose a timing that has.")
+        starts_too_late = start and trigger.first_slot(now, None, from_start=False)
+        raise InvalidScheduleError(
+            f"{trigger.describe()} has no slot to come. Choose a timing that has.",
+            field="start_at" if starts_too_late else sole_argument(timing.args),
+        )
     if start and slot < start:
         raise InvalidScheduleError(
-            f"Its time, {format_utc(slot)}, is before start_at, {format_utc(start)}. Move one of the two."
+            f"Its time, {format_utc(slot)}, is before start_at, {format_utc(start)}. Move one of the two.",
+            field="start_at",
         )
     return slot
 
@@ -141,10 +162,13 @@ def check_reachable(schedule: Schedule, slot: datetime) -> None:
     if schedule.end_at and slot > schedule.end_at:
         raise InvalidScheduleError(
             f"It would never fire: its next slot, {format_utc(slot)}, is after end_at, "
-            f"{format_utc(schedule.end_at)}. Make end_at later."
+            f"{format_utc(schedule.end_at)}. Make end_at later.",
+            field="end_at",
         )
     if schedule.within_bounds(slot) is None:
-        raise InvalidScheduleError(f"It would never fire: it has had its {schedule.max_runs} runs. Raise max_runs.")
+        raise InvalidScheduleError(
+            f"It would never fire: it has had its {schedule.max_runs} runs. Raise max_runs.", field="max_runs"
+        )
 
 
 _encode_args = json.JSONEncoder(default=_plain).encode
