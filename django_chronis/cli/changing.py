@@ -7,7 +7,7 @@ from django_chronis import operations
 from django_chronis.cli import flags, shapes
 from django_chronis.cli.console import Failure
 from django_chronis.cli.session import Session
-from django_chronis.errors import JobAlreadyExistsError, JobNotFoundError
+from django_chronis.errors import JobAlreadyExistsError, JobNotFoundError, concerning
 from django_chronis.models import Schedule
 from django_chronis.timing import parse_duration
 
@@ -90,7 +90,8 @@ def _show(session: Session, result: operations.Result) -> None:
 
 def _wait(session: Session) -> dict[str, Any]:
     duration = session.options.duration
-    # Rounded down to a whole second, a very short wait could end in the past.
-    if duration is None or parse_duration(duration) < timedelta(seconds=2):
-        return {"until": session.options.until, "duration": duration}
+    with concerning("duration"):
+        # Rounded down to a whole second, a very short wait could end in the past.
+        if duration is None or parse_duration(duration) < timedelta(seconds=2):
+            return {"until": session.options.until, "duration": duration}
     return {"until": flags.after(session.caller.store.now(), duration)}

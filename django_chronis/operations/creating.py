@@ -42,7 +42,8 @@ def create(caller: Caller, given: Mapping[str, Any]) -> Schedule:
         if replacing:
             return replace_definition(caller, fields)
         raise JobAlreadyExistsError(
-            f"A schedule with the id {draft.job_id!r} exists. Choose another id, or pass replace=True to update it."
+            f"A schedule with the id {draft.job_id!r} exists. Choose another id, or pass replace=True to update it.",
+            field="job_id",
         ) from None
     warn_if_missed(caller, schedule, now)
     return schedule

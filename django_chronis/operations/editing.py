@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
 from django_chronis.db.rows import copied
-from django_chronis.errors import InvalidJobStateError, InvalidScheduleError
+from django_chronis.errors import InvalidJobStateError, InvalidScheduleError, concerning
 from django_chronis.models import Queue, Schedule
 from django_chronis.operations import quotas, values
 from django_chronis.operations.caller import Caller
@@ -92,11 +92,13 @@ def wait_until(now: datetime, zone: ZoneInfo, until: object, duration: object) -
     if (until is None) == (duration is None):
         raise InvalidScheduleError("Give either a time to wait until or a duration, and not both.")
     if until is None:
-        return now + timedelta(seconds=values.seconds("The duration", duration, positive=True))
-    moment = parse_time(until, zone)
+        with concerning("duration"):
+            return now + timedelta(seconds=values.seconds("The duration", duration, positive=True))
+    with concerning("until"):
+        moment = parse_time(until, zone)
     if moment <= now:
         raise InvalidScheduleError(
-            f"{format_utc(moment)} is in the past: it is now {format_utc(now)}. Choose a later time."
+            f"{format_utc(moment)} is in the past: it is now {format_utc(now)}. Choose a later time.", field="until"
         )
     return moment
 

@@ -27,7 +27,9 @@ def lock_owner(unit: UnitOfWork, name: str) -> Owner:
 
 def keyed(caller: Caller, owner: str | None, key: object) -> Schedule | None:
     if owner is None:
-        raise InvalidScheduleError("A key is unique to an owner, and this schedule has none. Use job_id instead.")
+        raise InvalidScheduleError(
+            "A key is unique to an owner, and this schedule has none. Use job_id instead.", field="key"
+        )
     found = list(visible(caller).live().filter(owner=owner, key=values.label("key", key))[:1])
     return found[0] if found else None
 
@@ -45,7 +47,7 @@ def admit_new(unit: UnitOfWork, caller: Caller, schedule: Schedule) -> Schedule 
     if schedule.key is not None and _key_is_taken(caller, schedule):
         if same := keyed(caller, schedule.owner, schedule.key):
             return same
-        raise InvalidScheduleError(f"The key {schedule.key!r} is in use. Choose another.")
+        raise InvalidScheduleError(f"The key {schedule.key!r} is in use. Choose another.", field="key")
     _check(unit, caller, owner, schedule)
     schedule.held = owner.paused_at is not None
     return None

@@ -1,5 +1,6 @@
 """Moving a schedule's next fire."""
 
+from django_chronis.errors import concerning
 from django_chronis.models import Schedule
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.editing import (
@@ -36,7 +37,8 @@ def snooze(
             waiting[0].due_at = moment
             leave_lines(unit, schedule)
         else:
-            check_reachable(schedule, moment)
+            with concerning("duration" if until is None else "until"):
+                check_reachable(schedule, moment)
             if schedule.is_one_shot:
                 transitions.set_next_slot(schedule, moment)
             else:

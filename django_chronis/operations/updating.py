@@ -40,7 +40,9 @@ def update(caller: Caller, job_id: str, changes: Mapping[str, Any]) -> Schedule:
     def change(unit: UnitOfWork, schedule: Schedule) -> None:
         for name in fields.keys() & _FIXED:
             if fields[name] != getattr(schedule, name):
-                raise InvalidScheduleError(f"A schedule's {name} cannot be changed. Create a new schedule instead.")
+                raise InvalidScheduleError(
+                    f"A schedule's {name} cannot be changed. Create a new schedule instead.", field=name
+                )
         apply(unit, caller, schedule, fields, whole=False)
 
     return edit(caller, job_id, change)[0]
@@ -50,7 +52,8 @@ def replace_definition(caller: Caller, fields: Mapping[str, Any]) -> Schedule:
     def change(unit: UnitOfWork, schedule: Schedule) -> None:
         if schedule.is_rule == ("function" in fields) or owner_of(caller, fields) not in (None, schedule.owner):
             raise JobAlreadyExistsError(
-                f"The id {schedule.job_id!r} belongs to a schedule of another kind or owner. Choose another id."
+                f"The id {schedule.job_id!r} belongs to a schedule of another kind or owner. Choose another id.",
+                field="job_id",
             )
         apply(unit, caller, schedule, fields, whole=True)
 

@@ -11,7 +11,7 @@ from django_chronis import operations
 from django_chronis.api.polling import scheduler
 from django_chronis.db.rows import M
 from django_chronis.db.storable import decoded
-from django_chronis.errors import InvalidJobStateError, InvalidScheduleError
+from django_chronis.errors import InvalidJobStateError, InvalidScheduleError, concerning
 from django_chronis.models import Schedule
 from django_chronis.operations import Caller
 from django_chronis.statuses import JobStatus
@@ -112,7 +112,8 @@ def _end(given: dict[str, Any]) -> dict[str, Any]:
     if "for" in given and "until" in given:
         raise InvalidScheduleError("Both 'for' and 'until' were given. Choose one.")
     # Parsed here, since operations would take a bare number as seconds.
-    return {"until": given.get("until"), "duration": parse_duration(given["for"]) if "for" in given else None}
+    with concerning("duration"):
+        return {"until": given.get("until"), "duration": parse_duration(given["for"]) if "for" in given else None}
 
 
 def _changed(caller: Caller, schedule: Schedule) -> JsonResponse:

@@ -78,7 +78,7 @@ def _restored(restorer: Restorer, line: int, record: object) -> Schedule:
     try:
         return restorer.restore(record)
     except SchedulerError as error:
-        raise InvalidScheduleError(f"Line {line}: {error}") from error
+        raise InvalidScheduleError(f"Line {line}: {error}", field=error.field) from error
 
 
 def first_with_taken_id(caller: Caller, batch: dict[int, Schedule]) -> int | None:
@@ -96,7 +96,8 @@ def _check_ids(caller: Caller, batch: dict[int, Schedule]) -> None:
     if (line := first_with_taken_id(caller, batch)) is not None:
         raise JobAlreadyExistsError(
             f"Line {line}: the id {batch[line].job_id!r} is in the store already, or on an earlier line. "
-            "Remove the line, or import into an empty store."
+            "Remove the line, or import into an empty store.",
+            field="job_id",
         )
 
 
@@ -109,6 +110,7 @@ def _check_keys(caller: Caller, batch: dict[int, Schedule]) -> None:
     for line, (owner, key) in keyed.items():
         if owner is None or (owner, key) in taken:
             raise InvalidScheduleError(
-                f"Line {line}: the key {key!r} needs an owner who has no other live schedule with it. Remove the key."
+                f"Line {line}: the key {key!r} needs an owner who has no other live schedule with it. Remove the key.",
+                field="key",
             )
         taken.add((owner, key))
