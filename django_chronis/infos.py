@@ -65,6 +65,7 @@ class JobInfo:
     exclude: list[str] = field(default_factory=list)
     if_excluded: str = "skip"
     skips: list[Skip] = field(default_factory=list)
+    snoozed_until: datetime | None = None
 
 
 @dataclass(frozen=True)

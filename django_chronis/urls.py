@@ -12,6 +12,7 @@ urlpatterns = [
     path("schedules/<str:job_id>/pause/", schedules.pause, name="pause"),
     path("schedules/<str:job_id>/resume/", schedules.resume, name="resume"),
     path("schedules/<str:job_id>/snooze/", schedules.snooze, name="snooze"),
+    path("schedules/<str:job_id>/unsnooze/", schedules.unsnooze, name="unsnooze"),
     path("schedules/<str:job_id>/skip/", schedules.skip, name="skip"),
     path("schedules/<str:job_id>/run/", schedules.run, name="run"),
     path("schedules/<str:job_id>/cancel/", schedules.cancel, name="cancel"),

@@ -1,7 +1,7 @@
 """Pause, resume, snooze, run now, cancel and delete: the same steps for one schedule and for many."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -11,76 +11,19 @@ from django.contrib import messages
 from django.contrib.admin.helpers import AdminForm
 from django.http import HttpResponse
 from django.utils import timezone
-from django.utils.translation import gettext, ngettext, ngettext_lazy
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext, ngettext_lazy
 
 from django_chronis import operations
 from django_chronis.admin import cells
-from django_chronis.admin.fields import refusals
+from django_chronis.admin.action_forms import EndForm, PauseForm, SnoozeForm
 from django_chronis.admin.once import Once
 from django_chronis.admin.visit import Visit
-from django_chronis.db.storable import TITLE_LENGTH
 from django_chronis.errors import InvalidScheduleError, SchedulerError
 from django_chronis.models import Schedule
-from django_chronis.timing import parse_time, parse_zone
+from django_chronis.timing import parse_zone
 
-_PRESETS = [
-    ("15m", _("15 minutes")),
-    ("1h", _("1 hour")),
-    ("4h", _("4 hours")),
-    ("1d", _("1 day")),
-    ("1w", _("1 week")),
-]
-_NAMED = 5  # Refusals that get a message of their own.
-
-
-class _EndForm(forms.Form):
-    duration = forms.ChoiceField(label=_("For"), required=False)
-    until = forms.CharField(label=_("Or until"), required=False, max_length=200)
-
-    def __init__(self, data: Any, visit: Visit, zone: ZoneInfo) -> None:
-        super().__init__(data)
-        self._now, self._zone = visit.now, zone
-        self.fields["until"].widget.attrs["placeholder"] = f"{self._now.astimezone(zone):%Y-%m-%d %H:%M}"
-        self.fields["until"].help_text = (
-            gettext("A date and time in %s. It takes the place of the choice above.") % zone
-        )
-
-    def clean_until(self) -> Any:
-        if not self.cleaned_data["until"]:
-            return None
-        with refusals():
-            moment = parse_time(self.cleaned_data["until"], self._zone)
-        if moment <= self._now:
-            now = cells.clock_time(self._now.astimezone(self._zone))
-            raise forms.ValidationError(gettext("That is in the past: it is now %s. Choose a later time.") % now)
-        return moment
-
-    def options(self) -> dict[str, Any]:
-        until, duration = self.cleaned_data["until"], self.cleaned_data["duration"]
-        return {"until": until} if until else {"duration": duration or None}
-
-
-class PauseForm(_EndForm):
-    duration = forms.ChoiceField(label=_("For"), required=False, choices=[("", _("Until it is resumed")), *_PRESETS])
-    note = forms.CharField(
-        label=_("Note"),
-        required=False,
-        max_length=TITLE_LENGTH,
-        widget=forms.TextInput({"class": "vTextField"}),
-        help_text=_("Shown to whoever asks why it did not run."),
-    )
-
-    def options(self) -> dict[str, Any]:
-        return {**super().options(), "remark": self.cleaned_data["note"]}
-
-
-class SnoozeForm(_EndForm):
-    duration = forms.ChoiceField(label=_("For"), required=False, choices=_PRESETS, initial="1h")
-
-    def clean(self) -> None:
-        if not self.errors and not any(self.cleaned_data.values()):
-            raise forms.ValidationError(gettext("Choose how long to snooze for, or give a time."))
+_NAMED = 5  # Refusals, and warnings, that get a message of their own.
 
 
 @dataclass(frozen=True)
@@ -91,7 +34,7 @@ class Action:
     done: Any  # Formatted with the count.
     left: Any  # Likewise, for those that it did not change.
     perform: Callable[..., object]  # Returns something false if it changed nothing.
-    form: type[_EndForm] | None = None
+    form: type[EndForm] | None = None
     verb: str = "operate"
     adds: bool = False  # Whether doing it twice would differ from doing it once.
 
@@ -122,6 +65,14 @@ SNOOZE = Action(
     lambda caller, job_id, **options: operations.snooze(caller, job_id, **options).changed,
     SnoozeForm,
     adds=True,
+)
+UNSNOOZE = Action(
+    "unsnooze",
+    _("Undo snooze"),
+    _("Slots that have passed are recorded as skipped, and the rest come back. A one-shot gets its own time back."),
+    ngettext_lazy("Undid the snooze of %d schedule.", "Undid the snoozes of %d schedules."),
+    ngettext_lazy("%d was not snoozed.", "%d were not snoozed."),
+    lambda caller, job_id: operations.unsnooze(caller, job_id).changed,
 )
 SKIP = Action(
     "skip",
@@ -164,9 +115,13 @@ DELETE = Action(
 def perform(visit: Visit, action: Action, schedules: Sequence[Schedule], **options: Any) -> list[Schedule]:
     """Each schedule has a transaction of its own, so one refusal stops no other. Returns those that changed."""
     changed, refused, once = [], [], Once(visit)
+    warnings: list[str] = []
 
     def act(schedule: Schedule) -> bool:
-        return bool(action.perform(visit.caller, schedule.job_id, **options))
+        def warn(message: str) -> None:
+            warnings.append(f"{cells.brief(schedule.name, 60)}: {message}")
+
+        return bool(action.perform(replace(visit.caller, warn=warn), schedule.job_id, **options))
 
     for schedule in schedules:
         try:
@@ -178,6 +133,12 @@ def perform(visit: Visit, action: Action, schedules: Sequence[Schedule], **optio
         messages.success(visit.request, action.done % len(changed))
     if left := len(schedules) - len(changed) - len(refused):
         messages.warning(visit.request, action.left % left)
+    for message in warnings[:_NAMED]:
+        messages.warning(visit.request, message)
+    if rest := len(warnings[_NAMED:]):
+        messages.warning(
+            visit.request, ngettext("There is %d more warning.", "There are %d more warnings.", rest) % rest
+        )
     report_refusals(visit, refused)
     return changed
 
@@ -189,13 +150,13 @@ def report_refusals(visit: Visit, refused: list[str]) -> None:
         messages.error(visit.request, ngettext("%d more was refused.", "%d more were refused.", rest) % rest)
 
 
-def form_for(visit: Visit, action: Action, data: Any, schedule: Schedule | None = None) -> _EndForm | None:
+def form_for(visit: Visit, action: Action, data: Any, schedule: Schedule | None = None) -> EndForm | None:
     """A time is read in the schedule's zone. For many at once, it is read in the operator's."""
     try:
         zone = parse_zone(schedule.timezone if schedule else timezone.get_current_timezone_name())
     except InvalidScheduleError:
         zone = ZoneInfo("UTC")
-    return action.form(data, visit, zone) if action.form else None
+    return action.form(data, visit, zone, schedule) if action.form else None
 
 
 def ask(

@@ -18,6 +18,7 @@ STATUSES = {
     "skipped": _("Skipped"),
     "cancelled": _("Cancelled"),
     "broken": _("Broken"),
+    "snoozed": _("Snoozed"),  # Stored as scheduled.
     # Of workers and owners.
     "polling": _("Polling"),
     "unhealthy": _("Unhealthy"),
@@ -31,7 +32,7 @@ STATUSES = {
 TONES = {
     **dict.fromkeys(("completed", "succeeded", "emitted", "handed_off", "polling", "active"), "good"),
     **dict.fromkeys(("failed", "timed_out", "lost", "broken", "unhealthy", "silent"), "bad"),
-    **dict.fromkeys(("paused", "missed", "stopping"), "warn"),
+    **dict.fromkeys(("paused", "snoozed", "missed", "stopping"), "warn"),
     **dict.fromkeys(("scheduled", "pending", "running"), "busy"),
 }
 
@@ -41,6 +42,7 @@ CHANGES = {
     "pause": _("Paused"),
     "resume": _("Resumed"),
     "snooze": _("Snoozed"),
+    "unsnooze": _("Snooze undone"),
     "skip": _("Skipped"),
     "unskip": _("Skip undone"),
     "cancel": _("Cancelled"),

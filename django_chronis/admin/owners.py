@@ -1,4 +1,4 @@
-"""The admin of owners: pausing and resuming everything that one of them has."""
+"""The admin of owners: pausing, resuming and erasing everything that one of them has."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,7 +6,7 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern
 from django.utils.html import format_html_join
@@ -14,13 +14,15 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from django_chronis import operations
-from django_chronis.admin import cells
+from django_chronis.admin import cells, erasing, tables
 from django_chronis.admin.listing import ConsoleAdmin
 from django_chronis.admin.tables import Column
 from django_chronis.admin.visit import OF_KIND, Visit, unquoted
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Owner
 from django_chronis.operations.values import label
+
+_LISTED = 20
 
 
 class OwnerAdmin(ConsoleAdmin):
@@ -92,6 +94,26 @@ class OwnerAdmin(ConsoleAdmin):
             is_unknown=not visit.store.schedules.filter(owner=row.pk).exists(),
             button=self.has_operate_permission(visit.request) and cells.button(visit.url(page, row.pk), text),
             facts=[(label, value) for label, value in facts if value],
+            erase_url=erasing.may_erase(visit) and visit.url("owner_delete", row.pk),
+            **_owned(visit, row),
+        )
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        # Not `has_delete_permission`, which would bring Django's own action for deleting rows.
+        visit = self.visit(request)
+        if not erasing.may_erase(visit):
+            raise PermissionDenied
+        owner = self.find(request, object_id)
+        if request.method == "POST":
+            return erasing.erase(visit, owner.pk)
+        back = visit.url("owner_change", owner.pk)
+        return visit.render(
+            "erase",
+            gettext("Erase: %s") % owner.pk,
+            [*self.trail(visit), (cells.brief(owner.pk, 60), back)],
+            facts=erasing.what_goes(visit, owner.pk),
+            back=back,
+            **_owned(visit, owner),
         )
 
     def hold_view(self, held: bool, request: HttpRequest, object_id: str) -> HttpResponse:
@@ -123,6 +145,20 @@ def hold_owners(visit: Visit, names: Sequence[str], *, held: bool) -> None:
     else:
         told = ngettext("Released %d schedule.", "Released %d schedules.", count)
     messages.success(visit.request, told % count)
+
+
+def _owned(visit: Visit, owner: Owner) -> dict[str, Any]:
+    """Those of their schedules that the reader may see, the soonest first."""
+    rows = visit.store.schedules.filter(owner=owner.pk).defer(*tables.BULKY_IN_SCHEDULE)
+    for kind, of_kind in OF_KIND.items():
+        rows = rows if visit.may("view", kind) else rows.exclude(of_kind)
+    found = list(rows.order_by(F("next_slot").asc(nulls_last=True), "id")[: _LISTED + 1])
+    columns = [
+        Column("name", _("Name"), partial(tables.schedule_name, visit)),
+        Column("status", _("Status"), tables.schedule_status),
+        Column("next", _("Next fire"), partial(tables.next_fire, visit)),
+    ]
+    return {"owned": tables.table(columns, found[:_LISTED]), "has_more": len(found) > _LISTED}
 
 
 def _schedules(visit: Visit, owner: Owner) -> str:

@@ -1,6 +1,7 @@
 """What a schedule's page says about it, above its form, and the pages of its changes."""
 
 import json
+from datetime import datetime
 from typing import Any
 
 from django.db.models import Q
@@ -25,10 +26,12 @@ def overview(visit: Visit, schedule: Schedule) -> dict[str, Any]:
     visit.load_reruns(runs)
     changes = visit.store.all(Change).filter(schedule_id=schedule.pk).order_by("-id")[:_LATEST]
     buttons = tables.Column("buttons", "", lambda run: tables.run_buttons(visit, run, schedule))
+    snooze = operations.find_snooze(visit.caller, schedule, visit.now)
+    snoozed_until = snooze.until if snooze else None
     return {
-        "badge": cells.badge(schedule.status),
-        "buttons": _buttons(visit, schedule),
-        "facts": [(label, value) for label, value in _facts(visit, schedule) if value],
+        "badge": tables.schedule_status(schedule, snoozed_until),
+        "buttons": _buttons(visit, schedule, snoozed_until),
+        "facts": [(label, value) for label, value in _facts(visit, schedule, snoozed_until) if value],
         "texts": [
             (label, cells.brief(cells.pretty_json(text), 20_000))
             for label, text in (
@@ -67,7 +70,7 @@ def history(visit: Visit, schedule: Schedule) -> dict[str, Any]:
     }
 
 
-def _buttons(visit: Visit, schedule: Schedule) -> list[str]:
+def _buttons(visit: Visit, schedule: Schedule, snoozed_until: datetime | None) -> list[str]:
     """Those that its state allows. One that needs an answer or cannot be undone leads to a page first."""
     if not visit.may("operate", kind_of(schedule)):
         return []
@@ -77,24 +80,25 @@ def _buttons(visit: Visit, schedule: Schedule) -> list[str]:
         (actions.RESUME, live and (schedule.paused_at or schedule.status == JobStatus.BROKEN)),
         (actions.PAUSE, live and usable and not schedule.paused_at),
         (actions.SNOOZE, usable and (schedule.next_slot or schedule.is_one_shot)),
+        (actions.UNSNOOZE, usable and snoozed_until),
         (actions.CANCEL, live),
     ]
     return [
         cells.button(visit.schedule_url(schedule, action.name), action.label)
-        if action in (actions.RUN_NOW, actions.RESUME)
+        if action in (actions.RUN_NOW, actions.RESUME, actions.UNSNOOZE)
         else cells.link(visit.schedule_url(schedule, action.name), f"{action.label}\N{HORIZONTAL ELLIPSIS}")
         for action, allowed in offered
         if allowed
     ]
 
 
-def _facts(visit: Visit, schedule: Schedule) -> list[tuple[str, object]]:
+def _facts(visit: Visit, schedule: Schedule, snoozed_until: datetime | None) -> list[tuple[str, object]]:
     owner = schedule.owner and cells.link(visit.url("owner_change", schedule.owner), schedule.owner)
     end_at, most = schedule.local(schedule.end_at), schedule.max_runs
     return [
         (_("Timing"), schedule.description()),
         (_("Time zone"), schedule.timezone),
-        (_("Next fire"), tables.next_fire(visit, schedule)),
+        (_("Next fire"), tables.next_fire(visit, schedule, snoozed_until)),
         (_("Not after"), end_at and cells.clock_time(end_at)),
         (_("Runs"), most and _("%(done)d of at most %(most)d") % {"done": schedule.slots_run, "most": most}),
         (_("Function"), cells.code(schedule.function)),

@@ -4,6 +4,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import reduce
 from typing import Any
 
@@ -17,7 +18,7 @@ from django_chronis.admin.labels import CHANGES, STATUSES, TONES
 from django_chronis.admin.visit import Visit, kind_of
 from django_chronis.db.storable import decoded
 from django_chronis.models import Change, Run, Schedule, Worker
-from django_chronis.statuses import SUCCESSES, UNFINISHED, RunStatus
+from django_chronis.statuses import SUCCESSES, UNFINISHED, JobStatus, RunStatus
 
 STRIP_LENGTH = 10
 # Each can be a mebibyte or 64 KiB, and no table shows them.
@@ -80,12 +81,22 @@ def schedule_name(visit: Visit, schedule: Schedule) -> str:
     return cells.stacked(schedule_link(visit, schedule), " \N{MIDDLE DOT} ".join(notes))
 
 
-def next_fire(visit: Visit, schedule: Schedule) -> str:
+def schedule_status(schedule: Schedule, snoozed_until: datetime | None = None) -> str:
+    is_snoozed = schedule.status == JobStatus.SCHEDULED and (snoozed_until or schedule.snoozed_until)
+    return cells.badge("snoozed" if is_snoozed else schedule.status)
+
+
+def next_fire(visit: Visit, schedule: Schedule, snoozed_until: datetime | None = None) -> str:
+    """Give `snoozed_until` if it has been looked up: a snooze of release 0.1.0 does not show on the row."""
+    end = snoozed_until or schedule.snoozed_until
+    snoozed = end and _("Snoozed until %s") % cells.clock_time(end.astimezone(schedule.zone()))
     if schedule.is_paused and not schedule.ended_at:
         until = None if schedule.is_held else schedule.paused_until
-        return cells.stacked(_("On hold"), until and _("resumes %s") % cells.relative(until, visit.now))
+        return cells.stacked(_("On hold"), until and _("resumes %s") % cells.relative(until, visit.now), snoozed)
     fire = schedule.next_fire()
-    return cells.when(fire, visit.now, schedule.local(fire))
+    if end and fire in (None, end):
+        return cells.stacked(cells.relative(end, visit.now), snoozed)
+    return cells.stacked(cells.when(fire, visit.now, schedule.local(fire)), snoozed)
 
 
 def run_link(visit: Visit, run: Run, text: object) -> str:

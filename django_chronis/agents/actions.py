@@ -75,6 +75,10 @@ class Actions:
 
     def snooze_schedule(self, given: Given) -> Reply:
         job_id, until = self._find(given).job_id, translate.moment(given, "until", self.zone, self.now)
+        if given.get("undo"):
+            if until is not None:
+                raise InvalidScheduleError("undo takes back the whole snooze. To shorten it, leave undo out.")
+            return self._reply(*operations.unsnooze(self.caller, job_id))
         if until is None:
             raise InvalidScheduleError("Say for how long, with delay (such as '10m') or until.")
         return self._reply(*operations.snooze(self.caller, job_id, until=until))

@@ -119,11 +119,12 @@ _TOOLS = (
         "Move the next fire to another time, or repeat a one-time reminder that has fired. Give delay or until. "
         "Repeats before that time are dropped, so a time earlier than the next fire adds a fire and drops none. An "
         "'every' schedule with no exclude then counts on from the new time. One that calls a function is never moved "
-        "earlier.",
+        "before its own time. A second snooze replaces the first.",
         {
             **_ID,
             "delay": Parameter("This long from now: '10m', '1h'."),
             "until": Parameter("A future local time: 'YYYY-MM-DDTHH:MM'."),
+            "undo": Parameter("Take the snooze back instead, with no delay or until.", "boolean"),
         },
     ),
     Tool(

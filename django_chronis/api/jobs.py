@@ -158,10 +158,14 @@ class Jobs(Fluent):
     def snooze_job(
         self, job_id: Id, until: Moment | None = None, duration: timedelta | float | str | None = None
     ) -> JobInfo:
-        """Move the next fire. A job that is due later already is left alone; a rule is not."""
+        """Move the next fire, or the end of a snooze. A job never fires sooner than its own time; a rule may."""
         return self._change(
             lambda caller: operations.snooze(caller, id_text(job_id), until=until, duration=duration).schedule.info()
         )
+
+    def unsnooze_job(self, job_id: Id) -> JobInfo:
+        """Undo a snooze, if there is one. The slots that have passed stay skipped, and the rest come back."""
+        return self._change(lambda caller: operations.unsnooze(caller, id_text(job_id)).schedule.info())
 
     def skip_job(self, job_id: Id, at: Moment | date | None = None, until: Moment | date | None = None) -> JobInfo:
         """Skip the next slot, the one `at` a time, all of a day's, or those from `at` through `until`."""
@@ -233,6 +237,7 @@ class Jobs(Fluent):
     apause_job = twin(pause_job)
     aresume_job = twin(resume_job)
     asnooze_job = twin(snooze_job)
+    aunsnooze_job = twin(unsnooze_job)
     askip_job = twin(skip_job)
     aunskip_job = twin(unskip_job)
     arun_now = twin(run_now)

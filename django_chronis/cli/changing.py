@@ -46,6 +46,10 @@ def snooze(session: Session) -> None:
     _show(session, operations.snooze(session.caller, session.options.id, **_wait(session)))
 
 
+def unsnooze(session: Session) -> None:
+    _show(session, operations.unsnooze(session.caller, session.options.id))
+
+
 def pause(session: Session) -> None:
     _show(session, operations.pause(session.caller, session.options.id, **_wait(session)))
 

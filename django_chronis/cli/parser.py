@@ -81,6 +81,7 @@ def _changing(commands: _Commands) -> None:
     _definition(update)
     snooze = commands.with_id("changing.snooze", "move the next fire", "snooze r_abc123 --for 10m")
     _wait(snooze, required=True)
+    commands.with_id("changing.unsnooze", "undo a snooze; the slots still to come fire", "unsnooze r_abc123")
     pause = commands.with_id("changing.pause", "hold a rule, for a time or until resume", "pause r_abc123 --for 2d")
     _wait(pause, required=False)
     commands.with_id("changing.resume", "end a pause; the slots that passed do not fire", "resume r_abc123")

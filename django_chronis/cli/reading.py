@@ -20,10 +20,9 @@ def list_rules(session: Session) -> None:
     # A rule that is asked for by its id is listed even if it has ended.
     chosen = {"job_id": options.ids} if options.ids else {} if options.all else {"status": _LISTED}
     found = operations.query(caller, {**flags.labels(options), **chosen})
-    rules = _soonest(found, options.limit)
-    session.console.show(
-        [shapes.rule(each) for each in rules], ("id", "status", "next_fire_at", "title", "description")
-    )
+    rules = [shapes.rule(each) for each in _soonest(found, options.limit)]
+    snoozed = ["snoozed_until"] if any(each["snoozed_until"] for each in rules) else []
+    session.console.show(rules, ("id", "status", *snoozed, "next_fire_at", "title", "description"))
 
 
 def _soonest(found: QuerySet[Schedule], limit: int | None) -> list[Schedule]:

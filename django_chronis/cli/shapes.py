@@ -42,6 +42,7 @@ def rule(schedule: Schedule) -> dict[str, Any]:
         "end_at": time(schedule.end_at),
         "max_runs": schedule.max_runs,
         "paused_until": time(schedule.paused_until),
+        "snoozed_until": time(schedule.snoozed_until),
         "exclude": exclude,
         "if_excluded": if_excluded,
         "skips": [{"at": time(each.start), "until": time(each.end)} for each in schedule.skips],

@@ -21,7 +21,8 @@ from django_chronis.operations.queues import pause_queue, resume_queue
 from django_chronis.operations.redaction import job_info, reason_for, run_info
 from django_chronis.operations.runs import retry_run, run_now, stop_run
 from django_chronis.operations.skipping import skip, unskip
-from django_chronis.operations.snoozing import snooze
+from django_chronis.operations.snooze_history import find_snooze
+from django_chronis.operations.snoozing import brought_forward_from, snooze, unsnooze
 from django_chronis.operations.spec.draft import preview
 from django_chronis.operations.updating import update
 
@@ -32,6 +33,7 @@ __all__ = [
     "Quota",
     "Result",
     "backfill",
+    "brought_forward_from",
     "cancel",
     "cancel_backfill",
     "create",
@@ -41,6 +43,7 @@ __all__ = [
     "enqueue",
     "explain",
     "find",
+    "find_snooze",
     "find_task",
     "first",
     "health",
@@ -68,6 +71,7 @@ __all__ = [
     "stop_run",
     "unfinished_backfill",
     "unskip",
+    "unsnooze",
     "update",
     "visible",
     "why_waiting",

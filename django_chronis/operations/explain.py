@@ -16,6 +16,7 @@ from django_chronis.operations.caller import Caller
 from django_chronis.operations.queries import find, runs_of
 from django_chronis.operations.queue_states import why_blocked, why_full
 from django_chronis.operations.serving import why_unserved
+from django_chronis.operations.snooze_history import find_snooze
 from django_chronis.state.limits import holders
 from django_chronis.state.misfire import polling_workers
 from django_chronis.state.queue_pauses import pauses_of
@@ -45,6 +46,8 @@ class _Explainer:
 
     def present(self) -> Explanation:
         live = self._present()
+        if snooze := find_snooze(self._caller, self._schedule, self._now):
+            live = Explanation(live.code, f"Snoozed until {self._time(snooze.until)}. {live.message}", live.run)
         if not (count := unfinished_backfill(self._caller, self._schedule).count()):
             return live
         left = f"A backfill has {count:,} run{'' if count == 1 else 's'} left."
@@ -122,13 +125,18 @@ class _Explainer:
         return Explanation(RunStatus.SKIPPED.value, f"{self._time(slot)} {verb} skipped. {window.reason}")
 
     def _moved(self, start: datetime, end: datetime) -> Explanation | None:
-        changes = self._caller.store.all(Change).filter(schedule_id=self._schedule.id, action__in=["snooze", "update"])
+        moves = ["snooze", "unsnooze", "update"]
+        changes = self._caller.store.all(Change).filter(schedule_id=self._schedule.id, action__in=moves)
         for change in changes.order_by("-id")[:200]:
             detail = decoded(change.detail_json, {})
             was, to = detail.get("changed", {}).get("next_slot") or (detail.get("was"), detail.get("until"))
-            if was and to and start <= datetime.fromisoformat(was) < end:
+            if not (was and start <= datetime.fromisoformat(was) < end):
+                continue
+            who = f"by {change.actor} ({change.door})" if change.actor else f"through {change.door}"
+            if change.action == "unsnooze":
+                return Explanation("moved", f"That fire was the end of a snooze, which was undone {who}.")
+            if to:
                 code = "snoozed" if change.action == "snooze" else "moved"
-                who = f"by {change.actor} ({change.door})" if change.actor else f"through {change.door}"
                 return Explanation(code, f"That fire was {code} to {self._time(datetime.fromisoformat(to))} {who}.")
         return None
 

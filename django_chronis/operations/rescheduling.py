@@ -8,6 +8,8 @@ from typing import Any
 from django_chronis.models import Schedule
 from django_chronis.operations import quotas
 from django_chronis.operations.caller import Caller
+from django_chronis.operations.snooze_history import find_snooze
+from django_chronis.operations.snoozing import snooze_reason
 from django_chronis.operations.spec.timing import (
     Timing,
     check_reachable,
@@ -17,7 +19,7 @@ from django_chronis.operations.spec.timing import (
     stored_trigger_if_readable,
 )
 from django_chronis.options import TIMING
-from django_chronis.state import pausing
+from django_chronis.state import pausing, snoozing
 from django_chronis.state.closing import close_timing
 from django_chronis.state.misfire import too_late
 from django_chronis.state.slots import record_skipped_slots
@@ -38,6 +40,8 @@ def reschedule(
     moved = timing.first is not None or (named and not whole and not timing.trigger.repeats and before.next_slot)
     afresh = not same or new_start or moved or (cancelled and named)
     stays_ended = not named and (cancelled or (not timing.trigger.repeats and before.next_slot is None))
+    may_drop = afresh or (schedule.end_at, schedule.max_runs) != (before.end_at, before.max_runs)
+    snooze = find_snooze(caller, before, unit.now) if may_drop else None
     if afresh and not stays_ended and old and old.repeats:
         close_timing(unit, schedule, before.trigger())
     store_timing(schedule, timing, with_trigger=not same)
@@ -46,19 +50,35 @@ def reschedule(
     if afresh:
         if not stays_ended:
             _start_afresh(unit, caller, schedule, timing, from_start=new_start and _start_is_open(schedule, unit.now))
+            if snooze and not moved and _differs_only_in_zone(before, schedule):
+                _snooze_again(unit, caller, schedule, before, snooze.until)
     elif not cancelled and (schedule.end_at, schedule.max_runs) != (before.end_at, before.max_runs):
         _apply_bounds(unit, schedule, timing)
     elif schedule.jitter != before.jitter:
         set_next_slot(schedule, schedule.next_slot, schedule.trigger())
+    if snooze and snooze.until not in (schedule.next_slot, schedule.snoozed_until):
+        caller.warn(f"{schedule.job_id} was snoozed until {format_utc(snooze.until)}. This change drops that snooze.")
+
+
+def _differs_only_in_zone(before: Schedule, schedule: Schedule) -> bool:
+    names = ("trigger_type", "trigger_args_json", "start_at")
+    return before.timezone != schedule.timezone and all(getattr(before, n) == getattr(schedule, n) for n in names)
+
+
+def _snooze_again(unit: UnitOfWork, caller: Caller, schedule: Schedule, before: Schedule, until: datetime) -> None:
+    if schedule.next_slot and not schedule.is_one_shot and schedule.within_bounds(until):
+        window = snoozing.current_snooze(before, unit.now)
+        snoozing.snooze(
+            unit, schedule, schedule.trigger(), until, window.reason if window else snooze_reason(caller, until)
+        )
 
 
 def _keeps_its_instant(before: Schedule, old: Trigger, timing: Timing) -> bool:
     """A new zone or new exclusions move a one-shot, but not once it has fired or a snooze has moved it."""
     if old.repeats:
         return False
-    own_time = old.first_slot(before.armed_at, None, from_start=True)
     same_exclusions = all(timing.trigger.spec().get(name) == old.spec().get(name) for name in EXCLUSION_ARGS)
-    return (same_exclusions and timing.trigger.zone.key == before.timezone) or before.next_slot != own_time
+    return (same_exclusions and timing.trigger.zone.key == before.timezone) or before.next_slot != before.own_time()
 
 
 def _start_is_open(schedule: Schedule, now: datetime) -> bool:
@@ -76,6 +96,7 @@ def _start_afresh(unit: UnitOfWork, caller: Caller, schedule: Schedule, timing: 
             run.reason = f"Moved to {format_utc(slot)} {caller.who}."
             end_run(unit, schedule, run, RunStatus.CANCELLED)
             schedule.slots_run -= 1
+    snoozing.drop_windows(schedule)
     check_reachable(schedule, slot)
     quotas.check_frequency(caller, timing.trigger, unit.now)
     if schedule.is_cancelled:

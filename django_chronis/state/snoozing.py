@@ -1,16 +1,16 @@
-"""Snoozing a recurring schedule.
+"""Snoozing a schedule, and undoing that.
 
-`next_slot` moves to the end of the snooze at once. The slots that it displaces begin at `snoozed_slot`, and are
-recorded only after they have passed, so a later snooze or edit has nothing to take back.
+`next_slot` moves to the end of the snooze at once. The recurring slots that it displaces begin at `snoozed_slot`, and
+are recorded only after they have passed, so a later snooze or edit has nothing to take back.
 """
 
 from datetime import datetime
 
-from django_chronis.models import Schedule
+from django_chronis.models import Run, Schedule
 from django_chronis.models.windows import SkipWindow
-from django_chronis.state import transitions
+from django_chronis.state import pausing, transitions
 from django_chronis.state.earlier_releases import withdraw_future_skips
-from django_chronis.state.slots import record_skipped_slots
+from django_chronis.state.slots import fire_overdue_slots, record_skipped_slots
 from django_chronis.state.spans import first_unrecorded
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import Cause
@@ -31,6 +31,36 @@ def snooze(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, until: dateti
         schedule.snoozed_slot = withdraw_future_skips(unit, schedule, trigger) or first_unrecorded(schedule)
     schedule.windows = [*windows, SkipWindow(Cause.SNOOZE, start, until - TICK, reason)]
     transitions.set_next_slot(schedule, until)
+
+
+def unsnooze(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, was: datetime | None) -> None:
+    """Record the slots that have passed, and go on from the timing's next. It `was` due then before the snooze."""
+    if current_snooze(schedule, unit.now):
+        pausing.skip_paused_time(unit, schedule)
+        fire_overdue_slots(unit, schedule, trigger)
+        slot = schedule.snoozed_slot
+        schedule.windows = [each for each in schedule.windows if each.cause is not Cause.PAUSE]
+    elif (slot := withdraw_future_skips(unit, schedule, trigger)) is None:  # Release 0.1.0 made it.
+        slot = was if was and was > unit.now else trigger.continued_from(was or unit.now).next_after(unit.now)
+    drop_windows(schedule)
+    transitions.set_next_slot(schedule, slot, trigger.continued_from(slot) if slot else None)
+
+
+def move_one_shot(schedule: Schedule, slot: datetime | None) -> None:
+    drop_windows(schedule)
+    transitions.set_next_slot(schedule, slot)
+
+
+def snooze_run(schedule: Schedule, waiting: Run, until: datetime, reason: str) -> None:
+    """For a one-shot whose fire is a run already. Its window holds no slot, and only shows the snooze on the row."""
+    waiting.due_at = until
+    drop_windows(schedule)
+    schedule.windows = [*schedule.windows, SkipWindow(Cause.SNOOZE, until - TICK, until - TICK, reason)]
+
+
+def drop_windows(schedule: Schedule) -> None:
+    schedule.snoozed_slot = None
+    schedule.windows = [each for each in schedule.windows if each.cause is not Cause.SNOOZE]
 
 
 def current_snooze(schedule: Schedule, now: datetime) -> SkipWindow | None:

@@ -1,7 +1,7 @@
 """Reading schedules and their runs, and operating on them."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from django.db.models import QuerySet
@@ -72,7 +72,19 @@ def snooze(request: HttpRequest, job_id: str) -> JsonResponse:
     caller, given = _operating(request, job_id, "for", "until")
     if not given:
         raise InvalidScheduleError("Say how long, with 'for' (a duration such as 10m) or 'until' (a time).")
-    return _changed(caller, operations.snooze(caller, job_id, **_end(given))[0])
+    notes: list[str] = []
+    schedule, unchanged = operations.snooze(replace(caller, warn=notes.append), job_id, **_end(given))
+    return _changed(caller, schedule, unchanged or " ".join(notes))
+
+
+@endpoint(CHANGE)
+def unsnooze(request: HttpRequest, job_id: str) -> JsonResponse:
+    caller, _ = _operating(request, job_id)
+    notes: list[str] = []
+    schedule, unchanged = operations.unsnooze(replace(caller, warn=notes.append), job_id)
+    if unchanged:
+        raise InvalidJobStateError(unchanged)
+    return _changed(caller, schedule, " ".join(notes))
 
 
 @endpoint(CHANGE)
@@ -115,9 +127,9 @@ def _end(given: dict[str, Any]) -> dict[str, Any]:
     return {"until": given.get("until"), "duration": parse_duration(given["for"]) if "for" in given else None}
 
 
-def _changed(caller: Caller, schedule: Schedule) -> JsonResponse:
+def _changed(caller: Caller, schedule: Schedule, note: str = "") -> JsonResponse:
     scheduler._changed(caller)
-    return JsonResponse(_schedule_item(caller, schedule))
+    return JsonResponse(_schedule_item(caller, schedule) | ({"note": note} if note else {}))
 
 
 def _page(request: HttpRequest, rows: QuerySet[M], order: str, item: Callable[[M], Item]) -> JsonResponse:

@@ -58,8 +58,19 @@ def test_a_bulk_snooze_brings_nothing_forward_but_a_single_one_sets_a_rule(clock
     assert "1 was left alone" in told(ada.post(f"{ROOT}rule/", asked | {"duration": "4h"}))
     assert (row(soon).next_slot, row(nightly).next_slot) == (clock.now + timedelta(hours=4), nightly.next_run_time)
 
-    ada.post(url(nightly, "snooze"), {"duration": "15m"})
+    assert "would add an earlier fire" in Page(ada.post(url(nightly, "snooze"), {"duration": "15m"})).text
+    assert row(nightly).next_slot == nightly.next_run_time
+    ada.post(url(nightly, "snooze"), {"duration": "15m", "earlier": "on"})
     assert row(nightly).next_slot == clock.now + timedelta(minutes=15)
+
+
+def test_a_selection_is_told_briefly_what_stays_paused_and_can_be_unsnoozed(clock, ada):
+    jobs = [scheduler.every(minutes=5).run("note") for _ in range(8)]
+    scheduler.pause_queue("default")
+    said = told(act(ada, "snooze_hour", *jobs[:7]))
+    assert (said.count("stays paused"), "2 more warnings" in said) == (5, True)
+    assert "Undid the snoozes of 7 schedules. 1 was not snoozed." in told(act(ada, "unsnooze", *jobs))
+    assert {row(job).next_slot for job in jobs} == {jobs[0].next_run_time}
 
 
 def test_a_confirmed_action_reaches_only_the_schedules_that_its_page_named(clock, ada):

@@ -37,8 +37,9 @@ def requests(job, rule):
     yield "get", f"{ROOT}dashboard/open/?id={job.job_id}", READERS
     for base in run, worker, owner:
         yield from [("get", f"{base}/change/", READERS), ("get", f"{base}/history/", READERS)]
-        yield from [("post", f"{base}/change/", set()), ("post", f"{base}/delete/", set())]
+        yield "post", f"{base}/change/", set()
         yield "post", f"{base.rpartition('/')[0]}/add/", set()
+    yield from (("post", f"{base}/delete/", set()) for base in (run, worker))
     for address in f"{run}/again/", f"{run}/stop/", f"{owner}/pause/", f"{owner}/resume/":
         yield "post", address, OPERATOR
     yield "get", f"{ROOT}queue/", READERS
@@ -49,10 +50,11 @@ def requests(job, rule):
         yield "post", url(each, "cancel-backfill"), OPERATOR
         for method in "get", "post":
             yield from [(method, url(each, "preview"), EDITOR), (method, f"{ROOT}{each.kind}/preview/", EDITOR)]
-            yield from ((method, url(each, name), OPERATOR) for name in ("skip", "unskip", "backfill"))
+            yield from ((method, url(each, name), OPERATOR) for name in ("skip", "unskip", "unsnooze", "backfill"))
             yield method, f"{ROOT}{each.kind}/add/", EDITOR
             yield from ((method, url(each, name), OPERATOR) for name in ("pause", "resume", "snooze", "run", "cancel"))
             yield method, url(each, "delete"), EDITOR
+    yield from ((method, f"{owner}/delete/", EDITOR) for method in ("get", "post"))
 
 
 def stored():
@@ -94,6 +96,8 @@ def test_each_role_has_exactly_its_bulk_actions(world, staff, role, which):
     for action in admin.site.get_model_admin(Job).actions:
         if action == "resume":
             scheduler.pause_job(schedule.job_id)
+        if action == "unsnooze":
+            scheduler.snooze_job(schedule.job_id, duration="2d")
         if action == "resume_owner":
             scheduler.pause_owner("user:7")
         before = stored()

@@ -6,7 +6,7 @@ from django_chronis.models import Run
 from django_chronis.urls import urlpatterns
 
 LIST = "/chronis/schedules/"
-ACTIONS = ["pause", "resume", "snooze", "skip", "run", "cancel"]
+ACTIONS = ["pause", "resume", "snooze", "unsnooze", "skip", "run", "cancel"]
 
 
 def reads(client, job_id):
