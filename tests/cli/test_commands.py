@@ -12,8 +12,8 @@ pytestmark = pytest.mark.once
 
 AT = "2090-01-02T10:00:00Z"  # A Monday.
 COMMANDS = (
-    "create list show update cancel snooze unsnooze log run-due fire-now daemon pause resume skip next why status export "
-    "import prune migrate mcp import-from"
+    "create list show update cancel snooze unsnooze log run-due fire-now daemon pause resume skip next why status "
+    "export import prune migrate mcp import-from"
 )
 
 
