@@ -35,6 +35,7 @@ class ScheduleAdmin(ConsoleAdmin):
         "resume",
         "snooze_hour",
         "snooze",
+        "unsnooze",
         "run_now",
         "cancel",
         "pause_owner",
@@ -60,7 +61,7 @@ class ScheduleAdmin(ConsoleAdmin):
         return may_hold_owners(self.visit(request))
 
     def get_urls(self) -> list[URLPattern]:
-        single = (actions.PAUSE, actions.RESUME, actions.SNOOZE, actions.RUN_NOW, actions.CANCEL)
+        single = (actions.PAUSE, actions.RESUME, actions.SNOOZE, actions.UNSNOOZE, actions.RUN_NOW, actions.CANCEL)
         return [
             self.route("preview/", self.preview_view, "preview"),
             self.route("<object_id>/preview/", self.preview_view, "preview"),
@@ -83,7 +84,7 @@ class ScheduleAdmin(ConsoleAdmin):
         visit = self.visit(request)
         return [
             Column("name", _("Name"), partial(tables.schedule_name, visit)),
-            Column("status", _("Status"), lambda row: cells.badge(row.status)),
+            Column("status", _("Status"), tables.schedule_status),
             Column("timing", _("Timing"), lambda row: row.description()),
             Column("next", _("Next fire"), partial(tables.next_fire, visit)),
             Column("strip", _("Latest runs"), self._strips(request).cell),
@@ -239,6 +240,10 @@ class ScheduleAdmin(ConsoleAdmin):
     @admin.action(description=_("Snooze…"), permissions=["operate"])
     def snooze(self, request: HttpRequest, queryset: QuerySet[Any]) -> HttpResponse | None:
         return self._after_asking(request, queryset, actions.SNOOZE, only_later=True)
+
+    @admin.action(description=_("Undo snooze"), permissions=["operate"])
+    def unsnooze(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        self._at_once(request, queryset, actions.UNSNOOZE)
 
     @admin.action(description=_("Run now"), permissions=["operate"])
     def run_now(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:

@@ -26,6 +26,7 @@ def schedule_reply(
 ) -> dict[str, Any]:
     fires = _fires(schedule)
     times = {"start_at": schedule.start_at, "end_at": schedule.end_at, "paused_until": schedule.paused_until}
+    times["snoozed_until"] = schedule.snoozed_until
     optional = {
         "next_in": _wait(fires[0], now) if fires else None,
         "key": schedule.key,

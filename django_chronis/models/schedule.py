@@ -17,7 +17,7 @@ from django_chronis.models.tag import Tag, digest
 from django_chronis.models.windows import SkipWindow, dump_windows, load_windows
 from django_chronis.options import OPTIONS
 from django_chronis.statuses import Cause, JobStatus, Kind, RunStatus
-from django_chronis.timing import Trigger, given_exclusions, load_trigger, parse_zone, public_type, type_repeats
+from django_chronis.timing import TICK, Trigger, given_exclusions, load_trigger, parse_zone, public_type, type_repeats
 
 FIRST_RELEASE_TYPES = ("date", "interval", "cron", "random_daytime")
 _STATUSES = frozenset(JobStatus)
@@ -132,6 +132,23 @@ class Schedule(ScheduleColumns):
             with suppress(ValueError):
                 return [each for each in self.windows if each.cause is Cause.SKIP]
         return []
+
+    @property
+    def snoozed_until(self) -> datetime | None:
+        """The end of the snooze whose fire is still to come. None if the row is damaged."""
+        slot = self.next_slot
+        with suppress(ValueError, InvalidScheduleError):
+            if slot and self.is_one_shot:
+                return slot if slot > self.armed_at and slot != self.own_time() else None
+            for end in (each.end + TICK for each in self.windows if each.cause is Cause.SNOOZE):
+                is_waiting = self.is_one_shot and self.open_runs and (self.last_run_at or self.created_at) < end
+                if end == slot or is_waiting:
+                    return end
+        return None
+
+    def own_time(self) -> datetime | None:
+        """When a one-shot is due if no snooze moves it."""
+        return self.stored_trigger().first_slot(self.armed_at, None, from_start=True)
 
     @property
     def argument_types(self) -> dict[str, Types]:
@@ -258,4 +275,5 @@ class Schedule(ScheduleColumns):
 
     def timing_info(self) -> dict[str, Any]:
         fire = self.next_fire()
-        return {"description": self.description(), "next_run_time": fire, "next_run_time_local": self.local(fire)}
+        times = {"next_run_time": fire, "next_run_time_local": self.local(fire), "snoozed_until": self.snoozed_until}
+        return {"description": self.description(), **times}

@@ -58,7 +58,8 @@ def _take_back_last_slots(caller: Caller, batch: list[Schedule]) -> None:
         schedule = spent[run.schedule_id]
         # A job that has started must not start again. An event may come twice, but must come.
         if schedule.is_rule or (run.status == RunStatus.PENDING and not run.has_begun):
-            schedule.next_slot, schedule.slots_run = run.scheduled_for, max(schedule.slots_run - 1, 0)
+            schedule.next_slot = schedule.snoozed_until or run.scheduled_for
+            schedule.slots_run = max(schedule.slots_run - 1, 0)
 
 
 def _record(schedule: Schedule, blank: dict[str, Any]) -> dict[str, Any]:
