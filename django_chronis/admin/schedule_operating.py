@@ -53,6 +53,7 @@ class OperatingAdmin(ConsoleAdmin):
         "resume",
         "snooze_hour",
         "snooze",
+        "unsnooze",
         "run_now",
         "cancel",
         "pause_owner",
@@ -70,7 +71,7 @@ class OperatingAdmin(ConsoleAdmin):
         return may_hold_owners(self.visit(request))
 
     def get_urls(self) -> list[URLPattern]:
-        single = (actions.PAUSE, actions.RESUME, actions.SNOOZE, actions.RUN_NOW, actions.CANCEL)
+        single = (actions.PAUSE, actions.RESUME, actions.SNOOZE, actions.UNSNOOZE, actions.RUN_NOW, actions.CANCEL)
         return [
             *(self.route(f"<object_id>/{each.name}/", partial(self.action_view, each), each.name) for each in single),
             self.route("<object_id>/skip/", self.skip_view, "skip"),
@@ -189,6 +190,10 @@ class OperatingAdmin(ConsoleAdmin):
     @admin.action(description=_("Snooze…"), permissions=["operate"])
     def snooze(self, request: HttpRequest, queryset: QuerySet[Any]) -> HttpResponse | None:
         return self._after_asking(request, queryset, actions.SNOOZE, only_later=True)
+
+    @admin.action(description=_("Undo snooze"), permissions=["operate"])
+    def unsnooze(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        self._at_once(request, queryset, actions.UNSNOOZE)
 
     @admin.action(description=_("Run now"), permissions=["operate"])
     def run_now(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from django_chronis.admin import cells, filters, sorting, tables
+from django_chronis.admin import filters, sorting, tables
 from django_chronis.admin.listing import Sort
 from django_chronis.admin.schedule_editing import EditingAdmin
 from django_chronis.admin.schedule_forms import JobForm, RuleForm
@@ -34,7 +34,7 @@ class ScheduleAdmin(EditingAdmin, OperatingAdmin):
         visit = self.visit(request)
         return [
             Column("name", _("Name"), partial(tables.schedule_name, visit)),
-            Column("status", _("Status"), lambda row: cells.badge(row.status)),
+            Column("status", _("Status"), tables.schedule_status),
             Column("timing", _("Timing"), lambda row: row.description()),
             Column("next", _("Next fire"), partial(tables.next_fire, visit)),
             Column("strip", _("Latest runs"), self._strips(request).cell),
