@@ -136,13 +136,10 @@ class Schedule(ScheduleColumns):
     @property
     def snoozed_until(self) -> datetime | None:
         """The end of the snooze whose fire is still to come. None if the row is damaged."""
-        slot = self.next_slot
-        with suppress(ValueError, InvalidScheduleError):
-            if slot and self.is_one_shot:
-                return slot if slot > self.armed_at and slot != self.own_time() else None
+        with suppress(ValueError):
             for end in (each.end + TICK for each in self.windows if each.cause is Cause.SNOOZE):
                 is_waiting = self.is_one_shot and self.open_runs and (self.last_run_at or self.created_at) < end
-                if end == slot or is_waiting:
+                if end == self.next_slot or is_waiting:
                     return end
         return None
 

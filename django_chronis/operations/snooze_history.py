@@ -22,7 +22,7 @@ class Snooze:
 def find_snooze(caller: Caller, schedule: Schedule, now: datetime) -> Snooze | None:
     """The one that has not ended. It may be of release 0.1.0, which left no window on the schedule."""
     marked = schedule.snoozed_until
-    until = marked or (None if schedule.is_one_shot else schedule.next_slot)
+    until = marked or schedule.next_slot
     if until is None or until <= now:
         return None
     return _recorded(caller, schedule, until) or (_unrecorded(schedule, until) if marked else None)

@@ -49,13 +49,13 @@ def snooze(
             effect = "brings its fire forward to" if schedule.is_one_shot else "adds an earlier fire, at"
             notes.append(f"{job_id} was not due until {format_utc(own)}, so this {effect} {format_utc(moment)}.")
         if waiting:
-            snoozing.snooze_run(schedule, waiting, moment, snooze_reason(caller, moment))
+            snoozing.snooze_one_shot(schedule, waiting, moment, snooze_reason(caller, moment))
             leave_lines(unit, schedule)
         else:
             with concerning("duration" if until is None else "until"):
                 check_reachable(schedule, moment)
             if schedule.is_one_shot:
-                snoozing.move_one_shot(schedule, moment)
+                snoozing.snooze_one_shot(schedule, None, moment, snooze_reason(caller, moment))
             else:
                 snoozing.snooze(unit, schedule, trigger, moment, snooze_reason(caller, moment))
             schedule.armed_at = unit.now

@@ -51,10 +51,13 @@ def move_one_shot(schedule: Schedule, slot: datetime | None) -> None:
     transitions.set_next_slot(schedule, slot)
 
 
-def snooze_run(schedule: Schedule, waiting: Run, until: datetime, reason: str) -> None:
-    """For a one-shot whose fire is a run already. Its window holds no slot, and only shows the snooze on the row."""
-    waiting.due_at = until
+def snooze_one_shot(schedule: Schedule, waiting: Run | None, until: datetime, reason: str) -> None:
+    """Its fire may be a `waiting` run already. Its window holds no slot, and only shows the snooze on the row."""
     drop_windows(schedule)
+    if waiting:
+        waiting.due_at = until
+    else:
+        transitions.set_next_slot(schedule, until)
     schedule.windows = [*schedule.windows, SkipWindow(Cause.SNOOZE, until - TICK, until - TICK, reason)]
 
 

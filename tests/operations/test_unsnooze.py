@@ -199,3 +199,9 @@ def test_the_command_and_http_show_and_undo_a_snooze(clock, admin_client):
     assert (answer["snoozed_until"], "adds an earlier fire" in answer["note"]) == ("2027-01-04T10:10:00Z", True)
     assert admin_client.post(f"{address}/unsnooze/").json()["next_run_time"] == "2027-01-04T11:00:00Z"
     assert admin_client.post(f"{address}/unsnooze/").status_code == 409
+
+
+def test_a_one_shot_that_was_only_moved_is_not_snoozed(clock):
+    job = scheduler.once("2027-01-04T11:00:00Z").run("note")
+    assert scheduler.update_job(job.job_id, next_run_time="2027-01-04T12:00:00Z").snoozed_until is None
+    assert scheduler.snooze_job(job.job_id, until="2027-01-04T13:00:00Z").snoozed_until == at("13:00")
