@@ -3,7 +3,7 @@
 Columns of the plain types go to and from the driver as they are. Any other field converts its own values.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC
 from functools import cache
@@ -15,7 +15,7 @@ from django.db.models import Model
 from django.db.models.base import ModelState
 
 from django_chronis.db.dialects import dialect_of
-from django_chronis.db.dialects.portable import Columns
+from django_chronis.db.dialects.portable import Columns, uniform
 
 M = TypeVar("M", bound=Model)
 
@@ -86,12 +86,6 @@ def filled(connection: BaseDatabaseWrapper, row: Model) -> dict[str, Any]:
     }
 
 
-@cache
-def _blank(names: tuple[str, ...]) -> dict[str, Any]:
-    """Filling a copy of this spares a dict its growing."""
-    return dict.fromkeys((*names, "_state"))
-
-
 def fetch(
     connection: BaseDatabaseWrapper, model: type[M], names: Sequence[str], sql: str, params: Sequence[Any]
 ) -> list[M]:
@@ -100,25 +94,38 @@ def fetch(
         dialect.keep_offsets(cursor)
         cursor.execute(sql, params)
         found = cursor.fetchall()
-    if found and (dialect.naive_times or connection.timezone is not UTC):
-        columns: list[Iterable[Any]] = list(zip(*found, strict=True))
-        for position, name in enumerate(names):
-            if name in shape.times:
-                aware = {value: value and dialect.time_from(connection, value) for value in set(columns[position])}
-                columns[position] = map(aware.get, columns[position])
-            elif name in shape.flags:
-                columns[position] = map(bool, columns[position])
-        found = list(zip(*columns, strict=True))
-    blank = _blank(tuple(names))
-    records = [blank.copy() for _ in found]
-    for record, values in zip(records, found, strict=True):
-        record.update(zip(names, values))  # noqa: B905
-    for name in shape.others.keys() & names:
-        column = shape.others[name].cached_col
-        for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection):
-            for record in records:
-                record[name] = convert(record[name], column, connection)
+    if not found:
+        return []
+    # Rows share the values that they all have. Each later pass over the batch then stays in the processor's cache.
+    shared, varying = dict.fromkeys((*names, "_state")), {}
+    converts = dialect.naive_times or connection.timezone is not UTC
+    for name, values in zip(names, zip(*found, strict=True), strict=True):
+        if name in shape.others:
+            varying[name] = _converted(connection, shape.others[name], values)
+            continue
+        is_shared = uniform(values)
+        column: Sequence[Any] = values[:1] if is_shared else values
+        if converts and name in shape.times:
+            aware = {value: value and dialect.time_from(connection, value) for value in set(column)}
+            column = [aware[value] for value in column]
+        elif converts and name in shape.flags:
+            column = list(map(bool, column))
+        if is_shared:
+            shared[name] = column[0]
+        else:
+            varying[name] = column
+    records = [shared.copy() for _ in found]
+    for name, column in varying.items():
+        for record, value in zip(records, column, strict=True):
+            record[name] = value
     return [instance(model, connection.alias, record) for record in records]
+
+
+def _converted(connection: BaseDatabaseWrapper, field: Any, values: Sequence[Any]) -> Sequence[Any]:
+    column = field.cached_col
+    for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection):
+        values = [convert(value, column, connection) for value in values]
+    return values
 
 
 def batches(connection: BaseDatabaseWrapper, rows: Sequence[Model], names: Sequence[str]) -> Iterator[Columns]:

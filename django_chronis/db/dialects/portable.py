@@ -192,6 +192,6 @@ def _listed(names: Sequence[str], quote: str) -> str:
     return quote + f"{quote}, {quote}".join(names) + quote
 
 
-def uniform(values: list[Any]) -> bool:
+def uniform(values: Sequence[Any]) -> bool:
     """Most columns of a batch hold one value, which then needs sending only once."""
     return values.count(values[0]) == len(values)
