@@ -6,6 +6,7 @@ in its own row. So after a crash, the runs with higher tickets are known never t
 
 import threading
 from collections import deque
+from collections.abc import Callable
 
 from django_chronis.db.clock import elapsed
 from django_chronis.engine.lease import Lease
@@ -24,7 +25,10 @@ _LONGEST_WAIT = 0.3
 class Reserve:
     """It holds nothing until it is opened. One thread adds, and another calls `start_some`."""
 
-    def __init__(self, store: Store, lease: Lease, runner: Runner, completions: Completions) -> None:
+    def __init__(
+        self, store: Store, lease: Lease, runner: Runner, completions: Completions, wants_more: Callable[[], object]
+    ) -> None:
+        self._wants_more, self._worth_a_write = wants_more, 1
         self._store, self._lease, self._runner, self._completions = store, lease, runner, completions
         # Far less than it takes for a lease that is held to run out, and for another worker to be given the runs.
         self._longest_wait = min(_LONGEST_WAIT, lease.seconds / 10)
@@ -61,13 +65,19 @@ class Reserve:
             self.wake.set()
 
     def room_freed(self) -> None:
-        if self._waiting and not self.wake.is_set():
+        """While it holds runs the room is theirs. It waits for enough to be worth a write."""
+        if not self._waiting:
+            self._wants_more()
+        elif self._room() >= min(self._worth_a_write, len(self._waiting)) and not self.wake.is_set():
             self.wake.set()
+
+    def _room(self) -> int:
+        return self._runner.room(self._store.clock.estimate())
 
     def start_some(self) -> float | None:
         """Returns the seconds until it must be called again, even if no thread comes free."""
         self._give_back_stale()
-        count = min(len(self._waiting), self._runner.room(self._store.clock.estimate()))
+        count = min(len(self._waiting), self._room())
         if count > 0:
             executions = [self._waiting[index][1] for index in range(count)]
             try:
@@ -77,10 +87,12 @@ class Reserve:
                 raise
             # Asked after the write: a worker that was frozen before it may have lost the runs meanwhile.
             if self._may_start(self._waiting[0][0]):
+                others = sum(not each.run.ticket for each in self._runner.executions())
+                self._worth_a_write = (self._runner.capacity - others) // 2
                 self._runner.submit(executions)
                 self._remove(count)
-            return 0
-        return self._longest_wait / 4 if self._waiting else None
+                self._wants_more()
+        return self._longest_wait / 10 if self._waiting else None
 
     def _may_start(self, claimed_at: float) -> bool:
         return self._is_open and self._lease.is_held() and elapsed() - claimed_at < self._longest_wait

@@ -1,5 +1,6 @@
 """The parts of a worker, put together. Nothing here loops: a WorkerProcess or a caller's own thread turns it."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import reduce
 from operator import or_
@@ -49,9 +50,9 @@ class Engine:
         openings = Openings(config.settings.queue_limits())
         self.completer = Completer(self.transactions, self.lease.id, self.completions, self.pacing, openings)
         # A worker's one row can vouch for one reserve, which is the jobs'.
-        self.reserve = (
-            Reserve(config.store, self.lease, self.runners[0], self.completions) if config.runs_jobs else None
-        )
+        self.reserve: Reserve | None = None
+        if config.runs_jobs:
+            self.reserve = Reserve(config.store, self.lease, self.runners[0], self.completions, self.pacing.room_freed)
         feeders = [
             Feeder(runner, self.transactions, self.clock, openings, None if position else self.reserve)
             for position, runner in enumerate(self.runners)
@@ -66,19 +67,18 @@ class Engine:
 
     def _make_runners(self) -> list[Runner]:
         config, settings = self.config, self.config.settings
-        context = RunnerContext(self._executor, self.clock, self.completions, self.lease.is_held, self._room_freed)
-        jobs = (
-            [JobRunner(context, config.registry, settings, config.queues, config.lock, self.link)]
-            if config.runs_jobs
-            else []
-        )
+        clock, is_held = self.clock, self.lease.is_held
+        context = RunnerContext(self._executor, clock, self.completions, is_held, self.pacing.room_freed)
+        jobs = []
+        if config.runs_jobs:
+            own = replace(context, room_freed=self._job_ended)
+            jobs.append(JobRunner(own, config.registry, settings, config.queues, config.lock, self.link))
         adapters = [AdapterRunner(context, adapter, settings.concurrency) for adapter in config.adapters]
         return [*jobs, *adapters, *([StreamRunner(context, config.stream)] if config.stream else [])]
 
-    def _room_freed(self) -> None:
+    def _job_ended(self) -> None:
         if self.reserve is not None:
             self.reserve.room_freed()
-        self.pacing.room_freed()
 
     def _tell(self, report: Report) -> None:
         self._notifier.tell(report)
