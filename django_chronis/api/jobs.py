@@ -23,7 +23,7 @@ from django_chronis.api.types import (
     Unchecked,
 )
 from django_chronis.conf import site_settings, site_zone
-from django_chronis.errors import InvalidScheduleError, JobNotFoundError, shown
+from django_chronis.errors import InvalidScheduleError, JobNotFoundError, concerning, shown
 from django_chronis.infos import Explanation, JobInfo, RunInfo
 from django_chronis.options import CONFIG, id_text, respelled
 from django_chronis.registry.functions import Registry
@@ -81,8 +81,10 @@ class Jobs(Fluent):
     def _preview(self, fields: Mapping[str, Any], count: int, after: Moment | None) -> list[datetime]:
         def preview(caller: "Caller") -> list[datetime]:
             named = fields.get("timezone")
-            zone = parse_zone(named) if named else site_zone()
-            now = caller.store.now() if after is None else parse_time(after, zone, zone_given=named is not None)
+            with concerning("timezone"):
+                zone = parse_zone(named) if named else site_zone()
+            with concerning("after"):
+                now = caller.store.now() if after is None else parse_time(after, zone, zone_given=named is not None)
             return operations.preview(caller, fields, count, now)
 
         return self._ask(preview)

@@ -128,7 +128,7 @@ def _reading(commands: _Commands) -> None:
     _filters(listing)
     commands.with_id("reading.show", "print one rule", "show r_abc123")
     log = commands.add("reading.log", "list runs, newest first", "log r_abc123 --limit 10")
-    log.add_argument("id", nargs="?", metavar="ID", help="default: every rule")
+    log.add_argument("id", nargs="?", metavar="ID", help="default: every rule and job")
     log.add_argument("--status", action="append", help="only runs with this status, such as failed; may be repeated")
     _filters(log, limit=50)
     preview = commands.add(

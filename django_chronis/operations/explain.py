@@ -152,7 +152,8 @@ class _Explainer:
         kept_from = oldest.scheduled_for if oldest else self._now
         if moment < kept_from and schedule.last_sequence and (oldest is None or oldest.sequence > 1):
             return Explanation("pruned", f"The history no longer goes back to {when}: it has been pruned.")
-        coming = f" Its next slot is {self._time(schedule.next_slot)}." if schedule.next_slot else ""
+        fire = schedule.next_fire()
+        coming = f" Its next {'slot' if fire == schedule.next_slot else 'fire'} is {self._time(fire)}." if fire else ""
         if cause := why_excluded(schedule.trigger(), moment):
             return Explanation("not_a_slot", f"Not a slot: {cause}. The schedule excludes {when}.{coming}")
         return Explanation("not_a_slot", f"{when} is not a slot of this schedule ({schedule.description()}).{coming}")
@@ -188,7 +189,7 @@ class _Explainer:
         if run.status in SUCCESSES:
             return f"ran at {self._time(run.started_at)}: {run.status.replace('_', ' ')}.{reason}"
         if run.status in FAILURES:
-            return f"ran, and ended as {run.status.replace('_', ' ')} on attempt {run.attempt}: {run.error}"
+            return f"ran, and ended as {run.status.replace('_', ' ')} on attempt {run.attempt}: {_sentence(run.error)}"
         return f"was {run.status}.{reason}"
 
     def waiting(self, run: Run) -> tuple[str, str]:
@@ -200,8 +201,9 @@ class _Explainer:
         if run.ready_at is None:
             return "pending", "It is waiting behind another run of the same schedule."
         if run.ready_at > self._now:
-            failed = f"Attempt {run.attempt} failed: {run.error} " if run.attempt and run.cause != Cause.PUT_OFF else ""
-            return "pending", f"{failed}It may start at {self._time(run.ready_at)}."
+            told = f"It may start at {self._time(run.ready_at)}."
+            has_failed = run.attempt and run.cause != Cause.PUT_OFF
+            return "pending", f"Attempt {run.attempt} failed: {_sentence(run.error)} {told}" if has_failed else told
         if unserved := self._unserved():
             return "unserved", unserved
         limited = self._limited()
@@ -236,3 +238,8 @@ class _Explainer:
     def _time(self, moment: datetime | None) -> str:
         local = self._schedule.local(moment)
         return local.isoformat(sep=" ", timespec="seconds") if local else "an unknown time"
+
+
+def _sentence(error: str | None) -> str:
+    """An error may end anyhow, and other sentences follow it."""
+    return f"{error}" if f"{error}".endswith((".", "!", "?")) else f"{error}."

@@ -246,3 +246,10 @@ def test_a_one_shot_at_an_instant_is_stored_alike_whether_or_not_its_zone_is_nam
     builder.config(timezone=zone).run("note")
     short, long = ({**row, "id": 0, "job_id": "", "stamp": 0} for row in Schedule.objects.values())
     assert short == long
+
+
+@pytest.mark.parametrize(("zone", "after", "field"), [("EST", None, "timezone"), ("UTC", "soon", "after")])
+def test_a_refused_preview_names_its_field(db, zone, after, field):
+    with pytest.raises(InvalidScheduleError) as refused:
+        scheduler.on(hour=1).config(timezone=zone).preview(after=after)
+    assert refused.value.field == field

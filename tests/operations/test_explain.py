@@ -89,3 +89,16 @@ def test_history_that_is_gone_is_not_mistaken_for_no_slot(clock):
     clock.advance(hours=2)
     Run.objects.filter(sequence=1).delete()
     assert told(job, "11:00").startswith("pruned")
+
+
+def test_a_time_that_is_no_slot_points_past_a_slot_that_will_be_skipped(clock):
+    job = scheduler.on(minute=0).run("note")
+    scheduler.skip_job(job.job_id)
+    assert told(job, "15:30").endswith("Its next fire is 2027-01-04 12:00:00+00:00.")
+
+
+def test_an_error_does_not_run_into_the_next_sentence(clock):
+    scheduler.register_job_function("divide", lambda: 1 / 0)
+    job = scheduler.once(when=clock.now).config(retry=1).run("divide")
+    clock.advance()
+    assert "division by zero. It may start at 2027-01-04 10:01" in told(job)

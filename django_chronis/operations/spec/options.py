@@ -15,6 +15,7 @@ from django_chronis.operations.spec.arguments import check_arguments, set_argume
 from django_chronis.options import TASK_PRIORITIES
 from django_chronis.registry.task_queues import is_django_task, is_task
 from django_chronis.state import overlap
+from django_chronis.timing.backoff import LONGEST_WAIT
 
 Check = Callable[[str, Any], Any]
 
@@ -85,6 +86,8 @@ def set_fields(caller: Caller, schedule: Schedule, fields: Mapping[str, Any]) ->
             setattr(schedule, column, checked)
         elif checked != getattr(schedule, column):
             caller.warn(f"{name} applies to jobs only. The rule {schedule.job_id} ignores it.")
+    if "retry_delay_seconds" in fields and schedule.retry_delay_seconds > LONGEST_WAIT:
+        caller.warn("No wait before a retry is longer than an hour, so that retry_delay counts as one hour.")
     for name in fields.keys() & _CALLBACKS:
         setattr(schedule, name, _callback(caller, name, fields[name]))
     if "name" in fields:
