@@ -57,8 +57,8 @@ def _message(report: Report) -> tuple[str, tuple[object, ...]]:
     if run is None:
         return "%s is broken and set aside. %s", (schedule.job_id, schedule.reason)
     # A rule is named by its id alone: its title may be somebody's private reminder.
-    plain = schedule.is_rule or schedule.function == schedule.job_id
-    name = schedule.job_id if plain else f"{schedule.job_id} ({schedule.function})"
+    work = schedule.function or (schedule.target if schedule.is_alert else None)
+    name = f"{schedule.job_id} ({work})" if work and work != schedule.job_id else schedule.job_id
     # Error trackers group records by their template, so each kind of ending has its own.
     ended = run.status.replace("_", " ") if report.news is News.ENDED else _HAPPENED[report.news]
     return f"%s {ended}%s [%s, due %s]", (

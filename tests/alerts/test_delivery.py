@@ -80,6 +80,13 @@ def test_an_adapter_that_is_down_is_tried_again_without_repeating_the_mail(alert
     assert (len(journal("pager")), len(mailoutbox), len(clock.events)) == (3, 1, 1)
 
 
+def test_the_log_says_that_a_failed_delivery_was_an_alerts(alerting, caplog):
+    clock = alerting({"ADAPTER": "pager"}, ADAPTERS={"pager": pager("pager", failures=1)})
+    fail_now()
+    clock.advance(minutes=1)
+    assert "(scheduler.alert.adapter) failed attempt 1" in caplog.text
+
+
 def test_an_alert_that_cannot_be_delivered_raises_no_other(alerting, mailoutbox):
     clock = alerting({**EMAIL, "ADAPTER": "pager"}, ADAPTERS={"pager": pager("pager", failures=10**6)})
     fail_now()
