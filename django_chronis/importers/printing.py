@@ -1,6 +1,5 @@
 """An import as declarations for a jobs.py. The source's text goes only into string literals and one-line comments."""
 
-import ast
 import keyword
 import re
 import textwrap
@@ -10,6 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from django_chronis.errors import InvalidScheduleError, SchedulerError, shown
+from django_chronis.importers.literals import imports_for, literal
 from django_chronis.importers.sources import open_source
 from django_chronis.importers.translation import LeftBehind, Translation, command_of
 from django_chronis.operations import Caller
@@ -32,31 +32,41 @@ def declarations_from(caller: Caller, source: str, *, text: str | None = None) -
     """Stores nothing. Each job has the id that `import_from` gives it, so a declaration takes an imported job over."""
     caller, reader, rows = open_source(caller, source, text)
     caller, now, refused = replace(caller, warn=lambda message: None), caller.store.now(), 0
-    lines = ["from celery import signature"] * (source == "celery-beat") + ["from django_chronis import scheduler"]
+    lines: list[str] = []
+    imports: set[str] = set()
     for job_id, row in rows.items():
         name = reader.name_of(row)
         try:
             translation = reader.translate(row, now)
             fields = {"job_id": job_id, "name": name, **translation.fields}
             job = build(caller, respelled(fields), now)
+            args, kwargs = job.arguments()  # As stored, where an enum is its value.
+            fields |= {"args": args, "kwargs": kwargs}
             block = _block(source, translation, fields, is_interval=job.trigger_type == Interval.type)
+            imports |= imports_for([args, kwargs])
         except LeftBehind as reason:
             block = _comment(f"Left out: {name}. {reason}")
         except (SchedulerError, OverflowError) as reason:
             block, refused = _comment(f"Refused: {name}. {reason}"), refused + 1
         lines += ["", "", *block]
-    return Declarations(lines, len(rows), refused)
+    return Declarations([*_heading(source, imports), *lines], len(rows), refused)
+
+
+def _heading(source: str, imports: set[str]) -> list[str]:
+    standard = sorted(imports, key=lambda line: line.split()[1])
+    celery = ["from celery import signature"] if source == "celery-beat" else []
+    return [*standard, *([""] if standard else []), *celery, "from django_chronis import scheduler"]
 
 
 def _block(source: str, translation: Translation, fields: Mapping[str, Any], *, is_interval: bool) -> list[str]:
     notes = list(translation.notes)
     if is_interval and source == "django-q":
         notes.append("Its interval counts from when a worker first stores it.")
-    function, args, kwargs = fields["function"], fields.get("args") or [], fields.get("kwargs") or {}
+    function, args, kwargs = fields["function"], fields["args"], fields["kwargs"]
     name = re.sub(r"\W", "_", fields["job_id"], flags=re.ASCII)
-    builder, arguments = _builder(fields), ", ".join([*map(_literal, args), *_keywords(kwargs)])
+    builder, arguments = _builder(fields), ", ".join([*map(literal, args), *_keywords(kwargs)])
     if source == "celery-beat":  # By its name, which need not be a path.
-        task = _call("signature", [_literal(function), *_keywords({"args": list(args), "kwargs": kwargs})])
+        task = _call("signature", [literal(function), *_keywords({"args": args, "kwargs": kwargs})])
         code = [
             f"{name} = {task}",
             f"scheduler.register_job_function({fields['job_id']!r}, {name})",
@@ -86,7 +96,7 @@ def _builder(fields: Mapping[str, Any]) -> str:
     }
     timing = {name: value for name, value in given.items() if name in TIMING_ARGS}
     if step := {"cron": "cron", "when": "once"}.get(next(iter(timing))):
-        arguments = list(map(_literal, timing.values()))
+        arguments = list(map(literal, timing.values()))
     else:
         step, arguments = "on" if timing.keys() <= set(Cron.arguments) else "every", _keywords(timing)
     options = _keywords({name: value for name, value in given.items() if name not in _NOT_OPTIONS})
@@ -99,23 +109,13 @@ def _call(name: str, arguments: Iterable[str]) -> str:
 
 def _keywords(values: Mapping[str, Any]) -> list[str]:
     if all(map(_is_name, values)):
-        return [f"{name}={_literal(value)}" for name, value in values.items()]
-    return [f"**{_literal(dict(values))}"]
+        return [f"{name}={literal(value)}" for name, value in values.items()]
+    return [f"**{literal(dict(values))}"]
 
 
 def _is_name(text: str) -> bool:
     """Only ASCII, since Python reads some other letters as their plainer twins."""
     return text.isascii() and text.isidentifier() and not keyword.iskeyword(text) and text != "__debug__"
-
-
-def _literal(value: object) -> str:
-    text = repr(value)
-    try:
-        if ast.literal_eval(text) == value:
-            return text
-    except (ValueError, SyntaxError):
-        pass
-    raise InvalidScheduleError(f"{shown(value)} cannot be printed as a plain value. Declare this job by hand.")
 
 
 def _comment(text: str) -> list[str]:

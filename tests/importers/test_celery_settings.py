@@ -1,11 +1,15 @@
 """Entries in the settings, on a site that has Celery and none of django-celery-beat's tables."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from http import HTTPStatus
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from django_chronis import scheduler
+from django_chronis.importers import declarations_from
 from tests.history import at, history
 from tests.importers.sources import carry, job_named, paste, recorder, slots
 
@@ -128,3 +132,28 @@ def test_printed_declarations_send_each_task_with_its_own_arguments(settings, ap
     clock.advance(hours=1)
     assert calls == [odd, "second"]
     assert len(scheduler.query_jobs()) == 2
+
+
+def test_printed_declarations_send_typed_arguments_as_they_were(settings, app, clock, tmp_path):
+    calls = []
+    args = (UUID(int=5), Decimal("1.10"), HTTPStatus.OK)
+    kwargs = {"at": datetime(2027, 7, 1, 9, tzinfo=ZoneInfo("Europe/Berlin")), "on": [{"day": date(2027, 1, 2)}]}
+    settings.CELERY_TASK_ALWAYS_EAGER = True
+    settings.CELERY_BEAT_SCHEDULE = {"it": entry(3600, args=args, kwargs=kwargs)}
+
+    @app.task(name="shop.tasks.sync", shared=False)
+    def sync(*args, **kwargs):
+        calls.append((args, kwargs))
+
+    assert paste("celery-beat", tmp_path).refused == 0
+    clock.advance(hours=1)
+    assert calls == [(args, kwargs)]
+
+
+def test_printed_arguments_rebind_no_name_that_a_jobs_py_may_have(settings, app):
+    args = [time(9, 30, tzinfo=UTC), timedelta(days=-1, microseconds=3), datetime(2027, 1, 1), Decimal("1E+3")]
+    settings.CELERY_BEAT_SCHEDULE = {"it": entry(3600, args=args)}
+    names = {"datetime": "the site's", "time": "the site's"}
+    exec("\n".join(declarations_from(scheduler._caller(name="cli"), "celery-beat").lines), names)
+    (task,) = [value for name, value in names.items() if name.startswith("celery_beat_")]
+    assert (repr(list(task.args)), names["datetime"], names["time"]) == (repr(args), "the site's", "the site's")
