@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django_chronis.conf import site_zone, suggestion
 from django_chronis.db.rows import M
 from django_chronis.db.storable import json_text
-from django_chronis.errors import InvalidScheduleError, JobNotFoundError, shown
+from django_chronis.errors import InvalidScheduleError, JobNotFoundError, concerning, shown
 from django_chronis.models import Schedule
 from django_chronis.models.run import RunQuerySet
 from django_chronis.models.schedule import ScheduleQuerySet
@@ -65,15 +65,18 @@ def query(caller: Caller, filters: Mapping[str, Any] | None = None) -> ScheduleQ
             if name == "kind" and len(chosen) == 1:  # The same again, in a form that has an index.
                 found = found.filter(function__isnull=Kind.RULE in chosen)
         elif name == "next_run_time_lte":
-            found = found.filter(next_slot__lte=parse_time(value, site_zone()))
+            with concerning(name):
+                found = found.filter(next_slot__lte=parse_time(value, site_zone()))
         elif name == "metadata":
             if not isinstance(value, dict):
                 raise values.refused(name, value, "a dict, or name one key as metadata.<key>")
-            json_text(value, name)
+            with concerning(name):
+                json_text(value, name)
             for key, wanted in value.items():
                 found = found.with_metadata(key, wanted)
         elif isinstance(name, str) and name.startswith("metadata."):
-            json_text(value, name)
+            with concerning(name):
+                json_text(value, name)
             found = found.with_metadata(name.removeprefix("metadata."), value)
         else:
             raise InvalidScheduleError(f"Unknown filter {shown(name)}. {suggestion(str(name), FILTERS)}")
@@ -85,7 +88,9 @@ def _several(name: str, value: object) -> list[object]:
     if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
         return [value]
     if len(given := list(islice(value, _MOST_VALUES + 1))) > _MOST_VALUES:
-        raise InvalidScheduleError(f"The filter {name} has more than {_MOST_VALUES:,} values. Ask for them in parts.")
+        raise InvalidScheduleError(
+            f"The filter {name} has more than {_MOST_VALUES:,} values. Ask for them in parts.", field=name
+        )
     return given
 
 

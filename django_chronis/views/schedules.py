@@ -93,7 +93,9 @@ def skip(request: HttpRequest, job_id: str) -> JsonResponse:
     if not inputs.flag("undo", given.pop("undo", False)):
         return _changed(caller, operations.skip(caller, job_id, **given).schedule)
     if "until" in given:
-        raise InvalidScheduleError("'undo' takes back whole skips, so it has no 'until'. Give 'at' a time inside one.")
+        raise InvalidScheduleError(
+            "'undo' takes back whole skips, so it has no 'until'. Give 'at' a time inside one.", field="until"
+        )
     schedule, unchanged = operations.unskip(caller, job_id, **given)
     if unchanged:
         raise InvalidJobStateError(unchanged)

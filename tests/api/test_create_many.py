@@ -8,6 +8,7 @@ from django_chronis import (
     FunctionNotRegisteredError,
     InvalidScheduleError,
     JobAlreadyExistsError,
+    SchedulerError,
     SchedulerWarning,
     scheduler,
 )
@@ -97,3 +98,34 @@ def test_an_item_that_will_be_missed_is_warned_of(clock):
 
 def test_no_items_store_nothing(clock):
     assert scheduler.create_many([]) == []
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("replace", [None, True])
+@pytest.mark.parametrize(
+    ("wrong", "field"),
+    [
+        (lambda soon: soon.prepare(double, {1}), "args"),
+        (lambda soon: soon.prepare(double, number={1}), "kwargs"),
+        (lambda soon: soon.prepare(print), "function"),
+        (lambda soon: soon.config(retry=-1).prepare(double), "max_retries"),
+        (lambda soon: soon.config(metadata={"a": {1}}).prepare(double), "metadata"),
+        (lambda soon: soon.config(owner=1.5).prepare(double), "owner"),
+        (lambda soon: soon.config(job_id="").prepare(double), "job_id"),
+        (lambda soon: soon.config(timezone="Europe/Berlim").prepare(double), "timezone"),
+        (lambda soon: scheduler.once("teatime").prepare(double), "when"),
+    ],
+)
+def test_a_refusal_keeps_its_field(clock, wrong, field, replace):
+    soon = scheduler.once().config(job_id="second", replace=replace)
+    with pytest.raises(SchedulerError, match=r"^Item 1: ") as caught:
+        scheduler.create_many([scheduler.once().prepare(double), wrong(soon)])
+    assert caught.value.field == field
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("replace", [None, False])
+def test_an_id_in_use_is_the_refused_field(clock, replace):
+    with pytest.raises(JobAlreadyExistsError) as caught:
+        scheduler.create_many([scheduler.once().config(job_id="same", replace=replace).prepare(double)] * 2)
+    assert caught.value.field == "job_id"

@@ -11,7 +11,7 @@ from typing import Any
 from django_chronis.conf import suggestion
 from django_chronis.db.rows import copied
 from django_chronis.db.storable import OUTPUT_BYTES
-from django_chronis.errors import InvalidScheduleError, shown
+from django_chronis.errors import InvalidScheduleError, concerning, shown
 from django_chronis.models import Schedule
 from django_chronis.models.arguments import with_types
 from django_chronis.models.windows import SkipWindow, load_windows
@@ -67,7 +67,11 @@ class Restorer:
             setattr(schedule, name, _state(name, record[name], schedule.timezone))
         slot = schedule.next_slot
         if resumed:
-            slot = None if record["next_fire_at"] is None else _moment(record["next_fire_at"], schedule.timezone)
+            slot = (
+                None
+                if record["next_fire_at"] is None
+                else _moment("next_fire_at", record["next_fire_at"], schedule.timezone)
+            )
         if "windows" in record:
             schedule.windows = _windows(record["windows"])
         if schedule.status == JobStatus.BROKEN:  # It has passed every check, so it has been mended.
@@ -116,7 +120,9 @@ class Restorer:
         schedule.owner = values.label("owner", record["owner"]) if "owner" in record else None
         schedule.key = values.label("key", record["key"]) if "key" in record else None
         if record.get("held") and schedule.owner is None:
-            raise InvalidScheduleError("It is held with its owner's schedules, but has no owner. Remove held.")
+            raise InvalidScheduleError(
+                "It is held with its owner's schedules, but has no owner. Remove held.", field="held"
+            )
         own = {name: record[name] for name in record.keys() & _OWN if name != "function"}
         if "argument_types" in record:
             own |= _typed_arguments(record)
@@ -142,7 +148,9 @@ def _checked(record: object) -> Mapping[str, Any]:
         raise InvalidScheduleError(f"{shown(record)} is not an exported schedule. Give the output of export.")
     if (version := record["format"]) not in tuple(exporting.TIMING_STATE):
         if isinstance(version, int) and version > exporting.FORMAT:
-            raise InvalidScheduleError(f"Its format, {shown(version)}, is a newer release's. Upgrade django-chronis.")
+            raise InvalidScheduleError(
+                f"Its format, {shown(version)}, is a newer release's. Upgrade django-chronis.", field="format"
+            )
         raise values.refused("format", version, f"a number from 1 to {exporting.FORMAT}")
     for name in record.keys() - _KNOWN:
         raise InvalidScheduleError(f"Unknown key {shown(name)}. {suggestion(name, _KNOWN)}")
@@ -157,13 +165,14 @@ def _typed_arguments(record: Mapping[str, Any]) -> dict[str, Any]:
         return {name: with_types(record.get(name), own) for name, own in types.items()}
     except ValueError as error:
         raise InvalidScheduleError(
-            f"Its argument_types do not match its arguments: {error!s:.200}. Mend the argument, or remove its type."
+            f"Its argument_types do not match its arguments: {error!s:.200}. Mend the argument, or remove its type.",
+            field="argument_types",
         ) from None
 
 
 def _state(name: str, value: object, zone: str) -> object:
     if name in _TIMES:
-        return _moment(value, zone)
+        return _moment(name, value, zone)
     if name in _CHOICES:
         return values.choice(name, value, _CHOICES[name])
     if name in exporting.STATE_COUNTS:
@@ -173,8 +182,11 @@ def _state(name: str, value: object, zone: str) -> object:
     return values.text(name, value, 64 if name == "declaration" else OUTPUT_BYTES)
 
 
-def _moment(value: object, zone: str) -> datetime:
-    return _exported_time(value) or parse_time(value, parse_zone(zone))
+def _moment(name: str, value: object, zone: str) -> datetime:
+    if exported := _exported_time(value):
+        return exported
+    with concerning(name):
+        return parse_time(value, parse_zone(zone))
 
 
 def _exported_time(value: object) -> datetime | None:
