@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
+from django.core.checks import CheckMessage
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 else:
     _CharField = models.CharField
     _TextField = models.TextField
+
+_LONGEST_MYSQL_KEY = 768  # InnoDB's 3,072 bytes, at four to a character.
 
 
 class _Unicode:
@@ -39,6 +42,11 @@ class UnicodeTextField(_Unicode, _TextField):
 
 class ExactField(_CharField):
     """Text that compares byte for byte: `Ab1` is not `ab1`, nor `a ` `a`."""
+
+    def check(self, **kwargs: Any) -> list[CheckMessage]:
+        """Django warns of a unique key over 255 characters, the limit of a row format that is no longer the default."""
+        fits = (self.max_length or 0) <= _LONGEST_MYSQL_KEY
+        return [each for each in super().check(**kwargs) if not (fits and each.id == "mysql.W003")]
 
     def db_type(self, connection: BaseDatabaseWrapper) -> str | None:
         return f"{dialect_of(connection).varchar}({self.max_length})"
