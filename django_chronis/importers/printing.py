@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from django_chronis.errors import InvalidScheduleError, SchedulerError, shown
+from django_chronis.importers.celery_tasks import task_modules
 from django_chronis.importers.literals import imports_for, literal
 from django_chronis.importers.sources import open_source
 from django_chronis.importers.translation import LeftBehind, Translation, command_of
@@ -34,6 +35,8 @@ def declarations_from(caller: Caller, source: str, *, text: str | None = None) -
     caller, now, refused = replace(caller, warn=lambda message: None), caller.store.now(), 0
     lines: list[str] = []
     imports: set[str] = set()
+    tasks = task_modules() if source == "celery-beat" else {}
+    modules: set[str] = set()
     for job_id, row in rows.items():
         name = reader.name_of(row)
         try:
@@ -42,6 +45,10 @@ def declarations_from(caller: Caller, source: str, *, text: str | None = None) -
             job = build(caller, respelled(fields), now)
             args, kwargs = job.arguments()  # As stored, where an enum is its value.
             fields |= {"args": args, "kwargs": kwargs}
+            if module := tasks.get(fields["function"]):
+                modules.add(module)
+            elif source == "celery-beat":
+                translation = replace(translation, notes=(_unknown_task(fields["function"]), *translation.notes))
             block = _block(source, translation, fields, is_interval=job.trigger_type == Interval.type)
             imports |= imports_for([args, kwargs])
         except LeftBehind as reason:
@@ -49,13 +56,27 @@ def declarations_from(caller: Caller, source: str, *, text: str | None = None) -
         except (SchedulerError, OverflowError) as reason:
             block, refused = _comment(f"Refused: {name}. {reason}"), refused + 1
         lines += ["", "", *block]
-    return Declarations([*_heading(source, imports), *lines], len(rows), refused)
+    return Declarations([*_heading(source, imports, modules), *lines], len(rows), refused)
 
 
-def _heading(source: str, imports: set[str]) -> list[str]:
+def _heading(source: str, imports: set[str], modules: set[str]) -> list[str]:
     standard = sorted(imports, key=lambda line: line.split()[1])
     celery = ["from celery import signature"] if source == "celery-beat" else []
-    return [*standard, *([""] if standard else []), *celery, "from django_chronis import scheduler"]
+    # Celery sends a task that it has not seen by its bare name, without the task's own queue or serializer.
+    tasks = [
+        f"import {module}  # noqa: F401 (Celery needs it for the tasks' own options)"
+        for module in sorted(modules)
+        if not module.startswith("celery.") and all(map(_is_name, module.split(".")))
+    ]
+    groups = standard, [*celery, "from django_chronis import scheduler"], tasks
+    return [line for group in groups if group for line in ("", *group)][1:]
+
+
+def _unknown_task(name: str) -> str:
+    return (
+        f"Celery has no task {shown(name)} here, so it is sent by name. If it is this site's, import its module "
+        "above, or the options on the task, such as its queue, will not apply."
+    )
 
 
 def _block(source: str, translation: Translation, fields: Mapping[str, Any], *, is_interval: bool) -> list[str]:

@@ -157,3 +157,17 @@ def test_printed_arguments_rebind_no_name_that_a_jobs_py_may_have(settings, app)
     exec("\n".join(declarations_from(scheduler._caller(name="cli"), "celery-beat").lines), names)
     (task,) = [value for name, value in names.items() if name.startswith("celery_beat_")]
     assert (repr(list(task.args)), names["datetime"], names["time"]) == (repr(args), "the site's", "the site's")
+
+
+def test_printed_declarations_import_each_task_so_that_its_own_options_apply(settings, app, tmp_path, monkeypatch):
+    (tmp_path / "unseen_tasks.py").write_text(
+        "from celery import current_app\n@current_app.task(name='sync', priority=3, shared=False)\ndef sync(): ..."
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    settings.CELERY_IMPORTS = ["unseen_tasks"]
+    settings.CELERY_BEAT_SCHEDULE = {
+        name: entry(60, task=name) for name in ("sync", "remote", "celery.backend_cleanup")
+    }
+    lines = declarations_from(scheduler._caller(name="cli"), "celery-beat").lines
+    assert [line.split()[1] for line in lines if line.startswith("import ")] == ["unseen_tasks"]
+    assert ["'remote'" in line for line in lines if "has no task" in line] == [True]
