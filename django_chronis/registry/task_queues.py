@@ -61,14 +61,22 @@ def task_signature(task: Any) -> inspect.Signature:
 
 def why_celery_cannot_send(task: Any, args: list[Any], kwargs: dict[str, Any]) -> str | None:
     """None if the task's serializer takes the arguments. Celery's JSON has no timedelta, unless a site adds it."""
-    is_signature = isinstance(task, dict)
-    serializer = (task.type if is_signature else task).serializer
+    serializer = _serializer_of(task)
     serialization = import_module("kombu.serialization")
     try:
         serialization.dumps((args, kwargs), serializer=serializer)
     except Exception as error:
         return str(error)
     return None
+
+
+def _serializer_of(task: Any) -> Any:
+    """A signature may choose its own, and may name a task that only another program has."""
+    if not isinstance(task, dict):
+        return task.serializer
+    signature: Any = task
+    known = signature.app.tasks.get(signature.task)
+    return signature.options.get("serializer") or (known.serializer if known else signature.app.conf.task_serializer)
 
 
 def share_celery_app(task: object) -> None:

@@ -51,3 +51,15 @@ def test_what_celery_wrote_is_read_as_celery_reads_it(clock):
     assert repr(json.loads(dumps(given), object_hook=typed_value)) == repr(given)
     with pytest.raises(InvalidScheduleError, match="bytes"):
         json.loads(dumps(b"a"), object_hook=typed_value)
+
+
+def test_a_signature_is_checked_with_the_serializer_that_will_send_it(clock):
+    from celery import Celery
+
+    with Celery(set_as_current=False, fixups=[], broker="memory://") as app:
+        scheduler.register_job_function("remote", app.signature("another.service.task"))
+        scheduler.register_job_function("pickled", app.task(divide, shared=False).s().set(serializer="pickle"))
+        assert HOURLY.run("remote", UUID(int=7)).args == [UUID(int=7)]
+        assert HOURLY.run("pickled", timedelta(hours=1)).args == [timedelta(hours=1)]
+        with pytest.raises(InvalidScheduleError, match=r"Celery cannot send.*timedelta"):
+            HOURLY.run("remote", timedelta(hours=1))
