@@ -161,7 +161,7 @@ def test_printed_arguments_rebind_no_name_that_a_jobs_py_may_have(settings, app)
 
 def test_printed_declarations_import_each_task_so_that_its_own_options_apply(settings, app, tmp_path, monkeypatch):
     (tmp_path / "unseen_tasks.py").write_text(
-        "from celery import current_app\n@current_app.task(name='sync', priority=3, shared=False)\ndef sync(): ..."
+        "from celery import current_app\n@current_app.task(name='sync', shared=False)\ndef sync(): ..."
     )
     monkeypatch.syspath_prepend(tmp_path)
     settings.CELERY_IMPORTS = ["unseen_tasks"]
