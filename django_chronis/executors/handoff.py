@@ -22,10 +22,12 @@ def hand_off(call: Call) -> Outcome:
 
 
 def _to_celery(call: Call) -> Outcome:
+    from celery.result import EagerResult  # Late: most sites have no Celery.
+
     # Celery's brief retry of a publish stays on: it replaces a pooled connection that died between two slots.
     result = call.function.apply_async(call.args, call.kwargs, task_id=call.run.run_id, **_celery_options(call))
-    # An eager app runs the task at once, and reports its failure instead of raising it.
-    if call.function.app.conf.task_always_eager and result.failed():
+    # An eager app runs a task that it knows at once, and reports its failure instead of raising it.
+    if isinstance(result, EagerResult) and result.failed():
         return replace(failure(result.result), task_id=str(result.id))
     return Outcome(RunStatus.HANDED_OFF, task_id=str(result.id))
 

@@ -72,3 +72,14 @@ def test_metadata_can_route_a_task_and_do_nothing_else(decorate, clock, options)
     (run,) = runs(job)
     assert (run.status, run.task_id) == ("failed", None)
     assert "no keys but queue, exchange" in run.error
+
+
+def test_an_eager_app_hands_off_the_signature_of_another_programs_task(clock):
+    from celery import Celery
+
+    app = Celery(set_as_current=False, fixups=[], broker="memory://", task_always_eager=True)
+    scheduler.register_job_function("theirs", app.signature("another.program.task"))
+    job = scheduler.once().run("theirs")
+    with pytest.warns(Warning, match="task_always_eager has no effect"):
+        clock.advance()
+    assert [run.status for run in runs(job)] == ["handed_off"]
