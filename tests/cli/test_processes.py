@@ -48,8 +48,13 @@ def test_a_shell_with_no_site_can_use_the_installed_command(tmp_path):
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     env = {"HOME": str(tmp_path), "PATH": path, "LC_ALL": "C", "DJANGO_SETTINGS_MODULE": "some.other.site"}
     done = subprocess.run(["sh", "-c", WALK], env=env, cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (2, "error: No schedule has the id 'r_missing'.\n")
+    assert done.returncode == 2
     first, from_file, due, updated, snoozed, random, event, listed = map(json.loads, done.stdout.splitlines())
+    assert done.stderr.splitlines() == [
+        f"warning: r_abc123 was not due until {updated['next_fire_at']}, "
+        f"so this brings its fire forward to {snoozed['next_fire_at']}.",
+        "error: No schedule has the id 'r_missing'.",
+    ]
     assert from_file["payload"] == due["payload"] == event["payload"] == {"text": "물"}
     assert first["next_fire_at"] <= snoozed["next_fire_at"] < updated["next_fire_at"]
     assert random["next_fire_at"] in random["random_config"]["fire_times"]

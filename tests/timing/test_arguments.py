@@ -51,8 +51,9 @@ def test_fields_choose_a_kind_and_merge_with_what_is_stored(stored, fields, type
 
 
 def test_a_time_beside_an_interval_is_its_next_slot():
-    assert read_arguments({"hours": 1, "when": "2027-03-01"}) == Arguments(*HOURLY, "2027-03-01")
-    assert read_arguments({"when": "2027-03-01"}, *HOURLY) == Arguments(*HOURLY, "2027-03-01")
+    expected = Arguments(*HOURLY, "2027-03-01", first_name="when")
+    assert read_arguments({"hours": 1, "when": "2027-03-01"}) == expected
+    assert read_arguments({"when": "2027-03-01"}, *HOURLY) == expected
 
 
 @pytest.mark.parametrize(
