@@ -74,6 +74,7 @@ def test_a_time_past_the_bounds_is_no_slot(clock, bound):
     assert [told(job, time).split(":")[0] for time in (None, "13:00")] == ["completed", "ended"]
 
 
+@pytest.mark.filterwarnings("ignore:.* drops that snooze")
 def test_a_one_shot_that_was_moved_says_where_to(clock):
     job = scheduler.once(at("11:00")).run("note")
     scheduler.snooze_job(job.job_id, until=at("12:00"))

@@ -98,6 +98,7 @@ def test_a_snoozed_random_schedule_fires_then_and_goes_on_the_next_day(clock):
     assert at("01-05 11:00") <= fresh(rule).next_run_time < at("01-05 12:00")
 
 
+@pytest.mark.filterwarnings("ignore:.* adds an earlier fire")
 def test_a_job_that_is_due_later_is_left_alone_but_a_rule_is_set_like_an_alarm_clock(clock):
     job, rule = scheduler.on(hour=23).run("note"), scheduler.on(hour=23).emit()
     assert scheduler.snooze_job(job.job_id, duration="1h").next_run_time == at("23:00")
@@ -115,6 +116,7 @@ def test_a_shorter_snooze_gives_a_rule_its_slots_back(clock):
     assert history(rule) == ["11:00 skipped x2", "12:30 emitted", "13:00 emitted", "14:00 emitted"]
 
 
+@pytest.mark.filterwarnings("ignore:.* adds an earlier fire")
 def test_a_snooze_that_is_taken_back_whole_leaves_no_trace_of_skipping(clock):
     rule = scheduler.on(minute=0).emit()
     scheduler.snooze_job(rule.job_id, until=at("14:30"))

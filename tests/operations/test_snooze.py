@@ -22,6 +22,7 @@ def as_the_first_release_snoozed(clock, job, until, slots):
     ("timing", "later"),
     [(scheduler.every(hours=1), ["11:20", "12:20"]), (scheduler.on(minute=0), ["11:00", "12:00", "13:00"])],
 )
+@pytest.mark.filterwarnings("ignore:.* adds an earlier fire")
 def test_snoozing_further_and_further_and_then_back_leaves_each_slot_one_run(clock, timing, later):
     rule = timing.emit({})
     for hours in range(2, 15):
@@ -41,6 +42,7 @@ def test_a_shortened_snooze_keeps_the_slots_that_passed_in_it(clock):
     assert history(rule) == ["11:00 skipped x2", "13:00 skipped", "13:15 emitted", "14:15 emitted"]
 
 
+@pytest.mark.filterwarnings("ignore:.* adds an earlier fire")
 def test_a_snooze_to_an_earlier_time_that_is_put_off_again_skips_the_timings_own_slots(clock):
     rule = scheduler.every(hours=1).emit({})
     scheduler.snooze_job(rule.job_id, until=at("10:20"))
@@ -67,6 +69,7 @@ def test_explain_knows_a_snoozed_slot_before_it_is_recorded(clock):
     assert "was skipped. Snoozed until 2027-01-04T13:30:00Z" in told[0].message
 
 
+@pytest.mark.filterwarnings("ignore:.* adds an earlier fire")
 def test_a_snooze_that_the_first_release_recorded_ahead_is_taken_back_by_the_next(clock):
     rule = scheduler.every(hours=1).emit({})
     as_the_first_release_snoozed(clock, rule, at("15:30"), slots=5)

@@ -104,6 +104,7 @@ def test_a_change_of_timing_lets_run_all_catch_up_on_the_old_one(clock):
 
 
 @pytest.mark.parametrize("skipped_by", ["pause", "snooze", "outage"])
+@pytest.mark.filterwarnings("ignore:.* drops that snooze")
 def test_a_job_is_failing_until_a_run_of_it_does_otherwise(clock, skipped_by):
     job = scheduler.every(hours=1).run("fail")
     clock.advance(hours=1)

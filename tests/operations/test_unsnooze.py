@@ -114,6 +114,7 @@ def test_shortening_never_brings_a_job_before_its_own_time(clock):
 
 @pytest.mark.parametrize("exported", [False, True])
 @pytest.mark.parametrize(("minutes", "fire"), [(30, "11:00"), (90, "11:30")])
+@pytest.mark.filterwarnings("ignore:.* so it is due now")
 def test_a_one_shot_gets_its_own_time_back_or_is_due_at_once(clock, minutes, fire, exported):
     job = scheduler.once(at("11:00")).config(if_missed="skip").run("note")
     snoozed(job, "13:00"), snoozed(job, "14:00")

@@ -88,6 +88,7 @@ def test_a_new_zone_neither_runs_a_one_shot_again_nor_undoes_its_snooze(clock):
         assert scheduler.update_job(snoozed.job_id, **changes).next_run_time == at("20:00")
 
 
+@pytest.mark.filterwarnings("ignore:.* drops that snooze")
 def test_a_new_timing_takes_back_a_snooze_but_not_slots_that_passed(clock):
     job = HOURLY.run("note")
     scheduler.snooze_job(job.job_id, until=at("18:00"))

@@ -52,6 +52,7 @@ def test_a_command_is_a_function_under_its_own_name(clock):
     assert (sys.stdout, sys.stderr) == streams
 
 
+@pytest.mark.filterwarnings("ignore:A child process cannot import")  # Not this process's stand-in.
 def test_each_run_logs_its_own_output_in_a_thread_or_a_child(site, with_app, journal):
     declared = "from django_chronis import scheduler\nscheduler.command('say')"
     worker = site.worker(env=with_app(jobs=declared, **{"management/commands/say": SAY}))
