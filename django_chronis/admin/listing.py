@@ -15,6 +15,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from django_chronis.admin import themes
 from django_chronis.admin.signed_out import returning_after_login
@@ -231,13 +232,21 @@ class ConsoleAdmin(_ModelAdmin):
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         raise PermissionDenied
 
-    def chosen(self, request: HttpRequest, queryset: QuerySet[Any]) -> list[Any]:
-        """The rows that an action is for. None of them, with a message, if they are too many."""
+    def chosen(self, request: HttpRequest, queryset: QuerySet[Any], named: Sequence[str] = ()) -> list[Any]:
+        """The rows that an action is for, or none if they are too many. `named` has those that a question listed."""
         rows = list(queryset[: COUNTED + 1])
-        if len(rows) <= COUNTED:
-            return rows
-        messages.error(request, _("An action takes at most %d rows. Narrow the list and try again.") % COUNTED)
-        return []
+        if len(rows) > COUNTED:
+            messages.error(request, _("An action takes at most %d rows. Narrow the list and try again.") % COUNTED)
+            return []
+        # Django applies the list's filters again, and silently drops the rows that no longer pass them.
+        if count := len({*request.POST.getlist(ACTION_CHECKBOX_NAME), *named} - {str(row.pk) for row in rows}):
+            left = ngettext(
+                "%d selected row was left alone: it has been changed or deleted, and is no longer in this list.",
+                "%d selected rows were left alone: they have been changed or deleted, and are no longer in this list.",
+                count,
+            )
+            messages.warning(request, left % count)
+        return rows
 
 
 def _displayed(column: Column, is_sortable: bool) -> Callable[[Any], object]:

@@ -151,12 +151,14 @@ class OperatingAdmin(ConsoleAdmin):
         self, request: HttpRequest, queryset: QuerySet[Any], action: Action, **options: Any
     ) -> HttpResponse | None:
         # The rows that the page named, in one field: Django takes only a thousand fields.
+        visit, named = self.visit(request), []
         if "chosen" in request.POST:
-            queryset = queryset.filter(pk__in=[key for key in request.POST["chosen"].split(",") if self._is_key(key)])
-        visit, schedules = self.visit(request), self.chosen(request, queryset)
-        if not schedules:
-            if action is actions.DELETE and "chosen" in request.POST:
+            named = [key for key in request.POST["chosen"].split(",") if self._is_key(key)]
+            queryset = queryset.filter(pk__in=named)
+            if action is actions.DELETE and not visit.store.schedules.filter(pk__in=named).exists():
                 messages.warning(request, gettext("What you selected is already deleted."))
+                return None
+        if not (schedules := self.chosen(request, queryset, named)):
             return None
         answered = any(name in request.POST for name in ("post", "duration", "until"))
         form = actions.form_for(visit, action, request.POST if answered else None)
