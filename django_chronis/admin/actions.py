@@ -134,7 +134,7 @@ def perform(visit: Visit, action: Action, schedules: Sequence[Schedule], **optio
     if left := len(schedules) - len(changed) - len(refused):
         messages.warning(visit.request, action.left % left)
     for message in warnings[:_NAMED]:
-        messages.warning(visit.request, message)
+        visit.warn(message)
     if rest := len(warnings[_NAMED:]):
         messages.warning(
             visit.request, ngettext("There is %d more warning.", "There are %d more warnings.", rest) % rest
@@ -145,7 +145,7 @@ def perform(visit: Visit, action: Action, schedules: Sequence[Schedule], **optio
 
 def report_refusals(visit: Visit, refused: list[str]) -> None:
     for message in refused[:_NAMED]:
-        messages.error(visit.request, message)
+        visit.refuse(message)
     if rest := len(refused[_NAMED:]):
         messages.error(visit.request, ngettext("%d more was refused.", "%d more were refused.", rest) % rest)
 

@@ -80,7 +80,7 @@ def cancel_view(visit: Visit, schedule: Schedule) -> HttpResponse:
     try:
         count = operations.cancel_backfill(visit.caller, schedule.job_id)
     except SchedulerError as error:
-        messages.error(visit.request, str(error))
+        visit.refuse(str(error))
     else:
         done = ngettext("Cancelled %d run of the backfill.", "Cancelled %d runs of the backfill.", count)
         messages.add_message(visit.request, messages.SUCCESS if count else messages.WARNING, done % count)

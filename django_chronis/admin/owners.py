@@ -65,7 +65,7 @@ class OwnerAdmin(ConsoleAdmin):
         try:
             return HttpResponseRedirect(visit.url("owner_change", label("owner", request.GET.get("name", "").strip())))
         except InvalidScheduleError as error:
-            messages.error(request, str(error))
+            visit.refuse(str(error))
             return HttpResponseRedirect(visit.url("owner_changelist"))
 
     def order(self, request: HttpRequest) -> Sequence[str]:

@@ -90,7 +90,7 @@ class QueueAdmin(ConsoleAdmin):
         try:
             count = operations.resume_queue(visit.caller, name)
         except SchedulerError as error:
-            messages.error(request, str(error))
+            visit.refuse(str(error))
         else:
             messages.success(request, ngettext("Released %d schedule.", "Released %d schedules.", count) % count)
         return HttpResponseRedirect(visit.url("queue_changelist"))

@@ -137,7 +137,7 @@ class RunAdmin(ConsoleAdmin):
         try:
             messages.success(request, done % Once(visit).do(lambda: operation(visit, run)))
         except SchedulerError as error:
-            messages.error(request, str(error))
+            visit.refuse(str(error))
         return HttpResponseRedirect(visit.schedule_url(run.schedule))
 
     @admin.action(description=_("Run again"), permissions=["operate"])

@@ -72,13 +72,13 @@ def unskip_view(visit: Visit, schedule: Schedule) -> HttpResponse:
         try:
             _report(visit, operations.unskip(visit.caller, schedule.job_id, at=at), gettext("The skip was undone."))
         except SchedulerError as error:
-            messages.error(visit.request, str(error))
+            visit.refuse(str(error))
     return HttpResponseRedirect(visit.schedule_url(schedule))
 
 
 def _report(visit: Visit, result: operations.Result, done: str) -> None:
     if result.unchanged:
-        messages.warning(visit.request, result.unchanged)
+        visit.warn(result.unchanged)
         return
     fires = _fires(result.schedule, 1)
     following = [gettext("The next fire is on %s.") % _clock_time(result.schedule, fire) for fire in fires]

@@ -54,9 +54,9 @@ def preview(form: TimingForm) -> dict[str, Any]:
 
 
 def ending_question(form: TimingForm) -> str | None:
-    """For a valid edit that would take away all of the fires to come."""
+    """For a valid edit that would take away all of the fires to come, or a new one-shot whose time has passed."""
     before, now = form.schedule, form.visit.now
-    if before is None or not form.timing() or not _from_now(before, now).upcoming(1):
+    if not form.timing() or (before and not _from_now(before, now).upcoming(1)):
         return None
     try:
         after = _draft(form, [])
@@ -68,7 +68,7 @@ def ending_question(form: TimingForm) -> str | None:
         return _(
             "That time has passed, so it will fire at once or be recorded as missed, and then end. Save it anyway?"
         )
-    return _("This change leaves no fire to come, so it ends the schedule. Save it anyway?")
+    return _("This change leaves no fire to come, so it ends the schedule. Save it anyway?") if before else None
 
 
 def box_at_fault(form: TimingForm, error: SchedulerError) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import django
@@ -14,6 +14,7 @@ from django.db.models import Q
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.http import urlencode
 
 from django_chronis.admin import themes
@@ -44,6 +45,11 @@ def is_from_script(request: HttpRequest) -> bool:
     return "X-Requested-With" in request.headers
 
 
+def _as_written(message: str) -> str:
+    """The admin capitalises a message's first character, which would misspell an id that the message begins with."""
+    return format_html("<span>{}</span>", message) if message[:1].islower() else message
+
+
 class Visit:
     def __init__(self, request: HttpRequest, site: AdminSite) -> None:
         self.request, self.site = request, site
@@ -52,8 +58,7 @@ class Visit:
     @cached_property
     def caller(self) -> Caller:
         """Late, since every page of the admin asks what the user may do, and few need the store."""
-        warn = partial(messages.warning, self.request)
-        return scheduler._caller(name="admin", actor=self.request.user.get_username(), warn=warn)
+        return scheduler._caller(name="admin", actor=self.request.user.get_username(), warn=self.warn)
 
     @property
     def store(self) -> Store:
@@ -62,6 +67,12 @@ class Visit:
     @cached_property
     def now(self) -> datetime:
         return self.store.now()
+
+    def warn(self, message: str) -> None:
+        messages.warning(self.request, _as_written(message))
+
+    def refuse(self, message: str) -> None:
+        messages.error(self.request, _as_written(message))
 
     def load_reruns(self, runs: Collection[Run]) -> None:
         """Find out, in one query, which of the runs on a page were run again."""

@@ -87,3 +87,25 @@ def test_a_second_delete_says_that_it_is_already_deleted(clock, ada):
     address = url(scheduler.every(hours=1).run("note"), "delete")
     ada.post(address)
     assert "already deleted" in told(ada.post(address))
+
+
+@pytest.mark.parametrize(("kind", "typed"), [("job", {"function": "note"}), ("rule", {"name": "Stand-up"})])
+def test_adding_a_one_shot_whose_time_has_passed_asks_first(clock, ada, kind, typed):
+    asked = Page(add(ada, kind, trigger_type="date", when="2026-01-04 12:00", **typed))
+    assert "That time has passed" in asked.text
+    assert not Schedule.objects.exists()
+
+    ada.post(f"{ROOT}{kind}/add/", asked.forms[f"{kind}_form"] | {"_end": ""})
+    assert Schedule.objects.count() == 1
+
+
+@pytest.mark.once
+def test_a_message_that_begins_with_an_id_spells_it_as_it_is(clock, ada):
+    job = scheduler.cron("0 9 * * fri").config(job_id="weekly<b>", name="weekly<b>").run("note")
+
+    def said(page, **sent):
+        return Page(ada.post(url(job, page), sent, follow=True)).text
+
+    assert "weekly<b> has no slot in that time" in said("skip", at="2027-01-05")
+    scheduler.cancel_job(job.job_id)
+    assert "weekly<b>: " in said("resume")
