@@ -166,3 +166,16 @@ def test_an_operator_skips_fires_on_a_phone_with_no_javascript(browse):
         page.locator("#skips").get_by_role("button", name="Undo").last.click()
         expect(page.locator("#skips tbody tr")).to_have_count(1)
     assert scheduler.get_job(job.job_id).next_run_time.day == 5
+
+
+def test_the_lists_fit_a_laptop_beside_the_sidebar_and_the_filters(browse, clock):
+    options = {"timezone": "Europe/Berlin", "owner": "user:7"}
+    scheduler.every(seconds=361).config(name="Export the invoices", **options).run("fail")
+    scheduler.every(seconds=361).config(name="Stand-up", **options).emit({})
+    clock.advance(hours=2)
+
+    with browse(viewport={"width": 1280, "height": 800}) as page:
+        for name in "Jobs", "Rules", "Runs":
+            page.get_by_role("link", name=name, exact=True).first.click()
+            page.wait_for_load_state()
+            assert page.locator(".results").evaluate("list => list.scrollWidth - list.clientWidth") == 0, name
