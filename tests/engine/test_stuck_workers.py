@@ -105,7 +105,9 @@ def test_a_worker_that_cannot_store_outcomes_is_unhealthy_and_gives_its_runs_up(
 
 
 def test_a_worker_whose_log_nobody_reads_gives_its_runs_up_and_ends_on_a_second_signal(site, log, journal):
-    stuck = site.worker(LEASE=3, stderr=log.path)
+    beat = log.path.with_name("beat")
+    stuck = site.worker("--heartbeat-file", str(beat), LEASE=3, stderr=log.path)
+    wait_until(beat.exists)  # Until then it is still logging its start.
     log.fill()
     job = scheduler.every(seconds=1).run("note")
     wait_until(lambda: len(journal("call", pid=stuck.pid)) == 2 and not health().healthy)
