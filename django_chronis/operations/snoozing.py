@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from django_chronis.db.rows import copied
 from django_chronis.errors import concerning
 from django_chronis.models import Run, Schedule
 from django_chronis.operations.caller import Caller
@@ -35,13 +36,14 @@ def snooze(
         waiting = _waiting_run(unit, schedule)
         due = waiting.due_at if waiting else schedule.next_slot
         left_alone = f"{job_id} is not due before then, so it was left alone."
-        if only_later and (due is None or due >= moment):
+        fire = _fire_from(schedule, due)
+        if only_later and (fire is None or fire >= moment):
             return left_alone
-        if due and due >= moment and not schedule.is_rule:
+        if fire and fire >= moment and not schedule.is_rule:
             current = find_snooze(caller, schedule, unit.now)
             if current is None or due == moment:
                 return left_alone
-            if current.was and current.was >= moment:
+            if (own := _fire_from(schedule, current.was)) and own >= moment:
                 _undo(unit, caller, schedule, current)
                 notes.append(f"{job_id} is not due before then anyway, so its snooze was undone.")
                 return None
@@ -85,14 +87,24 @@ def unsnooze(caller: Caller, job_id: str) -> Result:
 
 def brought_forward_from(caller: Caller, schedule: Schedule, moment: datetime, now: datetime) -> datetime | None:
     """When a rule is due with no snooze, if a snooze until `moment` would make it fire before that."""
-    if not schedule.is_rule or schedule.next_slot is None or schedule.next_slot <= moment:
+    fire = _fire_from(schedule, schedule.next_slot)
+    if not schedule.is_rule or fire is None or fire <= moment:
         return None
-    own = current.was if (current := find_snooze(caller, schedule, now)) else schedule.next_slot
+    own = _fire_from(schedule, current.was) if (current := find_snooze(caller, schedule, now)) else fire
     return own if own and own > moment else None
 
 
 def snooze_reason(caller: Caller, until: datetime) -> str:
     return f"Snoozed until {format_utc(until)} {caller.who}."
+
+
+def _fire_from(schedule: Schedule, slot: datetime | None) -> datetime | None:
+    """The slot or, if that is skipped, the first later one that is not."""
+    if slot is None or schedule.is_one_shot:
+        return slot
+    probe = copied(schedule)
+    probe.next_slot = slot
+    return probe.next_fire() or slot
 
 
 def _waiting_run(unit: UnitOfWork, schedule: Schedule) -> Run | None:

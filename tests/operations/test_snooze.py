@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from django_chronis import scheduler
+from django_chronis import SchedulerWarning, scheduler
 from django_chronis.models import Run, Schedule
 from tests.history import at, fresh, history
 
@@ -86,3 +86,20 @@ def test_a_snooze_whose_fire_a_worker_of_the_first_release_took_does_not_fire_ag
     Schedule.objects.update(next_slot=at("13:30"), due_at=at("13:30"))
     clock.advance(minutes=30)
     assert (history(job), fresh(job).next_run_time) == (["11:00 skipped x2", "13:30 succeeded"], at("14:30"))
+
+
+def test_a_snooze_does_not_make_a_job_fire_sooner_than_a_skip_would(clock):
+    job = scheduler.on(minute=0).run("note")
+    scheduler.skip_job(job.job_id)
+    assert scheduler.snooze_job(job.job_id, until=at("11:30")).next_run_time == at("12:00")
+    assert scheduler.snooze_job(job.job_id, until=at("12:30")).next_run_time == at("12:30")
+    with pytest.warns(SchedulerWarning, match="its snooze was undone"):
+        assert scheduler.snooze_job(job.job_id, until=at("11:30")).next_run_time == at("12:00")
+
+
+@pytest.mark.parametrize("until", ["10:30", "11:30"])
+def test_a_rules_earlier_fire_is_measured_from_its_first_slot_that_is_not_skipped(clock, until):
+    rule = scheduler.on(minute=0).emit({"text": "Stretch"})
+    scheduler.skip_job(rule.job_id)
+    with pytest.warns(SchedulerWarning, match="not due until 2027-01-04T12:00:00Z, so this adds an earlier fire"):
+        scheduler.snooze_job(rule.job_id, until=at(until))
