@@ -182,7 +182,7 @@ class _Explainer:
         return Explanation(code, f"{opening} {message}{among}", run.info(self._schedule.job_id))
 
     def _outcome(self, run: Run) -> str:
-        reason = f" {run.reason}" if run.reason else ""
+        reason = f" {_sentence(run.reason)}" if run.reason else ""
         if run.status in UNFINISHED:
             started = f"has been running since {self._time(run.started_at)}, attempt {run.attempt}."
             return (started if run.status == RunStatus.RUNNING else "is pending.") + reason
@@ -222,12 +222,12 @@ class _Explainer:
         schedule = self._schedule
         if schedule.paused_at:
             until = f" until {self._time(schedule.paused_until)}" if schedule.paused_until else ""
-            return f"It is paused since {self._time(schedule.paused_at)}{until}. {schedule.reason}"
+            return f"It is paused since {self._time(schedule.paused_at)}{until}. {_sentence(schedule.reason)}"
         for queue in pauses_of(schedule, list(self._caller.store.all(Queue))):
             if queue.is_paused(self._now):
                 what = "everything" if queue.name == EVERYTHING else f"its queue, {queue.name}"
                 until = f", until {self._time(queue.paused_until)}" if queue.paused_until else ""
-                return f"It is paused with {what}{until}. {queue.reason}"
+                return f"It is paused with {what}{until}. {_sentence(queue.reason)}"
         return f"It is paused with all schedules of its owner, {schedule.owner}." if schedule.held else None
 
     def _unserved(self) -> str | None:
@@ -240,6 +240,6 @@ class _Explainer:
         return local.isoformat(sep=" ", timespec="seconds") if local else "an unknown time"
 
 
-def _sentence(error: str | None) -> str:
-    """An error may end anyhow, and other sentences follow it."""
-    return f"{error}" if f"{error}".endswith((".", "!", "?")) else f"{error}."
+def _sentence(text: str | None) -> str:
+    """An error or an operator's note may end anyhow, and other sentences follow it."""
+    return f"{text}" if f"{text}".endswith((".", "!", "?")) else f"{text}."

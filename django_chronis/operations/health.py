@@ -66,10 +66,8 @@ def health(store: Store) -> Health:
     slow_runs = _slow_runs(store)
     trouble = _trouble(store, workers, waiting, now)
     count = f"{len(workers)} worker{' is' if len(workers) == 1 else 's are'} polling"
-    sentences = [
-        trouble
-        or f"{count if workers else 'A worker polled moments ago, and has stopped'}, and no job is long overdue."
-    ]
+    stopped = "The last worker stopped moments ago. No job is long overdue yet."
+    sentences = [trouble or (f"{count}, and no job is long overdue." if workers else stopped)]
     sentences += map(_slow, slow_runs[:3])
     paused = [each for each in store.all(Queue).order_by("name") if each.is_paused(now)]
     sentences += map(_paused, paused[:3])

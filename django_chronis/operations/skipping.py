@@ -12,7 +12,7 @@ from django_chronis.operations.editing import Result, edit, readable_trigger, re
 from django_chronis.state.spans import first_unrecorded
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import Cause
-from django_chronis.timing import TICK, Trigger, format_utc, parse_day, parse_time, parse_zone
+from django_chronis.timing import TICK, Trigger, parse_day, parse_time, parse_zone
 from django_chronis.timing.wall_clock import resolve
 
 MOST_SKIPS = 400
@@ -87,26 +87,32 @@ def _asked_span(
         end = _span_of("until", until, trigger.zone)[1]
     if end < start:
         raise InvalidScheduleError(
-            f"until is {format_utc(end)}, which is before {format_utc(start)}. Make it later.", field="until"
+            f"until is {_local(schedule, end)}, which is before {_local(schedule, start)}. Make it later.",
+            field="until",
         )
     slot = _first_slot_from(schedule, trigger, start)
     if end < min(now, schedule.next_slot or now):
         raise InvalidScheduleError(
-            f"{format_utc(end)} is in the past: it is now {format_utc(now)}. Choose a later time.",
+            f"{_local(schedule, end)} is in the past: it is now {_local(schedule, now)}. Choose a later time.",
             field="at" if until is None else "until",
         )
     is_one_slot = until is None and parse_day(at) is None
     if slot and slot <= end:
         return (slot, slot) if is_one_slot else (start, end)
-    following = f" The next one is {schedule.local(slot):%Y-%m-%d %H:%M:%S}." if slot else ""
+    following = f" The next one is {_local(schedule, slot)}." if slot else ""
     if is_one_slot:
         raise InvalidScheduleError(
-            f"{schedule.local(start):%Y-%m-%d %H:%M:%S} is not a slot of {schedule.job_id}.{following}", field="at"
+            f"{_local(schedule, start)} is not a slot of {schedule.job_id}.{following}", field="at"
         )
     caller.warn(
         f"{schedule.job_id} has no slot in that time, so the skip matters only if its timing changes.{following}"
     )
     return start, end
+
+
+def _local(schedule: Schedule, moment: datetime) -> str:
+    """In the zone in which the caller's times were read."""
+    return f"{schedule.local(moment):%Y-%m-%d %H:%M:%S}"
 
 
 def _span_of(name: str, given: object, zone: ZoneInfo) -> tuple[datetime, datetime]:

@@ -1,6 +1,6 @@
 import pytest
 
-from django_chronis import SchedulerWarning, scheduler
+from django_chronis import SchedulerWarning, operations, scheduler
 from django_chronis.models import Run
 from tests.history import at, runs
 
@@ -103,3 +103,9 @@ def test_an_error_does_not_run_into_the_next_sentence(clock):
     job = scheduler.once(when=clock.now).config(retry=1).run("divide")
     clock.advance()
     assert "division by zero. It may start at 2027-01-04 10:01" in told(job)
+
+
+def test_a_note_does_not_run_into_the_next_sentence(clock):
+    job = scheduler.on(minute=0).run("note")
+    operations.pause(scheduler._caller(), job.job_id, remark="Holiday")
+    assert "Holiday. No slot fires" in told(job)

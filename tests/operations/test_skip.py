@@ -120,3 +120,9 @@ def test_unskip_of_one_slot_leaves_the_other_skips_of_its_minute(clock):
     for time in "10:01:00", "10:01:10":
         scheduler.skip_job(job.job_id, at=at(time))
     assert scheduler.unskip_job(job.job_id, at=at("10:01:00")).skips == [Skip(at("10:01:10"), at("10:01:10"))]
+
+
+def test_a_span_that_runs_backwards_is_told_in_the_schedules_zone(clock):
+    job = scheduler.on(hour=9).config(timezone="Europe/Berlin").run("note")
+    with pytest.raises(InvalidScheduleError, match="2027-01-10 23:59:59, which is before 2027-01-20 00:00:00"):
+        scheduler.skip_job(job.job_id, at="2027-01-20", until="2027-01-10")
