@@ -96,7 +96,7 @@ def _lateness() -> list[Row]:
     return [
         Row(_STEADY, "ms p99", ("at most", 35)),
         *(Row(peer, "ms p99", ("under", 1), over=_STEADY) for peer in peers),
-        *(Row(case, "ms p50") for case in (_STEADY, *peers)),
+        *(Row(case, unit) for unit in ("ms p50", "ms p99 after the first second") for case in (_STEADY, *peers)),
     ]
 
 

@@ -19,7 +19,7 @@ from benchmarks.books import BESIDE_WAITING, BOOKS, COUNT_WAITING, SCHEDULES, au
 from benchmarks.calls import Calls
 from benchmarks.databases import Database
 from benchmarks.environments import PEERS, python_for
-from benchmarks.order import TASK_WORK, WAITING_FOR_EACH_DUE, WAITING_WORK, Order
+from benchmarks.order import EACH_SECOND, TASK_WORK, WAITING_FOR_EACH_DUE, WAITING_WORK, Order
 from benchmarks.processes import Crew, Spoiled, cpu_seconds, resident_mib
 from benchmarks.scenarios import Case, Figures
 from benchmarks.task_trials import measure_tasks
@@ -135,8 +135,9 @@ class Trials(ExitStack):
             if spare < _REST_SECONDS:
                 return None  # The shared database had to be worked off all the same.
         if case.work == "steady":
-            late = sorted(1000 * (calls.times[number] - due - order.delay(number)) for number in range(case.size))
-            return {f"ms p{rank}": late[math.ceil(case.size * rank / 100) - 1] for rank in (50, 99)}
+            late = [1000 * (calls.times[number] - due - order.delay(number)) for number in range(case.size)]
+            warm = {"ms p99 after the first second": _percentile(late[EACH_SECOND:] or late, 99)}
+            return {f"ms p{rank}": _percentile(late, rank) for rank in (50, 99)} | warm
         if case.work == "async":
             return {"s": ended - due, "connections": connections}
         return {"runs/s": case.size / (ended - due)}
@@ -193,3 +194,7 @@ def _release_waiting(order: Order, database: Database, crew: Crew) -> None:
     if waiting != wanted:
         raise crew.spoiled(f"{waiting} runs were waiting at the end, not {wanted}.")
     order.tell("released")
+
+
+def _percentile(values: list[float], rank: int) -> float:
+    return sorted(values)[math.ceil(len(values) * rank / 100) - 1]
