@@ -21,8 +21,9 @@ def job_infos(jobs: Iterable[Schedule]) -> Iterator[JobInfo]:
             before = shared(row), timing(row), job.info()
             yield before[2]
             continue
-        info = object.__new__(JobInfo)
-        vars(info).update(vars(before[2]), **job.own_info())
+        fields = vars(before[2]) | job.own_info()
         if before[1] != timing(row):
-            vars(info).update(job.timing_info())
+            fields |= job.timing_info()
+        info = object.__new__(JobInfo)
+        object.__setattr__(info, "__dict__", fields)
         yield info
