@@ -24,12 +24,13 @@ def drain(order: Order) -> None:
     from benchmarks.task_site.tasks import record
 
     with transaction.atomic(), connection.cursor() as cursor:
+        # The first hook, since the workers drain while a backend's own hooks are still sending wake-ups.
+        transaction.on_commit(lambda: order.tell("due", time.time()))
         for number in range(order.size):
             record.enqueue(number)
         # Only the tables with rows: statistics that call a table empty would have it scanned as it fills.
         cursor.execute("SELECT relname FROM pg_stat_xact_user_tables WHERE n_tup_ins > 0")
         cursor.execute(f"ANALYZE {', '.join(table for (table,) in cursor.fetchall())}")
-    order.tell("due", time.time())
     time.sleep(600)  # The work of leaving would compete with the workers.
 
 
