@@ -91,6 +91,7 @@ def test_each_role_reaches_exactly_its_addresses(world, staff, role):
 
 @pytest.mark.parametrize("role", ROLES)
 @pytest.mark.parametrize("which", [0, 1], ids=["job", "rule"])
+@pytest.mark.filterwarnings("ignore:.* stays paused")
 def test_each_role_has_exactly_its_bulk_actions(world, staff, role, which):
     client, schedule = staff(*ROLES[role]), world[which]
     for action in admin.site.get_model_admin(Job).actions:

@@ -12,7 +12,7 @@ def person(db, django_user_model):
     """Makes a signed-in client. Under the fixture `owners`, `owner` is what OWNER_FOR_REQUEST gives for it."""
 
     def sign_in(*permissions, owner="", **options):
-        name = f"ada{django_user_model.objects.count()}"
+        name = f"olga{django_user_model.objects.count()}"  # Not hex, or a random id could hold it.
         user = django_user_model.objects.create(username=name, last_name=owner)
         user.user_permissions.set(Permission.objects.filter(codename__in=permissions))
         client = Client(**options)

@@ -123,7 +123,7 @@ def test_an_owner_neither_lifts_an_operators_pause_nor_reads_its_note(person, ow
     operator.post(f"{LIST}rule/cancel/")
     seen += [client.get(f"{LIST}rule/"), client.get(f"{LIST}rule/runs/")]
     assert seen[-1].json()["results"]
-    assert not any(word in response.content for response in seen for word in (b"ada0", b"abuse"))
+    assert not any(word in response.content for response in seen for word in (b"olga0", b"abuse"))
 
 
 def test_an_owner_is_not_shown_an_adapters_error(person, owners, operator, clock):

@@ -87,13 +87,13 @@ def test_each_action_answers_with_the_schedule_and_is_recorded(job, operator):
         return response.json()
 
     paused = post("pause", until="2027-01-05 09:00", note="Audit")
-    assert (paused["paused_until"], paused["reason"]) == ("2027-01-05T00:00:00Z", "Paused by ada0 (http): Audit")
+    assert (paused["paused_until"], paused["reason"]) == ("2027-01-05T00:00:00Z", "Paused by olga0 (http): Audit")
     assert post("resume")["status"] == "scheduled"
     assert post("snooze", **{"for": "3h", "until": None})["next_run_time"] == "2027-01-04T13:00:00Z"
     assert post("run")["next_run_time"] == "2027-01-04T13:00:00Z"
     assert scheduler.get_runs("job")[0].status == "pending"
     assert post("cancel")["status"] == post("cancel")["status"] == "cancelled"
-    changes = Change.objects.filter(door="http", actor="ada0").order_by("id")
+    changes = Change.objects.filter(door="http", actor="olga0").order_by("id")
     assert [change.action for change in changes] == ["pause", "resume", "snooze", "run_now", "cancel"]
 
 
@@ -109,7 +109,7 @@ def test_a_skip_is_shown_recorded_and_taken_back(job, operator):
     assert operator.post(f"{job}skip/", {"at": "2027-01-07", "undo": "on"}).json()["skips"] == [one]
     assert operator.post(f"{job}skip/", {"undo": True, "until": None}, JSON).json()["skips"] == []
     assert operator.post(f"{job}skip/", {"undo": True}, JSON).status_code == 409
-    changes = Change.objects.filter(door="http", actor="ada0").order_by("id")
+    changes = Change.objects.filter(door="http", actor="olga0").order_by("id")
     assert [change.action for change in changes] == ["skip", "skip", "unskip", "unskip"]
 
 
