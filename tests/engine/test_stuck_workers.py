@@ -83,6 +83,14 @@ def test_a_worker_reconnects_when_the_connection_that_stores_outcomes_goes_silen
 
 
 @on_servers
+def test_a_worker_whose_link_goes_silent_while_it_starts_exits_and_says_why(site, proxy):
+    proxy.silence(b"django_chronis_worker")
+    worker = site.start("run_scheduler", "--skip-checks", LEASE=3, env={"DATABASE_URL": proxy.url})
+    assert (worker.wait(), proxy.silenced) == (1, 1)
+    assert "start made no progress for 20 s" in worker.stderr
+
+
+@on_servers
 def test_a_worker_reconnects_when_all_of_its_connections_go_silent(site, proxy):
     site.worker(LEASE=3, env={"DATABASE_URL": proxy.url})
     job = scheduler.every(seconds=1).run("note")

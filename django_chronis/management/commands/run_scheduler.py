@@ -3,6 +3,7 @@ import logging
 import os
 import sys
 from argparse import ArgumentParser
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,7 @@ from django_chronis.models.routes import Route
 from django_chronis.operations import Caller, values
 from django_chronis.worker.process import WorkerProcess
 from django_chronis.worker.signals import stopping_on_signals
+from django_chronis.worker.starting import exiting_if_stuck
 
 logger = logging.getLogger("django_chronis")
 
@@ -91,7 +93,9 @@ class Command(BaseCommand):
             worker = WorkerProcess(config, once=once)
             with stopping_on_signals(worker, own_process=own_process) as signalled:
                 try:
-                    worker.start(partial(_introduce, worker, caller, queues, rules=rules))
+                    connection, lease = caller.store.connection, caller.settings.lease
+                    with exiting_if_stuck(connection, lease) if own_process else nullcontext():
+                        worker.start(partial(_introduce, worker, caller, queues, rules=rules))
                 except Error as error:
                     raise CommandError(f"The database cannot be used: {' '.join(str(error).split())}") from error
                 if own_process:

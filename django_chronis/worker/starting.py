@@ -1,0 +1,45 @@
+"""Ending a worker's process if its start hangs. Until the start is over, no thread of the worker watches the others."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+from django_chronis.db.clock import elapsed
+from django_chronis.logs import logger
+
+_LEAST_SECONDS = 20
+
+
+@contextmanager
+def exiting_if_stuck(connection: BaseDatabaseWrapper, lease: float) -> Iterator[None]:
+    """A start may take any time, as long as it keeps making queries."""
+    limit, progressed_at, ended = max(lease, _LEAST_SECONDS), elapsed(), threading.Event()
+
+    def note_progress(execute: Callable[..., Any], *args: Any) -> Any:
+        nonlocal progressed_at
+        progressed_at = elapsed()
+        return execute(*args)
+
+    def watch() -> None:
+        while elapsed() - progressed_at < limit:
+            if ended.wait(1):
+                return
+        threading.Timer(1, os._exit, [1]).start()  # First, since it may be the log that is stuck.
+        logger.error(
+            "The worker's start made no progress for %.0f s, so it exits. The link to the database may be dead, "
+            "or a table locked.",
+            limit,
+        )
+
+    threading.Thread(target=watch, name="chronis-starting", daemon=True).start()
+    # Not `execute_wrapper`, which on leaving would remove whichever wrapper a connection_created receiver had added.
+    connection.execute_wrappers.append(note_progress)
+    try:
+        yield
+    finally:
+        ended.set()
+        connection.execute_wrappers.remove(note_progress)
