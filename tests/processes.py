@@ -28,6 +28,15 @@ def is_alive(pid):
     return bool(state) and not state.startswith("Z")
 
 
+def freeze(worker):
+    """Between its queries: frozen inside one, even a read, it would keep SQLite from taking any write."""
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN EXCLUSIVE" if connection.vendor == "sqlite" else "BEGIN")
+        worker.send(signal.SIGSTOP)
+        os.waitid(os.P_PID, worker.pid, os.WSTOPPED | os.WNOWAIT)
+        cursor.execute("COMMIT")
+
+
 def database_url():
     """The test database, as another process would be given it."""
     database = connection.settings_dict

@@ -8,9 +8,11 @@ from tests.site import journal
 
 
 @scheduler.function("chaos")
-def work(seconds=0, failures=0):
+def work(seconds=0, failures=0, gated=False):
     journal.write("start")
     time.sleep(seconds)
+    if gated:
+        journal.wait_at(f"attempt-{current_run().attempt}")
     return _end(failures)
 
 

@@ -68,11 +68,11 @@ IN_CHILDREN = [({"timeout": 20}, "chaos", {"seconds": 0.2}), ({"timeout": 3}, "c
 
 
 class Storm:
-    def __init__(self, site, folder, seed, schedules, sabotage=""):
+    def __init__(self, site, folder, seed, schedules):
         scheduler.register_job_function("chaos", jobs.work)
         scheduler.register_job_function("chaos-async", jobs.work_async)
         self._site, self._random = site, random.Random(seed)
-        self._env = {"TEST_CHAOS": "1", "TEST_SABOTAGE": sabotage}
+        self._env = {"TEST_CHAOS": "1"}
         self._proxy = None if connection.vendor == "sqlite" else Proxy()
         if self._proxy:
             self._env["DATABASE_URL"] = self._proxy.url

@@ -1,4 +1,4 @@
-"""CHAOS_SEED, CHAOS_SLOTS, CHAOS_FAULTS and CHAOS_SCHEDULES make the first test as long as you like."""
+"""CHAOS_SEED, CHAOS_SLOTS, CHAOS_FAULTS and CHAOS_SCHEDULES make this test as long as you like."""
 
 import os
 from collections import Counter
@@ -25,15 +25,3 @@ def test_every_promise_holds_through_a_storm_of_faults(site, tmp_path, journal):
     )
     assert check(storm, journal) == []
     assert {"succeeded", "emitted", "failed", "timed_out", "skipped"} <= outcomes.keys()
-
-
-@pytest.mark.databases("postgresql")
-@pytest.mark.parametrize(
-    ("sabotage", "faults", "expected"),
-    [("fence", 1, "outcomes"), ("lock", 5, "starts"), ("places", 5, "limits")],
-)
-def test_the_checker_fails_when_a_safeguard_is_taken_out(site, tmp_path, journal, sabotage, faults, expected):
-    storm = Storm(site, tmp_path, 1, 100, sabotage)
-    storm.rage(0, faults)
-    storm.calm(seconds=2)
-    assert expected in {fault.partition(":")[0] for fault in check(storm, journal)}

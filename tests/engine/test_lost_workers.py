@@ -1,29 +1,19 @@
-import os
 import signal
 import time
 from pathlib import Path
 
 import pytest
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from django_chronis import scheduler
 from django_chronis.models import Attempt, Worker
 from tests.history import runs, statuses
-from tests.processes import is_alive, wait_until
+from tests.processes import freeze, is_alive, wait_until
 
 
 def now(**options):
     return scheduler.once(when=timezone.now()).config(**options)
-
-
-def freeze(worker):
-    """Between its queries: frozen inside one, even a read, it would keep SQLite from taking any write."""
-    with connection.cursor() as cursor:
-        cursor.execute("BEGIN EXCLUSIVE" if connection.vendor == "sqlite" else "BEGIN")
-        worker.send(signal.SIGSTOP)
-        os.waitid(os.P_PID, worker.pid, os.WSTOPPED | os.WNOWAIT)
-        cursor.execute("COMMIT")
 
 
 def test_a_healthy_job_five_leases_long_runs_once(site, journal):

@@ -58,9 +58,7 @@ def fail(times=None, message="It broke."):
 def wait(gate="go", seconds=120):
     """Runs until the test opens the gate, or for so many seconds."""
     journal.write("start")
-    deadline = time.monotonic() + seconds
-    while not journal.is_open(gate) and time.monotonic() < deadline:
-        time.sleep(0.01)
+    journal.wait_at(gate, seconds)
     journal.write("end")
     return os.getpid()
 

@@ -33,6 +33,12 @@ def is_open(gate):
     return Path(f"{os.environ['TEST_JOURNAL']}.{gate}").exists()
 
 
+def wait_at(gate, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not is_open(gate) and time.monotonic() < deadline:
+        time.sleep(0.01)
+
+
 class Journal:
     def __init__(self, path):
         self.path = path

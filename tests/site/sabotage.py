@@ -1,21 +1,38 @@
 """Faults that a test can plant in a worker process, by naming one in TEST_SABOTAGE."""
 
+import os
 import signal
 import sys
 
 from django.db import OperationalError
 
 from django_chronis.db.dialects.postgresql import PostgreSQL
-from django_chronis.engine import finish
+from django_chronis.engine import claim, finish
 from django_chronis.state import transitions
 from django_chronis.store.store import Store
+from tests.site import journal
 
 
 def fence():
     finish.still_owns = lambda claimed, stored: stored is not None
 
 
+def pause_before_claiming():
+    """A worker that has read pending runs waits at a gate before it claims them."""
+    lock_pending = claim.lock_pending
+
+    def read_and_wait(*args):
+        schedules, owners = lock_pending(*args)
+        journal.append({"what": "read", "pid": os.getpid()})
+        if schedules:
+            journal.wait_at("claim")
+        return schedules, owners
+
+    claim.lock_pending = read_and_wait
+
+
 def lock():
+    pause_before_claiming()
     Store.locking = lambda self, rows, skip_locked=False: rows
     PostgreSQL.lock_clause = ""
 
