@@ -87,8 +87,7 @@ def unsnooze(caller: Caller, job_id: str) -> Result:
 
 def brought_forward_from(caller: Caller, schedule: Schedule, moment: datetime, now: datetime) -> datetime | None:
     """When a rule is due with no snooze, if a snooze until `moment` would make it fire before that."""
-    fire = _fire_from(schedule, schedule.next_slot)
-    if not schedule.is_rule or fire is None or fire <= moment:
+    if not schedule.is_rule or (fire := _fire_from(schedule, schedule.next_slot)) is None or fire <= moment:
         return None
     own = _fire_from(schedule, current.was) if (current := find_snooze(caller, schedule, now)) else fire
     return own if own and own > moment else None

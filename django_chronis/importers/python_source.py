@@ -1,12 +1,17 @@
-"""Values as Python source, which evaluates to the same value and can do nothing else."""
+"""Writing Python source, in which a value or a comment from elsewhere can never become code."""
 
 import ast
+import keyword
+import textwrap
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from typing import Any
 from uuid import UUID
 
 from django_chronis.errors import InvalidScheduleError, shown
 
+_WIDTH = 100
 # The output is added to a jobs.py that may have its own `datetime` or `time`, as a module or as a class.
 _DATES = "import datetime as dt"
 _IMPORTS = {
@@ -37,6 +42,26 @@ def imports_for(value: object) -> set[str]:
         items = value.values() if isinstance(value, dict) else value
         return {line for item in items for line in imports_for(item)}
     return {_IMPORTS[type(value)]} if type(value) in _IMPORTS else set()
+
+
+def call(name: str, arguments: Iterable[str]) -> str:
+    return f"{name}({', '.join(arguments)})"
+
+
+def keywords(values: Mapping[str, Any]) -> list[str]:
+    if all(map(is_name, values)):
+        return [f"{name}={literal(value)}" for name, value in values.items()]
+    return [f"**{literal(dict(values))}"]
+
+
+def is_name(text: str) -> bool:
+    """Only ASCII, since Python reads some other letters as their plainer twins."""
+    return text.isascii() and text.isidentifier() and not keyword.iskeyword(text) and text != "__debug__"
+
+
+def comment(text: str) -> list[str]:
+    printable = "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+    return [f"# {line}" for line in textwrap.wrap(printable, _WIDTH, break_long_words=False, break_on_hyphens=False)]
 
 
 def _plain(value: object) -> str:
