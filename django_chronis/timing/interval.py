@@ -131,9 +131,9 @@ def parse_step(amounts: Mapping[str, object]) -> timedelta:
         return timedelta(seconds=seconds)
     if not amounts:
         raise InvalidScheduleError("An interval needs a length. Give seconds, minutes, hours, days or weeks.")
-    given = ", ".join(f"{unit}={shown(amount)}" for unit, amount in amounts.items())
+    given = " and ".join(f"{shown(amount).removesuffix('.0')} {unit}" for unit, amount in amounts.items())
     problem = "too short. Use at least 1 second" if seconds < 1 else "too long. Use at most 100 years"
-    raise InvalidScheduleError(f"The interval {given} is {problem}.", field=next(iter(amounts)))
+    raise InvalidScheduleError(f"An interval of {given} is {problem}.", field=next(iter(amounts)))
 
 
 @lru_cache(maxsize=4096)

@@ -51,6 +51,12 @@ def test_a_form_marks_the_box(clock, ada, typed, box):
 
 
 @pytest.mark.once
+def test_an_interval_of_nothing_is_refused_in_an_operators_words(clock, ada):
+    errors = add(ada, "job", function="note", every="0").context["form"].errors
+    assert errors == {"every": ["An interval of 0 seconds is too short. Use at least 1 second."]}
+
+
+@pytest.mark.once
 def test_the_small_forms_mark_the_box(clock, ada):
     job = scheduler.every(hours=1).config(end_at="2027-01-06").run("note")
     for page, typed, box in [

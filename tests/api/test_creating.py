@@ -113,7 +113,7 @@ def test_a_preview_gives_the_slots_strictly_after_and_stores_nothing(db, builder
         (lambda: HOURLY.config(timezone="Europe/Berlim").run("note"), "'Europe/Berlim'.*'Europe/Berlin'"),
         (lambda: HOURLY.config(timezone="").run("note"), "''"),
         (lambda: scheduler.cron("0 0 30 2 *").run("note"), "never"),
-        (lambda: scheduler.every(seconds=0.5).run("note"), "seconds=0.5.*at least 1 second"),
+        (lambda: scheduler.every(seconds=0.5).run("note"), "of 0.5 seconds.*at least 1 second"),
         (lambda: scheduler.every().run("note"), "needs a length"),
         (lambda: scheduler.on().run("note"), "hour"),
         (lambda: scheduler.once(None).run("note"), "None is not a time"),
