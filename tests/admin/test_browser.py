@@ -1,12 +1,12 @@
 """The main flows in headless Chromium, under a strict content security policy."""
 
-import shutil
 from contextlib import contextmanager
 
 import pytest
 
 from django_chronis import scheduler
 from django_chronis.testing import simulate
+from tests.browser import chromium
 from tests.conftest import START
 
 pytestmark = [pytest.mark.services, pytest.mark.once, pytest.mark.both_djangos]
@@ -28,24 +28,18 @@ def clock(transactional_db):
 
 
 @pytest.fixture
-def browse(clock, ada, settings, monkeypatch):
+def browse(clock, ada, settings):
     """Opens the admin's index, signed in. A script error or a breach of the policy fails the test."""
-    from playwright.sync_api import expect, sync_playwright
     from pytest_django.live_server_helper import LiveServer
 
-    expect.set_options(timeout=30_000)
-    # Playwright keeps an event loop in this thread, and Django would refuse the test's own queries.
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
     if is_strict := getattr(settings, "STRICT_POLICY", True):
         settings.MIDDLEWARE = [*settings.MIDDLEWARE, f"{__name__}.strict_policy"]
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "Install Chromium."
     server = LiveServer("127.0.0.1")  # Its own, so that it starts with the middleware above.
 
     @contextmanager
     def opened(**options):
         problems = []
-        with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
+        with chromium() as browser:
             context = browser.new_context(**options)
             context.add_cookies([{"name": "sessionid", "value": ada.cookies["sessionid"].value, "url": server.url}])
             page = context.new_page()

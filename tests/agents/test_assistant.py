@@ -8,6 +8,7 @@ from django_chronis.testing import simulate
 from example_project import settings as example
 from example_project.assistant import reminders
 from example_project.assistant.models import Notice
+from tests.browser import chromium
 
 pytestmark = pytest.mark.once
 
@@ -43,11 +44,11 @@ def test_a_reminder_reaches_only_its_user_once_and_can_be_snoozed_and_cancelled(
 
 @pytest.mark.services
 def test_a_reminder_appears_in_the_browser_when_a_real_worker_delivers_it(site, live_server, admin_user, tmp_path):
-    from playwright.sync_api import expect, sync_playwright
+    from playwright.sync_api import expect
 
     site.worker(**example.CHRONIS)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path="/usr/bin/chromium").new_page()
+    with chromium() as browser:
+        page = browser.new_page()
         page.goto(live_server.url)
         page.get_by_label("Username").fill("admin")
         page.get_by_label("Password").fill("password")

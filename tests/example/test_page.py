@@ -11,6 +11,7 @@ from django.test import Client
 from django_chronis import scheduler
 from example_project import settings as example
 from example_project.assistant.models import Notice
+from tests.browser import chromium
 
 CREATE = "/assistant/create/"
 TEA = {"title": "Tea", "kind": "delay", "when": "5m", "page": "one"}
@@ -115,8 +116,8 @@ def test_signing_in_needs_its_token_and_can_be_sent_twice(admin_user):
 
 @pytest.mark.once
 @pytest.mark.services
-def test_the_page_says_when_it_is_stale_and_recovers(live_server, admin_user, monkeypatch):
-    from playwright.sync_api import expect, sync_playwright
+def test_the_page_says_when_it_is_stale_and_recovers(live_server, admin_user):
+    from playwright.sync_api import expect
 
     def sign_in(page):
         page.goto(live_server.url)
@@ -124,9 +125,7 @@ def test_the_page_says_when_it_is_stale_and_recovers(live_server, admin_user, mo
         page.get_by_label("Password").fill("password")
         page.get_by_role("button", name="Sign in").click()
 
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright keeps an event loop in this thread.
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path="/usr/bin/chromium") as browser:
+    with chromium() as browser:
         context = browser.new_context()
         sign_in(page := context.new_page())
         page.get_by_label("Reminder").fill("Tea")
