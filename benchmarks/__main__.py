@@ -15,6 +15,7 @@ from pathlib import Path
 from benchmarks import report
 from benchmarks.chart import chart
 from benchmarks.databases import is_local
+from benchmarks.environments import compile_checkout
 from benchmarks.processes import Spoiled
 from benchmarks.scenarios import CONTENDERS, IDLE_WORK, SCENARIOS, Case
 from benchmarks.trials import Trials
@@ -79,6 +80,7 @@ def measure(options: argparse.Namespace) -> report.Results:
     turns = [[case] for case in cases if case.work not in IDLE_WORK]
     if idle := [case for case in cases if case.work in IDLE_WORK]:
         turns.append(idle)
+    compile_checkout()
     with Trials(servers, options.wrap) as trials:
         for case in cases:
             trials.prepare(case)

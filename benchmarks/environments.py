@@ -1,5 +1,6 @@
 """Each peer's own virtual environment, built once and kept."""
 
+import compileall
 import subprocess
 import sys
 import venv
@@ -18,6 +19,12 @@ TASK_PEERS = {
     "steady-queue": ["steady-queue~=0.3.0", "django~=6.1", "psycopg[binary,pool]"],
 }
 PEERS = SCHEDULER_PEERS | TASK_PEERS
+
+
+def compile_checkout() -> None:
+    """As pip does for a peer. Where Python may not write bytecode, each import would else compile on the clock."""
+    for package in "django_chronis", "benchmarks":
+        compileall.compile_dir(ROOT / package, quiet=1)
 
 
 def python_for(contender: str) -> str:
