@@ -3,7 +3,6 @@
 import re
 import secrets
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -191,10 +190,10 @@ def _moment(name: str, value: object, zone: str) -> datetime:
 
 def _exported_time(value: object) -> datetime | None:
     """Many times faster than `parse_time`, for the form that nearly every record has."""
-    if isinstance(value, str) and _EXPORTED_TIME.fullmatch(value):
-        with suppress(ValueError):
-            return datetime.fromisoformat(value)
-    return None
+    try:
+        return datetime.fromisoformat(value) if isinstance(value, str) and _EXPORTED_TIME.fullmatch(value) else None
+    except ValueError:
+        return None
 
 
 def _windows(given: object) -> list[SkipWindow]:
