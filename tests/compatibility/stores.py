@@ -1,25 +1,25 @@
 """Stored databases of past releases. `python -m tests.compatibility.stores NAME` records one with today's code.
 
 NAME.sql is a SQLite dump, and NAME.json what the public API read from it, with the runs of the two days after.
+NAME.ndjson is its export, and NAME.imported.json the same readings of a site that has imported that.
+The store of 0.1.0 stands alone, and `scheduler_on` opens it. Later ones are those of the site in `sites.py`.
 """
 
 import dataclasses
 import json
 import logging
-import socket
 import sqlite3
 import sys
+import sysconfig
 import tempfile
-import warnings
 from contextlib import closing
 from pathlib import Path
-from unittest import mock
 
 from django_chronis import DatabaseStorage, PollingScheduler, current_run
 from django_chronis.testing import simulate
+from tests.compatibility.sites import STORED_AT, in_site
 
 FOLDER = Path(__file__).with_name("releases")
-STORED_AT = "2027-03-27T13:00:00Z"  # Europe's clocks change in the night that follows.
 
 
 def work(*args, **kwargs):
@@ -60,71 +60,54 @@ def go_on(scheduler):
     }
 
 
-def _fill(scheduler):
-    store, soon = scheduler._caller().store, "2027-03-27T09:00:00Z"
-    from django_chronis import operations  # Only now is Django set up.
+def restored(name, folder):
+    path = folder / "store.sqlite3"
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript((FOLDER / f"{name}.sql").read_text(encoding="utf-8"))
+    return path
 
-    def named(job_id, **options):
-        return scheduler.config(job_id=job_id, **options)
 
-    with simulate("2027-03-27T08:00:00Z", scheduler=scheduler) as clock:
-        options = {"retry": 2, "retry_delay": 5, "timeout": 30, "priority": 9, "queue": "reports", "isolate": True}
-        options |= {"if_missed": "run_all", "misfire_threshold": 5, "overlap": "queue", "pause_after_failures": 3}
-        options |= {"start_at": soon, "end_at": "2028-01-01T00:00:00Z", "max_runs": 7, "name": "물 주기 🌱"}
-        options |= {"metadata": {"tenant": 1, "7": "seven"}, "owner": "user:7", "on_success": "work"}
-        named("every-option", **options).every(hours=3).run("work", 1, [2.5, None], text="é", flag=True)
-        named("crontab", timezone="Europe/Berlin").cron("30 2 * * *").run("work")
-        named("on-fields", timezone="Asia/Seoul").on(day="22-28", day_of_week="sun", hour=22).run("work")
-        named("one-shot").once("2027-03-28T09:00:00Z").run("work")
-        named("retried", retry=1).once(soon).run("fail", times=1)
-        named("retry-waiting", retry=1, retry_delay=3000).once("2027-03-27T12:30:00Z").run("fail", times=1)
-        named("missed").once("2027-03-27T11:30:00Z").run("work")
-        for job_id in "completed", "timed_out", "lost", "handed_off", "running":
-            named(job_id).once(soon).run("work")
-        named("failed").once(soon).run("fail")
-        for job_id in "paused", "snoozed", "cancelled", "broken":
-            named(job_id).every(hours=6).run("work")
-        named("held", owner="user:8").every(hours=6).run("work")
-        named("interval-rule").every(hours=3.5).emit({"z": 1, "a": 2}, title="Sweep", namespace="bot", target="inbox")
-        named("cron-rule").cron("0 9 * * *").emit({"text": "Stand-up"})
-        named("random-rule", timezone="Europe/Berlin").random_daytime("08:00-22:00", (2, 3)).emit({})
-        operations.create(scheduler._caller(owner="user:7"), {"job_id": "keyed", "key": "k", "when": "2027-04-01"})
-        scheduler.pause_job("paused", until="2027-03-28T12:00:00Z")
-        scheduler.snooze_job("snoozed", until="2027-03-28T01:00:00Z")
-        scheduler.run_now("cancelled")
-        scheduler.cancel_job("cancelled")
-        scheduler.pause_owner("user:8")
-        store.schedules.filter(job_id="broken").update(timezone="Mars/Olympus", due_at=clock.now)
-        clock.advance(hours=3)
-        clock.jump(hours=1)
-        clock.advance(hours=1)
+def recorded(name):
+    return json.loads((FOLDER / f"{name}.json").read_text(encoding="utf-8"))
 
-        # These outcomes take other processes to come about.
-        for status in "timed_out", "lost", "handed_off":
-            store.runs.filter(schedule__job_id=status).update(status=status, task_id="7" if "off" in status else None)
-            store.schedules.filter(job_id=status).update(last_run_status=status)
-        store.schedules.filter(job_id__in=["timed_out", "lost"]).update(status="failed")
-        store.runs.filter(schedule__job_id="running").update(status="running", finished_at=None)
-        store.schedules.filter(job_id="running").update(status="running", ended_at=None, open_runs=1, active_runs=1)
-        worker = store.workers.get()
-    worker.ended_at = worker.polled_at
-    worker.save(force_insert=True)
+
+def as_far_as(expected, found):
+    """`found` without the keys that were added after `expected` was recorded."""
+    if isinstance(expected, dict) and expected.keys() & {"job_id", "run_id"}:
+        return {key: as_far_as(value, found[key]) for key, value in expected.items()}
+    if isinstance(expected, list) and len(expected) == len(found):
+        return list(map(as_far_as, expected, found))
+    return found
 
 
 def record(name):
-    with tempfile.TemporaryDirectory() as folder, mock.patch.object(socket, "gethostname", return_value="host"):
-        path = Path(folder, "store.sqlite3")
-        scheduler = scheduler_on(path)
-        _fill(scheduler)
-        with closing(sqlite3.connect(path)) as database:
-            dump = "\n".join(database.iterdump()).replace(f"{Path.cwd()}/", "")
-        expected = {"read": read(scheduler), "later": go_on(scheduler)}
-    FOLDER.mkdir(exist_ok=True)
-    for suffix, text in (".sql", dump), (".json", json.dumps(expected, indent=1, ensure_ascii=False)):
-        with (FOLDER / f"{name}{suffix}").open("x", encoding="utf-8") as file:
-            file.write(f"{text}\n")
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "copy.sqlite3")
+        task_ids = in_site(Path(folder, "site.sqlite3"), "fill", copy)
+        with closing(sqlite3.connect(copy)) as database:
+            dump = "\n".join(database.iterdump())
+        for path in sysconfig.get_path("purelib"), sysconfig.get_path("stdlib"), Path.cwd():
+            dump = dump.replace(f"{path}/", "")
+        _write(f"{name}.sql", f"{dump}\n")
+        _write(f"{name}.ndjson", in_site(copy, "export"))
+        _write_json(f"{name}.json", in_site(copy, "read_and_go_on", task_ids) | {"task_ids": task_ids})
+    record_import(name, task_ids)
+
+
+def record_import(name, task_ids):
+    with tempfile.TemporaryDirectory() as folder:
+        found = in_site(Path(folder, "site.sqlite3"), "read_and_go_on", task_ids, FOLDER / f"{name}.ndjson")
+    _write_json(f"{name}.imported.json", found | {"task_ids": task_ids})
+
+
+def _write_json(name, value):
+    _write(name, f"{json.dumps(value, indent=1, ensure_ascii=False)}\n")
+
+
+def _write(name, text):
+    with (FOLDER / name).open("x", encoding="utf-8") as file:
+        file.write(text)
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
     record(sys.argv[1])

@@ -5,26 +5,14 @@ from contextlib import closing
 import pytest
 
 from django_chronis import JobStatus, RunStatus
-from tests.compatibility.stores import FOLDER, go_on, read, scheduler_on
+from tests.compatibility.stores import FOLDER, as_far_as, go_on, read, recorded, restored, scheduler_on
 
 pytestmark = [pytest.mark.once, pytest.mark.django_db]
 
 
-@pytest.fixture(params=sorted(path.stem for path in FOLDER.glob("*.sql")))
-def stored(request, tmp_path):
-    path = tmp_path / "store.sqlite3"
-    with closing(sqlite3.connect(path)) as database:
-        database.executescript((FOLDER / f"{request.param}.sql").read_text(encoding="utf-8"))
-    return path, json.loads((FOLDER / f"{request.param}.json").read_text(encoding="utf-8"))
-
-
-def as_far_as(expected, found):
-    """`found` without the keys that were added after `expected` was recorded."""
-    if isinstance(expected, dict) and expected.keys() & {"job_id", "run_id"}:
-        return {key: as_far_as(value, found[key]) for key, value in expected.items()}
-    if isinstance(expected, list) and len(expected) == len(found):
-        return list(map(as_far_as, expected, found))
-    return found
+@pytest.fixture
+def stored(tmp_path):
+    return restored("0.1.0", tmp_path), recorded("0.1.0")
 
 
 def row_counts(path):
@@ -52,4 +40,4 @@ def test_the_stores_hold_every_kind_of_schedule_and_run():
     jobs = [job for path in FOLDER.glob("*.json") for job in json.loads(path.read_bytes())["read"].values()]
     assert {job["status"] for job in jobs} == set(JobStatus)
     assert {run["status"] for job in jobs for run in job["runs"]} == set(RunStatus)
-    assert {job["trigger_type"] for job in jobs} == {"date", "interval", "cron", "random_daytime"}
+    assert {job["trigger_type"] for job in jobs} == {"date", "interval", "cron", "random_daytime", "calendar", "rrule"}
