@@ -31,8 +31,12 @@ def alert_problem(key: str, value: object, adapters: object) -> str | None:
         is_right = isinstance(value, list | tuple) and all(map(_is_address, value))
         return None if is_right else f"{where} is {shown(value)}. Make it a list such as ['ops@example.com']."
     if key == "ADAPTER":
-        is_right = isinstance(value, str) and isinstance(adapters, Mapping) and value in adapters
-        return None if is_right else f"{where} is {shown(value)}. Make it the name of one of CHRONIS['ADAPTERS']."
+        if not (isinstance(value, str) and isinstance(adapters, Mapping) and value in adapters):
+            return f"{where} is {shown(value)}. Make it the name of one of CHRONIS['ADAPTERS']."
+        prints = isinstance(adapters[value], Mapping) and adapters[value].get("BACKEND") == "stdout"
+        return (
+            f"{where} is {shown(value)}, but not every worker has a stdout. Name another adapter." if prints else None
+        )
     # The value is not quoted: a heartbeat's address is a credential.
     return None if is_http_url(value) else f"{where} must be {URL_FORM}."
 

@@ -94,7 +94,7 @@ def simulate(
         raise SchedulerError("The scheduler is running in real time. Call its stop() before simulate().")
     caller = scheduler._caller()
     from django_chronis.api.leaving_out import only_declared
-    from django_chronis.api.workers import event_stream
+    from django_chronis.api.workers import with_stdout
     from django_chronis.worker.inline import inline_engine
 
     store, time = caller.store, ManualClock(parse_time(start, site_zone()))
@@ -106,9 +106,8 @@ def simulate(
             if only is not None:
                 stack.enter_context(only_declared(caller, only))
             settings = replace(caller.settings, poll_interval=_LONGEST_SLEEP.total_seconds())
-            stream = event_stream(caller, lambda event: None)
-            config = scheduler._worker_config(caller, retires=only is None)
-            engine = stack.enter_context(inline_engine(replace(config, settings=settings, stream=stream)))
+            config = with_stdout(scheduler._worker_config(caller, retires=only is None), caller, lambda event: None)
+            engine = stack.enter_context(inline_engine(replace(config, settings=settings)))
             clock = Clock(engine, time, shift)
             signals.event_emitted.connect(clock._keep_event)
             stack.callback(signals.event_emitted.disconnect, clock._keep_event)

@@ -15,7 +15,7 @@ from django_chronis.admin.listing import ConsoleAdmin
 from django_chronis.admin.tables import Column
 from django_chronis.admin.visit import OF_KIND, Visit, kind_of
 from django_chronis.errors import JobNotFoundError
-from django_chronis.operations.serving import needs_a_consumer
+from django_chronis.operations.serving import labels, needs_a_consumer
 from django_chronis.statuses import FAILURES
 
 
@@ -112,6 +112,8 @@ def _panels(visit: Visit, found: Attention, health: operations.Health) -> list[d
         if any(worker.capabilities.serves(each.schedule) for worker in health.workers):
             return _("The workers are behind.")
         if needs_a_consumer(visit.caller.settings, each.schedule):
+            if named := labels(each.schedule):
+                return _("It waits for a consumer, or for an adapter that takes its %s.") % named
             return _("It waits for a consumer: no live adapter takes it.")
         if not any(worker.capabilities.runs_jobs for worker in health.workers):
             return _("No worker is running.")

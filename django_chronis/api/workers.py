@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from django_chronis.events.adapters import load_adapters, routes
+from django_chronis.events.adapters import load_adapters, routes, stdout_adapters
 from django_chronis.events.stdout import Sink
 from django_chronis.events.stream import EventStream
 from django_chronis.locks import LockAdapter
@@ -25,7 +25,7 @@ def job_worker(
         callbacks,
         runs_jobs=True,
         lock=lock,
-        adapters=load_adapters(caller.settings.adapters) if adapters else (),
+        adapters=[each for each in load_adapters(caller.settings.adapters) if not each.prints] if adapters else (),
         declarations=declared.fingerprints,
         sync_declarations=declared.sync,
     )
@@ -38,6 +38,12 @@ def _with_alerts(config: WorkerConfig, caller: Caller) -> WorkerConfig:
     from django_chronis.alerts.watcher import Watcher
 
     return replace(config, adapters=[*config.adapters, *alert_adapters(caller.settings)], alerts=Watcher(caller))
+
+
+def with_stdout(config: WorkerConfig, caller: Caller, sink: Sink, route: Route | None = None) -> WorkerConfig:
+    """Give `sink` the events of the "stdout" adapters, and those on `route` that belong to no adapter."""
+    printing = stdout_adapters(caller.settings.adapters, sink)
+    return replace(config, adapters=[*config.adapters, *printing], stream=event_stream(caller, sink, route))
 
 
 def consumer(caller: Caller, stream: EventStream) -> WorkerConfig:

@@ -1,5 +1,6 @@
 """The ADAPTERS setting, checked and loaded."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,6 +11,7 @@ from django.utils.module_loading import import_string
 from django_chronis.conf import suggestion
 from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.errors import shown
+from django_chronis.events.stdout import Sink
 from django_chronis.events.webhook import SHORTEST_KEY, Webhook, signing_keys
 from django_chronis.limits import RATE_FORM, Limit, Rate, parse_rate
 from django_chronis.models.routes import Route
@@ -17,7 +19,7 @@ from django_chronis.models.routes import Route
 Event = dict[str, Any]
 
 _COMMON = {"BACKEND", "NAMESPACES", "TARGETS", "GATE", "RATE", "RATE_SCOPE"}
-_OWN = {"function": {"FUNCTION"}, "webhook": {"URL", "SECRET", "TIMEOUT"}}
+_OWN = {"function": {"FUNCTION"}, "webhook": {"URL", "SECRET", "TIMEOUT"}, "stdout": set()}
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Adapter:
     gate: Callable[[Event], Any] | None
     rate: Rate | None  # In each worker.
     shared_limit: Limit | None  # A rate for all workers together.
+    prints: bool = False  # Its events go to a sink, one at a time.
 
 
 def routes(configured: Mapping[str, Mapping[str, Any]]) -> tuple[Route, ...]:
@@ -35,17 +38,29 @@ def routes(configured: Mapping[str, Mapping[str, Any]]) -> tuple[Route, ...]:
     for name, options in configured.items():
         if not isinstance(options, Mapping):
             raise ImproperlyConfigured(f"The adapter {name!r} is {shown(options)}. Make it a dict with a BACKEND.")
-        found.append(Route(name, _labels(name, options, "NAMESPACES"), _labels(name, options, "TARGETS")))
+        labels = _labels(name, options, "NAMESPACES"), _labels(name, options, "TARGETS")
+        # An owner's payload is private, and a worker's output usually ends in a log.
+        found.append(Route(name, *labels, unowned_only=options.get("BACKEND") == "stdout"))
     return tuple(found)
 
 
 def load_adapters(configured: Mapping[str, Mapping[str, Any]]) -> list[Adapter]:
     """Raises ImproperlyConfigured, naming the adapter and the option."""
-    every = routes(configured)
+    return [_adapter(name, configured[name], route, print) for name, route in _in_turn(configured).items()]
+
+
+def stdout_adapters(configured: Mapping[str, Mapping[str, Any]], sink: Sink) -> list[Adapter]:
+    """Only those whose BACKEND is "stdout", writing to `sink`."""
     return [
-        _adapter(name, options, replace(every[position], after=every[:position]))
-        for position, (name, options) in enumerate(configured.items())
+        _adapter(name, configured[name], route, sink)
+        for name, route in _in_turn(configured).items()
+        if configured[name].get("BACKEND") == "stdout"
     ]
+
+
+def _in_turn(configured: Mapping[str, Mapping[str, Any]]) -> dict[str, Route]:
+    every = routes(configured)
+    return {name: replace(every[position], after=every[:position]) for position, name in enumerate(configured)}
 
 
 def with_short_keys(configured: Mapping[str, Mapping[str, Any]]) -> list[str]:
@@ -57,10 +72,10 @@ def with_short_keys(configured: Mapping[str, Mapping[str, Any]]) -> list[str]:
     ]
 
 
-def _adapter(name: str, options: Mapping[str, Any], route: Route) -> Adapter:
+def _adapter(name: str, options: Mapping[str, Any], route: Route, stdout: Sink) -> Adapter:
     backend = options.get("BACKEND")
     if not isinstance(backend, str) or (backend not in _OWN and "." not in backend):
-        raise _wrong(name, "BACKEND", backend, "'function', 'webhook' or the dotted path of a class")
+        raise _wrong(name, "BACKEND", backend, "'function', 'webhook', 'stdout' or the dotted path of a class")
     known = _COMMON | _OWN.get(backend, {"OPTIONS"})
     for key in options.keys() - known:
         raise ImproperlyConfigured(f"The adapter {name!r} has the unknown key {key!r}. {suggestion(str(key), known)}")
@@ -69,7 +84,9 @@ def _adapter(name: str, options: Mapping[str, Any], route: Route) -> Adapter:
     if scope not in ("worker", "cluster") or (scope == "cluster" and rate is None):
         raise _wrong(name, "RATE_SCOPE", scope, "'worker' or 'cluster', beside a RATE")
     shared = Limit(f"adapter:{name}"[:LABEL_LENGTH], rate=rate) if scope == "cluster" else None
-    return Adapter(route, _deliverer(name, options), gate, None if shared else rate, shared)
+    prints = backend == "stdout"
+    deliver = (lambda event: stdout(json.dumps(event))) if prints else _deliverer(name, options)
+    return Adapter(route, deliver, gate, None if shared else rate, shared, prints)
 
 
 def _deliverer(name: str, options: Mapping[str, Any]) -> Callable[[Event], Any]:

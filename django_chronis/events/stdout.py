@@ -2,12 +2,15 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import TextIO
 
 Sink = Callable[[str], object]
 """Takes one event as JSON text. Raises OSError if it cannot."""
+
+_one_line = threading.Lock()  # A long line takes several writes, and each adapter has a thread.
 
 
 @contextmanager
@@ -18,7 +21,7 @@ def reserved(stream: TextIO, *, for_good: bool = False) -> Iterator[Sink]:
     """
     if stream is not sys.__stdout__:
         with redirect_stdout(sys.stderr):
-            yield lambda event: print(event, file=stream, flush=True)
+            yield lambda event: print(f"{event}\n", end="", file=stream, flush=True)
         return
     # At the level of descriptors, so that it holds for subprocesses and C code too.
     stream.flush()
@@ -36,5 +39,6 @@ def reserved(stream: TextIO, *, for_good: bool = False) -> Iterator[Sink]:
 
 def _write(descriptor: int, event: str) -> None:
     data = f"{event}\n".encode()
-    while data:
-        data = data[os.write(descriptor, data) :]
+    with _one_line:
+        while data:
+            data = data[os.write(descriptor, data) :]

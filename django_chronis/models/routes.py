@@ -20,6 +20,7 @@ class Route:
     unowned_only: bool = False
     after: tuple["Route", ...] = ()  # Routes that choose first.
     alerts: bool = False  # It takes only the rules that carry alerts, which no other route takes.
+    unlabelled_only: bool = False
 
     def matches(self, rule: Schedule) -> bool:
         return (
@@ -28,6 +29,7 @@ class Route:
             and (not self.targets or rule.target in self.targets)
             and (self.owner is None or rule.owner == self.owner)
             and not (self.unowned_only and rule.owner)
+            and not (self.unlabelled_only and (rule.namespace or rule.target))
             and not any(route.matches(rule) for route in self.after)
         )
 
@@ -38,18 +40,26 @@ class Route:
 
     @property
     def takes_all(self) -> bool:
-        return not (self.namespaces or self.targets or self.owner or self.unowned_only)
+        return not (self.namespaces or self.targets or self.owner or self.unowned_only or self.unlabelled_only)
 
     def condition(self, prefix: str = "") -> Q:
         """`matches` as a filter, for the lanes that `may_use` lets through."""
         wanted = {"namespace__in": self.namespaces, "target__in": self.targets, "owner": self.owner}
         condition = Q(**{prefix + lookup: value for lookup, value in wanted.items() if value})
+        if self.unlabelled_only:
+            condition &= Q(**{f"{prefix}namespace": None, f"{prefix}target": None})
         for route in self.after:
-            condition &= ~route.condition(prefix)
+            unowned = Q(**{f"{prefix}owner": None}) if route.unowned_only else Q()
+            condition &= ~(route.condition(prefix) & unowned)
         return condition
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
         after = tuple(cls.from_dict(each) for each in data["after"])
         labels = tuple(data["namespaces"]), tuple(data["targets"])
-        return cls(data["adapter"], *labels, data["owner"], data["unowned_only"], after, data.get("alerts", False))
+        later = data.get("alerts", False), data.get("unlabelled_only", False)
+        return cls(data["adapter"], *labels, data["owner"], data["unowned_only"], after, *later)
+
+
+ADDRESSED_TO_NOBODY = Route(unowned_only=True, unlabelled_only=True)
+"""What `run_scheduler` prints unasked. A label or an owner means that somebody else expects the event."""

@@ -15,11 +15,19 @@ def needs_a_consumer(settings: Settings, schedule: Schedule) -> bool:
     return not any(route.matches(schedule) for route in routes(settings.adapters))
 
 
+def labels(rule: Schedule) -> str:
+    """What it is routed by, as in "namespace 'sms', owner 'ada'"."""
+    return ", ".join(f"{name} {value!r}" for name in ("namespace", "target", "owner") if (value := getattr(rule, name)))
+
+
 def why_unserved(settings: Settings, schedule: Schedule, workers: Sequence[Capabilities]) -> str | None:
     if any(each.serves(schedule) for each in workers):
         return None
     if needs_a_consumer(settings, schedule):
-        return "No live adapter or consumer takes this rule: it waits for run-due, daemon or collect_due_events."
+        waits = "No live adapter or consumer takes this rule: it waits for run-due, daemon or collect_due_events"
+        if named := labels(schedule):
+            return f"{waits}, or for an adapter in CHRONIS['ADAPTERS'] that takes its {named}."
+        return f"{waits}, or for run_scheduler to print it."
     if not any(each.runs_jobs for each in workers):
         lacking = "its adapter delivers nothing" if schedule.is_rule else f"nothing offers {schedule.function}"
         return f"No worker is running, so {lacking}. Start manage.py run_scheduler."

@@ -29,7 +29,8 @@ class AdapterRunner(Runner):
         self._capabilities = Capabilities(routes=(adapter.route,))
         self._rate = adapter.rate and RateLimit(adapter.rate)
         self._slowdown = Slowdown()
-        self._threads = context.executor.pool(f"adapter-{adapter.route.adapter}", concurrency, self._execute)
+        threads = 1 if adapter.prints else concurrency  # Lines are printed in order.
+        self._threads = context.executor.pool(f"adapter-{adapter.route.adapter}", threads, self._execute)
 
     @property
     def capabilities(self) -> Capabilities:

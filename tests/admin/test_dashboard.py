@@ -95,8 +95,9 @@ def test_a_rule_with_an_adapter_waits_for_a_worker_and_one_without_for_a_consume
     assert "consumer" not in dashboard
 
     collected = past.emit({}, namespace="mail")
-    assert "it waits for run-due, daemon or collect_due_events" in Page(ada.get(url(collected))).text
-    assert "It waits for a consumer" in Page(ada.get(f"{ROOT}dashboard/")).text
+    page, dashboard = Page(ada.get(url(collected))).text, Page(ada.get(f"{ROOT}dashboard/")).text
+    assert "it waits for run-due, daemon or collect_due_events" in page
+    assert "It waits for a consumer, or for an adapter that takes its namespace 'mail'." in dashboard
 
 
 def test_a_refresh_leaves_messages_for_a_page_that_somebody_sees(clock, ada):

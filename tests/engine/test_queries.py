@@ -13,7 +13,7 @@ from django.test.utils import CaptureQueriesContext
 from django_chronis import current_run, scheduler
 from django_chronis.api.workers import event_stream
 from django_chronis.models import Run
-from django_chronis.models.routes import Route
+from django_chronis.models.routes import ADDRESSED_TO_NOBODY
 from django_chronis.operations.spec.draft import build
 from django_chronis.runners.executor import InlineExecutor
 from django_chronis.store.batches import BatchRows
@@ -24,7 +24,7 @@ from django_chronis.worker.inline import inline_engine
 def engine(clock, monkeypatch):
     monkeypatch.setattr(InlineExecutor, "capacity", lambda self, concurrency: 500)
     caller = scheduler._caller()
-    stream = event_stream(caller, print, Route(unowned_only=True))
+    stream = event_stream(caller, print, ADDRESSED_TO_NOBODY)
     with inline_engine(replace(scheduler._worker_config(caller), stream=stream)) as engine:
         yield engine
 

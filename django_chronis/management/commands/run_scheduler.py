@@ -14,14 +14,14 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import Error
 
 from django_chronis.api.polling import scheduler
-from django_chronis.api.workers import event_stream
+from django_chronis.api.workers import with_stdout
 from django_chronis.cli.version import version_line
 from django_chronis.conf import unmet
 from django_chronis.errors import SchedulerError
 from django_chronis.events.stdout import reserved
 from django_chronis.logs import log_to_stderr
 from django_chronis.management.reloading import Reloader, is_trial
-from django_chronis.models.routes import Route
+from django_chronis.models.routes import ADDRESSED_TO_NOBODY
 from django_chronis.operations import Caller, values
 from django_chronis.worker.process import WorkerProcess
 from django_chronis.worker.signals import stopping_on_signals
@@ -33,7 +33,8 @@ logger = logging.getLogger("django_chronis")
 class Command(BaseCommand):
     help = (
         "Run the site's jobs and deliver its rules' events until SIGINT or SIGTERM. Start as many as you like. "
-        "The log goes to stderr; stdout carries only the events of rules that have no adapter and no owner."
+        "The log goes to stderr; stdout carries only events: those of a 'stdout' adapter, and of rules that have no "
+        "adapter, label or owner."
     )
 
     def get_version(self) -> str:
@@ -87,9 +88,10 @@ class Command(BaseCommand):
             config = replace(
                 scheduler._worker_config(caller, adapters=rules, retires=not once),
                 queues=queues,
-                stream=event_stream(caller, sink, Route(unowned_only=True)) if rules else None,
                 heartbeat_file=_heartbeat_file(options.get("heartbeat_file")),
             )
+            if rules:
+                config = with_stdout(config, caller, sink, ADDRESSED_TO_NOBODY)
             worker = WorkerProcess(config, once=once)
             with stopping_on_signals(worker, own_process=own_process) as signalled:
                 try:
@@ -127,5 +129,5 @@ def _introduce(worker: WorkerProcess, caller: Caller, queues: tuple[str, ...], *
     logger.info("Serving %s, %d at a time; polling every %g s.", serving, settings.concurrency, settings.poll_interval)
     logger.info("Functions: %s.", ", ".join(sorted(registry.functions.by_name)) or "none (is there a jobs.py?)")
     logger.info("Declared jobs: %s.", ", ".join(sorted(registry.declarations)) or "none")
-    outlets = [*(f"the adapter {name}" for name in settings.adapters), "stdout if unrouted and unowned"]
+    outlets = [*(f"the adapter {name}" for name in settings.adapters), "stdout if it has no adapter, label or owner"]
     logger.info("Rules: %s.", f"to {', '.join(outlets)}" if rules else "left to others")
