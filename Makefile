@@ -19,7 +19,7 @@ test: $(VENV)/.test-installed
 # Each step leaves its mark only when it has ended well, so an interrupted one is done again.
 $(VENV)/.created:
 	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
-		{ echo "$(PYTHON) is not Python 3.11 or later. Name one that is, as in: make $(MAKECMDGOALS) PYTHON=python3.13" >&2; exit 1; }
+		{ echo "$(PYTHON) is not Python 3.11 or later. Name one that is, as in: make $(MAKECMDGOALS) PYTHON=python3.14" >&2; exit 1; }
 	"$(PYTHON)" -m venv "$(VENV)"
 	@touch "$@"
 

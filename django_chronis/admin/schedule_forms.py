@@ -21,6 +21,7 @@ from django_chronis.admin.visit import Visit
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Schedule
 from django_chronis.options import TASK_PRIORITIES
+from django_chronis.registry.annotations import signature_of
 from django_chronis.statuses import JobStatus
 from django_chronis.timing import describe_duration, public_type
 
@@ -219,5 +220,5 @@ class JobForm(ScheduleForm):
 def _signature(name: str, function: Any) -> str:
     with suppress(TypeError, ValueError):
         if inspect.isfunction(function):
-            return cells.brief(f"{name}{inspect.signature(function)}", 110)
+            return cells.brief(f"{name}{signature_of(function)}", 110)
     return name

@@ -7,6 +7,7 @@ from typing import Any
 from django_chronis.agents.definitions import TOOLS, Parameter, Tool
 from django_chronis.conf import suggestion
 from django_chronis.errors import InvalidScheduleError, shown
+from django_chronis.registry.annotations import signature_of
 
 Json = dict[str, Any]
 
@@ -43,7 +44,7 @@ def _summary(name: str, function: Any) -> str:
     if not inspect.isroutine(function):
         return name
     try:
-        parameters = inspect.signature(function).parameters.values()
+        parameters = signature_of(function).parameters.values()
     except ValueError:  # Some built-in functions have none.
         return name
     named = [

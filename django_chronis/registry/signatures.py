@@ -1,8 +1,8 @@
 """Whether a registered function can be called with some arguments."""
 
-import inspect
 from typing import Any
 
+from django_chronis.registry.annotations import signature_of
 from django_chronis.registry.task_queues import is_task, task_signature
 
 _MOST_ANSWERS = 1000
@@ -22,7 +22,7 @@ def why_unfit(name: str, function: Any, positional: int, keywords: tuple[str, ..
 
 def _try_binding(name: str, function: Any, positional: int, keywords: tuple[str, ...]) -> str | None:
     try:
-        signature = task_signature(function) if is_task(function) else inspect.signature(function)
+        signature = task_signature(function) if is_task(function) else signature_of(function)
     except (TypeError, ValueError):  # Some built-in functions have none.
         return None
     try:

@@ -15,6 +15,8 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+from django_chronis.registry.annotations import signature_of
+
 
 def is_task(function: object) -> bool:
     """Whether this is a Celery or django.tasks task, which cannot simply be called."""
@@ -53,10 +55,10 @@ def same_callable(one: Any, other: Any) -> bool:
 def task_signature(task: Any) -> inspect.Signature:
     """The arguments that a job may give the task. Raises ValueError if they cannot be known."""
     if not is_celery_task(task):
-        return inspect.signature(partial(task.func, None) if task.takes_context else task.func)
+        return signature_of(partial(task.func, None) if task.takes_context else task.func)
     if isinstance(task, dict):
         raise ValueError("A Celery signature, such as task.s(1), brings arguments of its own.")
-    return inspect.signature(task.run)
+    return signature_of(task.run)
 
 
 def why_celery_cannot_send(task: Any, args: list[Any], kwargs: dict[str, Any]) -> str | None:

@@ -30,7 +30,7 @@ def test_arguments_that_do_not_fit_are_stored_with_one_warning_at_the_callers_li
 
 def test_a_signature_is_read_once_and_again_for_a_new_function(db):
     scheduler.register_job_function("it", lambda order_id: None)
-    with mock.patch("django_chronis.registry.signatures.inspect", wraps=inspect) as spy:
+    with mock.patch("django_chronis.registry.annotations.inspect", wraps=inspect) as spy:
         scheduler.create_many([HOURLY.prepare("it", order_id=number) for number in range(3)])
         HOURLY.run("it", order_id=3)
     assert spy.signature.call_count == 1
