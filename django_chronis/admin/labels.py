@@ -47,6 +47,7 @@ CHANGES = {
     "unskip": _("Skip undone"),
     "cancel": _("Cancelled"),
     "retire": _("Retired"),
+    "holidays_end": _("Known holidays end"),
     "rearm": _("Armed again"),
     "run_now": _("Run now"),
     "retry_run": _("Run again"),

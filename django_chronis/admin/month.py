@@ -53,11 +53,14 @@ class Month:
 
 
 def month_of(visit: Visit, schedule: Schedule) -> Month | None:
-    """The month that the address names, or else this one. None if the timing cannot be read."""
+    """The month that the address names, or else this one. None if the timing cannot be read or searched."""
     try:
-        trigger = schedule.trigger()
+        return _month_of(visit, schedule, schedule.trigger())
     except InvalidScheduleError:
         return None
+
+
+def _month_of(visit: Visit, schedule: Schedule, trigger: Trigger) -> Month:
     zone, today = trigger.zone, visit.now.astimezone(trigger.zone).date()
     current = today.year * 12 + today.month - 1
     asked = re.fullmatch(r"(\d{4})-(0[1-9]|1[0-2])", visit.request.GET.get("month", ""), re.ASCII)

@@ -10,9 +10,10 @@ from django_chronis.events.envelope import ALERT
 from django_chronis.models.alert import Problem
 from django_chronis.timing import format_utc
 
-_VERBS = {Problem.MISSED: ("missed a slot", "missed slots")} | {
-    each: (f"is {each}", f"are {each}") for each in (Problem.OVERDUE, Problem.SLOW, Problem.BROKEN)
-}
+_VERBS = {
+    Problem.MISSED: ("missed a slot", "missed slots"),
+    Problem.HOLIDAYS: ("is running out of known holidays", "are running out of known holidays"),
+} | {each: (f"is {each}", f"are {each}") for each in (Problem.OVERDUE, Problem.SLOW, Problem.BROKEN)}
 
 
 def alert_event(

@@ -4,11 +4,13 @@ from datetime import datetime
 
 from django_chronis.models import Owner, Schedule
 from django_chronis.state import pausing
-from django_chronis.state.integrity import trigger_or_broken
+from django_chronis.state.holiday_ends import report_holidays_end
+from django_chronis.state.integrity import set_aside, trigger_or_broken
 from django_chronis.state.misfire import Coverage
 from django_chronis.state.slots import fire_slots
 from django_chronis.state.unit_of_work import ENGINE, UnitOfWork
 from django_chronis.state.zone_rules import correct_slot
+from django_chronis.timing import SearchTooLongError
 
 
 def fire(unit: UnitOfWork, schedules: list[Schedule], due_by: datetime, coverage: Coverage) -> list[Schedule]:
@@ -30,7 +32,11 @@ def fire(unit: UnitOfWork, schedules: list[Schedule], due_by: datetime, coverage
         elif schedule.lane != (lane := schedule.own_lane()):
             schedule.lane = lane  # Edited behind our back. The worker that serves it now will find it.
         elif schedule.next_slot and not (schedule.is_paused or schedule.is_set_aside or correct_slot(unit, schedule)):
-            fire_slots(unit, schedule, trigger, due_by, coverage)
+            try:
+                fire_slots(unit, schedule, trigger, due_by, coverage)
+            except SearchTooLongError as error:
+                set_aside(unit, schedule, error)
+            report_holidays_end(unit, schedule, trigger)
     return due
 
 

@@ -19,6 +19,7 @@ class Problem(StrEnum):
     OVERDUE = "overdue"
     SLOW = "slow"
     BROKEN = "broken"
+    HOLIDAYS = "holidays"
     RECOVERED = "recovered"
 
 

@@ -17,13 +17,16 @@ from django_chronis.operations.queries import find, runs_of
 from django_chronis.operations.queue_states import why_blocked, why_full
 from django_chronis.operations.serving import why_unserved
 from django_chronis.operations.snooze_history import find_snooze
+from django_chronis.operations.spec.timing import stored_trigger_if_readable
 from django_chronis.state.limits import holders
 from django_chronis.state.misfire import polling_workers
 from django_chronis.state.queue_pauses import pauses_of
 from django_chronis.state.spans import due_spans, first_unrecorded
 from django_chronis.statuses import FAILURES, SUCCESSES, UNFINISHED, Cause, JobStatus, Origin, RunStatus
-from django_chronis.timing import TICK, parse_time, parse_zone, why_excluded
+from django_chronis.timing import TICK, holidays_notice, parse_time, parse_zone, why_excluded
 from django_chronis.worker.environment import why_refused
+
+_TWO_YEARS = timedelta(days=731)
 
 
 def explain(caller: Caller, job_id: str, at: object = None) -> Explanation:
@@ -31,8 +34,15 @@ def explain(caller: Caller, job_id: str, at: object = None) -> Explanation:
     schedule = find(caller, job_id)
     explainer = _Explainer(caller, schedule, caller.store.now())
     if at is None or schedule.status == JobStatus.BROKEN:
-        return explainer.present()
-    return explainer.at(parse_time(at, parse_zone(schedule.timezone)))
+        return _with_holidays(explainer.present(), schedule, schedule.next_slot and schedule.next_slot + _TWO_YEARS)
+    moment = parse_time(at, parse_zone(schedule.timezone))
+    return _with_holidays(explainer.at(moment), schedule, moment)
+
+
+def _with_holidays(told: Explanation, schedule: Schedule, by: datetime | None) -> Explanation:
+    trigger = stored_trigger_if_readable(schedule) if by else None
+    notice = trigger and holidays_notice(trigger, by, schedule.end_at)
+    return Explanation(told.code, f"{told.message} {notice}", told.run) if notice else told
 
 
 def why_waiting(caller: Caller, schedule: Schedule, pending: Run) -> str:

@@ -25,11 +25,14 @@ def trigger_or_broken(unit: UnitOfWork, schedule: Schedule) -> Trigger | None:
     try:
         return checked_trigger(schedule)
     except Exception as error:
-        schedule.status = JobStatus.BROKEN.value
-        schedule.reason = storable(f"The stored schedule cannot be read: {error}")
-        unit.record_change(schedule, "broken", ENGINE, reason=schedule.reason)
-        unit.report(News.BROKEN, schedule)
+        set_aside(unit, schedule, f"The stored schedule cannot be read: {error}")
         return None
+
+
+def set_aside(unit: UnitOfWork, schedule: Schedule, reason: object) -> None:
+    schedule.status, schedule.reason = JobStatus.BROKEN.value, storable(str(reason))
+    unit.record_change(schedule, "broken", ENGINE, reason=schedule.reason)
+    unit.report(News.BROKEN, schedule)
 
 
 def checked_trigger(schedule: Schedule) -> Trigger:

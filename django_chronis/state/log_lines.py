@@ -7,7 +7,7 @@ from django_chronis.logs import RUN_LINE, written_together
 from django_chronis.models import Run, Schedule
 from django_chronis.state.unit_of_work import News, Report
 from django_chronis.statuses import FAILURES, Origin, RunStatus
-from django_chronis.timing import describe_duration, format_utc
+from django_chronis.timing import describe_duration, format_utc, holidays_notice
 
 _LEVELS: dict[str, int] = {RunStatus.MISSED: logging.WARNING, **dict.fromkeys(FAILURES, logging.ERROR)}
 _HAPPENED = {News.WILL_RETRY: "failed attempt", News.SLOW: "is slow", News.PUT_OFF: "was put off"}
@@ -46,7 +46,7 @@ def _log(to: logging.Logger, level: int, report: Report) -> None:
 
 def _level(report: Report) -> int:
     if report.run is None:
-        return logging.ERROR
+        return logging.WARNING if report.news is News.HOLIDAYS else logging.ERROR
     if report.news is News.PUT_OFF:
         return logging.INFO
     return _LEVELS.get(report.run.status, logging.INFO) if report.news is News.ENDED else logging.WARNING
@@ -54,6 +54,8 @@ def _level(report: Report) -> int:
 
 def _message(report: Report) -> tuple[str, tuple[object, ...]]:
     schedule, run = report.schedule, report.run
+    if report.news is News.HOLIDAYS:
+        return "%s is running out of known holidays. %s", (schedule.job_id, holidays_notice(schedule.stored_trigger()))
     if run is None:
         return "%s is broken and set aside. %s", (schedule.job_id, schedule.reason)
     # A rule is named by its id alone: its title may be somebody's private reminder.

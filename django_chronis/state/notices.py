@@ -9,7 +9,7 @@ from django_chronis.db.storable import storable
 from django_chronis.models import Run, Schedule
 from django_chronis.models.alert import MOST_NAMED, Problem
 from django_chronis.statuses import FAILURES, RunStatus
-from django_chronis.timing import describe_duration
+from django_chronis.timing import describe_duration, holidays_notice
 
 _CAUSE_LENGTH = 300
 _WITHHELD = "The cause is on its page, since it may quote its owner's data."
@@ -35,17 +35,18 @@ def notices_of(occurrences: list[Occurrence], now: datetime) -> list[dict[str, A
     groups: dict[tuple[Problem, str], list[Occurrence]] = defaultdict(list)
     for each in occurrences:
         if not each.schedule.is_alert:  # Or one that cannot be delivered would raise another, for ever.
-            groups[each.problem, _subject(each.schedule)].append(each)
+            groups[each.problem, "" if each.problem is Problem.HOLIDAYS else _subject(each.schedule)].append(each)
     notices = []
     for (problem, subject), group in groups.items():
         first = group[0].schedule
-        counted = group if first.is_one_shot else group[:1]
+        never_recovers = first.is_one_shot or problem is Problem.HOLIDAYS
+        counted = group if never_recovers else group[:1]
         names = [named(each.schedule, each.run, _cause(*each)) for each in counted[:MOST_NAMED]]
         notices.append(
             {
                 "problem": problem.value,
                 "subject": subject,
-                "schedule_id": None if first.is_one_shot else first.id,
+                "schedule_id": None if never_recovers else first.id,
                 "count": len(counted),
                 "named_json": json.dumps(names),
                 "at": now,
@@ -70,6 +71,8 @@ def _subject(schedule: Schedule) -> str:
 
 
 def _cause(problem: Problem, schedule: Schedule, run: Run | None) -> str:
+    if problem is Problem.HOLIDAYS:
+        return holidays_notice(schedule.stored_trigger()) or ""
     if problem is Problem.SLOW and schedule.slow_after:
         return f"It has run for longer than its slow_after of {describe_duration(schedule.slow_after)}."
     if problem is Problem.SLOW:

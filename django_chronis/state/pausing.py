@@ -9,11 +9,12 @@ from datetime import datetime
 from django_chronis.models import Owner, Schedule
 from django_chronis.models.windows import SkipWindow
 from django_chronis.state import transitions
+from django_chronis.state.integrity import set_aside
 from django_chronis.state.misfire import too_late
 from django_chronis.state.slots import record_skipped_slots
 from django_chronis.state.unit_of_work import ENGINE, UnitOfWork
 from django_chronis.statuses import Cause, Origin, RunStatus
-from django_chronis.timing import format_utc
+from django_chronis.timing import SearchTooLongError, format_utc
 
 QUEUE_PAUSED = "Paused with its queue."
 _HELD = "Paused with all of its owner's schedules."
@@ -99,7 +100,11 @@ def _skip(schedule: Schedule, start: datetime, end: datetime, reason: str) -> No
 def _go_on(unit: UnitOfWork, schedule: Schedule, since: datetime, at: datetime, reason: str) -> None:
     """Carry on from `at`, when the last thing that held the schedule let go."""
     trigger = schedule.trigger()
-    record_skipped_slots(unit, schedule, trigger, at)
+    try:
+        record_skipped_slots(unit, schedule, trigger, at)
+    except SearchTooLongError as error:
+        set_aside(unit, schedule, error)
+        return
     schedule.armed_at = at
     if schedule.is_rule or schedule.if_missed != "skip":
         return

@@ -10,7 +10,7 @@ from django_chronis.state.misfire import CATCH_UP_LIMIT, Coverage, too_late
 from django_chronis.state.spans import Span, due_spans, first_unrecorded
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import Cause, Origin, RunStatus
-from django_chronis.timing import TICK, SlotRange, Trigger, slot_range
+from django_chronis.timing import TICK, SearchTooLongError, SlotRange, Trigger, slot_range
 
 _NO_TIME = timedelta(0)
 
@@ -158,11 +158,16 @@ class _Firing:
             if not (may_queue or held_up or self._has_place()):
                 self._overlapped(slot_range(trigger, slot, slots.last))
                 return None
+            try:
+                following = trigger.next_after(slot) if slot < slots.last else None
+            except SearchTooLongError:  # The earlier slots have their runs, and must not get them again.
+                _move_on(job, slot, trigger, self._due_by)
+                raise
             run = transitions.open_run(self._unit, job, slot, origin)
             if held_up and origin is Origin.SLOT:
                 run.cause, run.reason = Cause.BACKFILL.value, overlap.HELD_UP
             job.slots_run += 1
-            if slot >= slots.last or (following := job.within_bounds(trigger.next_after(slot))) is None:
+            if (following := job.within_bounds(following)) is None:
                 return None
             slot = following
         return slot

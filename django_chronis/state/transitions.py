@@ -7,7 +7,7 @@ from django_chronis.models import Run, Schedule
 from django_chronis.state.overlap import mark_ready
 from django_chronis.state.unit_of_work import News, UnitOfWork
 from django_chronis.statuses import ENDED, FAILURES, Cause, JobStatus, Origin, RunStatus
-from django_chronis.timing import SlotRange, Trigger, slot_offset
+from django_chronis.timing import SearchTooLongError, SlotRange, Trigger, slot_offset
 
 
 def open_run(unit: UnitOfWork, schedule: Schedule, slot: datetime, origin: Origin = Origin.SLOT) -> Run:
@@ -95,7 +95,10 @@ def set_next_slot(schedule: Schedule, slot: datetime | None, trigger: Trigger | 
 
 def jitter_of(schedule: Schedule, trigger: Trigger, slot: datetime) -> timedelta:
     """The same whenever it is asked, so that a pause or an edit cannot move it. It never reaches the slot after."""
-    following = trigger.next_after(slot) if trigger.repeats else None
+    try:
+        following = trigger.next_after(slot) if trigger.repeats else None
+    except SearchTooLongError:  # The schedule is set aside when this slot comes.
+        following = None
     most = min(schedule.jitter, (following - slot).total_seconds()) if following else schedule.jitter
     return timedelta(seconds=random.Random(f"{schedule.job_id} {slot.timestamp()}").random() * most)
 

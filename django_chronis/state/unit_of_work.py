@@ -38,6 +38,7 @@ class News(Enum):
     PUT_OFF = "put off"
     SLOW = "slow"
     BROKEN = "broken"  # Of the schedule. It has no run.
+    HOLIDAYS = "holidays"  # Likewise: the data of its holidays is about to end.
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,7 +155,7 @@ class Transactions:
         return result
 
 
-_PROBLEMS = {News.SLOW: Problem.SLOW, News.BROKEN: Problem.BROKEN}
+_PROBLEMS = {News.SLOW: Problem.SLOW, News.BROKEN: Problem.BROKEN, News.HOLIDAYS: Problem.HOLIDAYS}
 
 
 def _add_notices(unit: UnitOfWork) -> None:

@@ -6,15 +6,15 @@ from functools import partial
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
 from django_chronis.state import transitions
-from django_chronis.state.integrity import trigger_or_broken
+from django_chronis.state.integrity import set_aside, trigger_or_broken
 from django_chronis.state.unit_of_work import ENGINE, Transactions, UnitOfWork
-from django_chronis.timing import TICK, corrected_slot, parse_zone
+from django_chronis.timing import TICK, SearchTooLongError, corrected_slot, parse_zone
 
 _BATCH = 200
 
 
 def correct_slot(unit: UnitOfWork, schedule: Schedule) -> bool:
-    """For a locked schedule whose row is sound. True if its next slot has moved."""
+    """For a locked schedule whose row is sound. True if its next slot has moved, or it had to be set aside."""
     slot, written = schedule.next_slot, schedule.local_slot
     if not (slot and written and _has_other_rules(schedule.timezone, written)):
         return False
@@ -22,7 +22,11 @@ def correct_slot(unit: UnitOfWork, schedule: Schedule) -> bool:
     if local != slot:  # A process of release 0.1.0 has moved the slot since.
         schedule.local_slot = None
         return False
-    corrected = corrected_slot(trigger, slot, int((local.utcoffset() or TICK).total_seconds()))
+    try:
+        corrected = corrected_slot(trigger, slot, int((local.utcoffset() or TICK).total_seconds()))
+    except SearchTooLongError as error:
+        set_aside(unit, schedule, error)
+        return True
     if corrected == slot:
         schedule.local_slot = transitions.local_slot(trigger, slot)
         return False

@@ -5,11 +5,13 @@ Every datetime that goes in is aware, and every one that comes out is in UTC.
 
 from .arguments import TIMING_ARGS, TRIGGER_ARGS, Arguments, given_exclusions, read_arguments
 from .blocks import TICK
+from .budget import SearchTooLongError
 from .calendar import every_type
 from .counting import COUNT_CAP, SlotRange, slot_range, split_range
 from .cron import Cron
 from .durations import describe_duration, parse_duration
 from .excluding import why_excluded, without_exclusions
+from .holiday_ends import HOLIDAYS_LEAD, holidays_notice
 from .instants import format_utc, parse_day, parse_time
 from .interval import Interval
 from .one_shot import OneShot
@@ -32,6 +34,7 @@ from .zones import parse_zone
 __all__ = [
     "COUNT_CAP",
     "EXCLUSION_ARGS",
+    "HOLIDAYS_LEAD",
     "STORED_TYPES",
     "TICK",
     "TIMING_ARGS",
@@ -42,6 +45,7 @@ __all__ = [
     "Note",
     "OneShot",
     "RandomDaytime",
+    "SearchTooLongError",
     "SlotRange",
     "Trigger",
     "corrected_slot",
@@ -50,6 +54,7 @@ __all__ = [
     "export_state",
     "format_utc",
     "given_exclusions",
+    "holidays_notice",
     "load_trigger",
     "make_trigger",
     "parse_day",

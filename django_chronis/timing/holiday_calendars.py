@@ -1,6 +1,7 @@
 """Public holidays and market closures, from the optional `holidays` package. It is slow to import, so it comes late."""
 
 import warnings
+from bisect import bisect_left
 from collections.abc import Mapping
 from datetime import date
 from difflib import get_close_matches
@@ -9,6 +10,7 @@ from typing import Any
 
 from django_chronis.errors import InvalidScheduleError, shown
 
+_RECENT_YEAR = 2025  # Every calendar has data for it.
 _FORM = "Use a country, a region or a market, as in 'holidays:US', 'holidays:DE-BY' or 'holidays:NYSE'."
 
 
@@ -43,6 +45,20 @@ def holidays_in(code: str, year: int) -> Mapping[int, str]:
         warnings.simplefilter("ignore")
         days: Mapping[date, str] = _calendar(place, subdiv=region or None, years=year, language="en_US")
     return {day.toordinal(): name for day, name in days.items()}
+
+
+@lru_cache(maxsize=1024)
+def last_known_year(code: str) -> int:
+    """Most calendars state it. India's goes on without its lunar holidays, and only warns of that."""
+    place, _, region = code.partition("-")
+
+    def is_incomplete(year: int) -> bool:
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            _calendar(place, subdiv=region or None, years=year)
+        return any("available only" in str(each.message) for each in caught)
+
+    years = range(_RECENT_YEAR + 1, _calendar(place).end_year + 1)
+    return _RECENT_YEAR + bisect_left(years, True, key=is_incomplete)
 
 
 def _calendar(code: str, **options: Any) -> Any:

@@ -22,13 +22,18 @@ TIMING_AND_BOUNDS = TIMING | {"timezone", "start_at", "end_at", "max_runs", "jit
 
 def build(caller: Caller, fields: Mapping[str, Any], now: datetime) -> Schedule:
     """A checked schedule that is not stored yet. The fields have their stored names."""
-    schedule, slot = draft_with_slot(caller, fields, now)
+    schedule, slot = draft_with_slot(caller, fields, now, new=True)
     check_reachable(schedule, slot)
     return schedule
 
 
-def draft_with_slot(caller: Caller, fields: Mapping[str, Any], now: datetime) -> tuple[Schedule, datetime]:
-    """`build`, except that the first slot, which comes with it, may lie past `end_at`."""
+def draft_with_slot(
+    caller: Caller, fields: Mapping[str, Any], now: datetime, *, new: bool = False
+) -> tuple[Schedule, datetime]:
+    """`build`, except that the first slot, which comes with it, may lie past `end_at`.
+
+    Unless it is known to be `new`, it may be stored already, so what only a new schedule is refused for is let by.
+    """
     kind = Kind.JOB if "function" in fields else Kind.RULE
     job_id, key = fields.get("job_id"), fields.get("key")
     schedule = new_row(
@@ -46,18 +51,20 @@ def draft_with_slot(caller: Caller, fields: Mapping[str, Any], now: datetime) ->
         updated_at=now,
     )
     set_fields(caller, schedule, {"name": None, **fields})
-    return schedule, set_timing(caller, schedule, fields, now)
+    return schedule, set_timing(caller, schedule, fields, now, new=new)
 
 
 def new_id(kind: str) -> str:
     return f"{kind[0]}_{secrets.token_hex(8)}"
 
 
-def set_timing(caller: Caller, schedule: Schedule, fields: Mapping[str, Any], now: datetime) -> datetime:
+def set_timing(
+    caller: Caller, schedule: Schedule, fields: Mapping[str, Any], now: datetime, *, new: bool = True
+) -> datetime:
     """Give a new schedule its timing, and return its first slot."""
     if when := instant_in(fields):
         return set_instant(schedule, when, site_zone())
-    timing = read_timing(caller, schedule, fields, now, whole=True)
+    timing = read_timing(caller, schedule, fields, now, whole=True, lenient=not new)
     store_timing(schedule, timing, with_trigger=True)
     slot = first_slot(schedule, timing, now, from_start=True)
     transitions.set_next_slot(schedule, slot, timing.trigger)
@@ -68,7 +75,7 @@ def preview(caller: Caller, given: Mapping[str, Any], count: int, now: datetime)
     """The first slots after `now` that these fields would have if created then, in their zone."""
     count = values.whole("count", count, 0, 10_000)
     timing = {name: value for name, value in respelled(given).items() if name in TIMING_AND_BOUNDS}
-    schedule, _ = draft_with_slot(caller, timing, now)
+    schedule, _ = draft_with_slot(caller, timing, now, new=True)
     if schedule.next_slot and schedule.next_slot <= now:
         schedule.next_slot = schedule.within_bounds(schedule.trigger().next_after(now))
     return [schedule.local(slot) or slot for slot in schedule.upcoming(count)]

@@ -35,7 +35,9 @@ class Timing:
     first: datetime | None  # A next slot that was asked for by name.
 
 
-def read_timing(caller: Caller, schedule: Schedule, fields: Mapping[str, Any], now: datetime, *, whole: bool) -> Timing:
+def read_timing(
+    caller: Caller, schedule: Schedule, fields: Mapping[str, Any], now: datetime, *, whole: bool, lenient: bool = False
+) -> Timing:
     """What the fields make of the schedule's timing. Sets its `start_at` and `end_at`.
 
     Unless the fields are a `whole` definition, what they leave out stays as it is stored.
