@@ -2,6 +2,7 @@
 
 Prints Markdown. Exits with 1 if a measurement failed, as when a run was lost or doubled; a missed target is only
 reported. Needs the `postgres` extra, a PostgreSQL superuser and Linux; `databases` also needs the `mysql` extra.
+The peers on Redis need the `redis` extra and a server, on which they use keys with a prefix of their own.
 """
 
 import argparse
@@ -12,12 +13,12 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-from benchmarks import report
+from benchmarks import profiles, report
 from benchmarks.chart import chart
 from benchmarks.databases import is_local
 from benchmarks.environments import compile_checkout
 from benchmarks.processes import Spoiled
-from benchmarks.scenarios import CONTENDERS, IDLE_WORK, SCENARIOS, Case
+from benchmarks.scenarios import CONTENDERS, COUNTED_WORK, IDLE_WORK, SCENARIOS, Case
 from benchmarks.trials import Trials
 
 
@@ -38,16 +39,18 @@ def parse() -> argparse.Namespace:
     add("--case", nargs="+", metavar="TEXT", help="only the cases whose name has one of these in it")
     add("--postgres", default="postgres://postgres@127.0.0.1/postgres", metavar="URL", help="default: %(default)s")
     add("--mysql", default="mysql://root@127.0.0.1/test", metavar="URL", help="default: %(default)s")
+    add("--redis", default="redis://127.0.0.1:6379/0", metavar="URL", help="default: %(default)s")
+    add("--profile", type=Path, metavar="FOLDER", help="sample our own process with py-spy, and keep the stacks here")
     add("--wrap", default="", metavar="COMMAND", help="run our own process under this; {case} becomes a label")
     add("--json", type=Path, metavar="FILE", help="save the figures here, after each measurement")
     add("--load", type=Path, metavar="FILE", help="measure nothing, and report the figures that --json saved")
-    add("--chart", type=Path, metavar="FILE", help="draw burst and lateness as SVG")
+    add("--chart", type=Path, metavar="FILE", help="draw the drain of 50 functions as SVG")
     options = parser.parse_args()
     if unknown := set(options.scenarios) - set(SCENARIOS):
         parser.error(f"Unknown scenario {min(unknown)!r}. Choose from: {', '.join(SCENARIOS)}.")
     if options.rounds < 1 or options.size < 100:
         parser.error("Give at least 1 for --rounds and at least 100 for --size.")
-    for name in "postgres", "mysql":
+    for name in "postgres", "mysql", "redis":
         if not is_local(getattr(options, name)):
             parser.error(f"--{name} must be a URL on this machine, with no query, such as {parser.get_default(name)}.")
     return options
@@ -67,7 +70,7 @@ def chosen_cases(options: argparse.Namespace) -> list[Case]:
 def measure(options: argparse.Namespace) -> report.Results:
     if not (cases := chosen_cases(options)):
         sys.exit("No case is left to measure. Loosen --only or --case.")
-    servers = {"postgres": options.postgres, "mysql": options.mysql}
+    servers = {"postgres": options.postgres, "mysql": options.mysql, "redis": options.redis}
     flags = ["--rounds", str(options.rounds), "--size", str(options.size), *["--same-size"] * options.same_size]
     results = {
         "date": datetime.now(UTC).date().isoformat(),
@@ -81,14 +84,17 @@ def measure(options: argparse.Namespace) -> report.Results:
     if idle := [case for case in cases if case.work in IDLE_WORK]:
         turns.append(idle)
     compile_checkout()
-    with Trials(servers, options.wrap) as trials:
+    with Trials(servers, options.wrap, options.profile) as trials:
         for case in cases:
             trials.prepare(case)
         for number in range(1, options.rounds + 1):
             for turn in turns if number % 2 else reversed(turns):  # So that nobody always follows the same one.
-                take_turn(trials, turn, results, f"Round {number}")
+                if number == 1 or turn[0].work not in COUNTED_WORK:
+                    take_turn(trials, turn, results, f"Round {number}")
                 if options.json:
                     options.json.write_text(json.dumps(results, indent=2) + "\n")
+        for stacks in sorted(filter(Path.exists, trials.profiles)):
+            print(f"\n{profiles.summary(stacks)}\n", file=sys.stderr)
     return results
 
 
@@ -105,7 +111,7 @@ def take_turn(trials: Trials, turn: list[Case], results: report.Results, label: 
         for unit, value in figures.items():
             results["cases"][case.name]["figures"].setdefault(unit, []).append(value)
         shown = ", ".join(f"{report.number(value)} {unit}" for unit, value in figures.items())
-        print(f"{label}, {case.name}: {shown} (took {time.monotonic() - began:.0f} s)", file=sys.stderr)
+        print(f"{label}, {case.name}: {shown} (took {time.monotonic() - began:.1f} s)", file=sys.stderr)
 
 
 def main() -> int:
@@ -120,7 +126,7 @@ def main() -> int:
     print(report.markdown(results))
     if options.chart:
         if (drawn := chart(results)) is None:
-            sys.exit("There is nothing to draw. Measure the scenario burst or lateness.")
+            sys.exit("There is nothing to draw. Measure the scenario targets.")
         options.chart.parent.mkdir(parents=True, exist_ok=True)
         options.chart.write_text(drawn)
     return int(any(case["failures"] for case in results["cases"].values()))

@@ -30,7 +30,6 @@ _OURS = Books(
 )
 BOOKS = {
     "chronis": _OURS,
-    "floor": _OURS,
     "pgqueuer": Books(
         "pgqueuer",
         "SELECT count(*) FROM pgqueuer",
@@ -39,28 +38,31 @@ BOOKS = {
     ),
     # It keeps no record of runs: a job is deleted once it has been given to a thread.
     "apscheduler": Books("apscheduler_jobs", "SELECT count(*) FROM apscheduler_jobs", None),
-    "procrastinate": Books(
-        "procrastinate_jobs",
-        "SELECT count(*) FROM procrastinate_jobs WHERE status IN ('todo', 'doing')",
-        "SELECT sum(attempts), count(*) FILTER (WHERE status = 'succeeded') FROM procrastinate_jobs",
+}
+TASK_BOOKS = {
+    "chronis": Books(
+        _RUNS,
+        _OURS.unfinished,
+        f"SELECT count(*), count(*) FILTER (WHERE status = 'succeeded' AND attempt < 2) FROM {_RUNS}",
     ),
-    "django-q2": Books(
-        "django_q_schedule",
-        "SELECT count(*) FROM django_q_ormq",
-        "SELECT count(*), count(*) FILTER (WHERE success) FROM django_q_task",
-    ),
-    "django-tasks-db": Books(
-        "django_tasks_database_dbtaskresult",
-        "SELECT count(*) FROM django_tasks_database_dbtaskresult WHERE status IN ('READY', 'RUNNING')",
-        "SELECT count(*), count(*) FILTER (WHERE status = 'SUCCESSFUL') FROM django_tasks_database_dbtaskresult",
+    "pgqueuer": BOOKS["pgqueuer"],
+    # It deletes a task that has succeeded.
+    "django-vtasks": Books("db_queuedtask", "SELECT count(*) FROM db_queuedtask", None),
+    "dj-queue": Books(
+        "dj_queue_jobs",
+        "SELECT count(*) FROM dj_queue_jobs WHERE finished_at IS NULL",
+        "SELECT count(*), count(finished_at) FROM dj_queue_jobs",
     ),
     **{
         peer: Books(
             table,
-            f"SELECT count(*) FROM {table} WHERE finished_at IS NULL",
-            f"SELECT count(*), count(finished_at) FROM {table}",
+            f"SELECT count(*) FROM {table} WHERE status IN ('READY', 'RUNNING')",
+            f"SELECT count(*), count(*) FILTER (WHERE status = 'SUCCESSFUL') FROM {table}",
         )
-        for peer, table in {"dj-queue": "dj_queue_jobs", "steady-queue": "steady_queue_job"}.items()
+        for peer, table in [
+            ("django-ox", "django_ox_oxtask"),
+            ("django-tasks-db", "django_tasks_database_dbtaskresult"),
+        ]
     },
 }
 # The runs that wait for a limit are older than the burst, and never finish.
@@ -100,11 +102,19 @@ def audit(case: Case, books: Books, database: Database, crew: Crew, calls: Calls
             if line.startswith("{"):  # A profiler may write here too.
                 event = json.loads(line)
                 calls.counts[event["payload"]["number"]] += event["type"] == "scheduler.fire"
+    audit_calls(crew, calls)
+    audit_records(case, books.records and books.records.format(since=_since(due)), database, crew)
+
+
+def audit_calls(crew: Crew, calls: Calls) -> None:
     counts = calls.counts.tolist()
-    if counts.count(1) != case.size:
+    if counts.count(1) != len(counts):
         raise crew.spoiled(f"{counts.count(0)} jobs were lost and {sum(count > 1 for count in counts)} doubled.")
-    if books.records:
-        runs, succeeded = database.rows(books.records.format(since=_since(due)))[0]
+
+
+def audit_records(case: Case, records: str | None, database: Database, crew: Crew) -> None:
+    if records:
+        runs, succeeded = database.rows(records)[0]
         if not runs == succeeded == case.size:
             raise crew.spoiled(f"The database has {runs} runs and {succeeded} successes for {case.size} jobs.")
 

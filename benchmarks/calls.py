@@ -7,6 +7,7 @@ processes, and lets the harness follow the work without asking the database.
 import mmap
 import os
 import time
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -26,6 +27,9 @@ class Calls:
         (folder / "calls").write_bytes(bytes(9 * size))
         return cls(folder)
 
+    def any_made(self) -> bool:
+        return self._memory.find(b"\1", 8 * self._size) >= 0
+
     def all_made(self) -> bool:
         return self._memory.rfind(b"\0", 8 * self._size) < 0
 
@@ -39,3 +43,16 @@ def job(number: int) -> None:
     calls = _calls()
     calls.counts[number] += 1
     calls.times[number] = time.time()
+
+
+def named_job(name: str, module: str) -> Callable[..., None]:
+    """One of a site's many functions, as if it had been defined in that module."""
+
+    def function(number: int, sleep: float = 0) -> None:
+        job(number)
+        if sleep:
+            time.sleep(sleep)
+
+    function.__name__ = function.__qualname__ = name
+    function.__module__ = module
+    return function

@@ -39,14 +39,14 @@ def _connect(vendor: str, url: str) -> Any:
     if vendor == "postgres":
         import psycopg
 
-        options = "-c timezone=UTC -c statement_timeout=300s"
+        options = "-c timezone=UTC -c statement_timeout=1800s"
         return psycopg.connect(url, autocommit=True, prepare_threshold=None, connect_timeout=10, options=options)
     import MySQLdb
 
     parts = urlsplit(url)
     login = {"user": unquote(parts.username or ""), "password": unquote(parts.password or "")}
     where = {"host": parts.hostname, "port": parts.port or 3306, "database": parts.path[1:]}
-    return MySQLdb.connect(**login, **where, autocommit=True, connect_timeout=10, read_timeout=300)
+    return MySQLdb.connect(**login, **where, autocommit=True, connect_timeout=10, read_timeout=1800)
 
 
 def is_local(url: str) -> bool:
@@ -56,14 +56,16 @@ def is_local(url: str) -> bool:
 
 
 @contextmanager
-def fresh(vendor: str, server_url: str | None, folder: Path) -> Iterator[Database]:
+def fresh(vendor: str, server_url: str | None, folder: Path, template: str | None = None) -> Iterator[Database]:
+    """On PostgreSQL it can be a copy of a template, to which nobody may be connected."""
     name = f"chronis_benchmark_{secrets.token_hex(4)}"
     if server_url is None:
         with closing(Database(vendor, f"sqlite:///{folder / name}.sqlite3")) as database:
             yield database
         return
     with closing(Database(vendor, server_url)) as server:
-        server.rows(f"CREATE DATABASE {name}{' CHARACTER SET utf8mb4' if vendor == 'mysql' else ''}")
+        options = "CHARACTER SET utf8mb4" if vendor == "mysql" else f"TEMPLATE {template or 'template1'}"
+        server.rows(f"CREATE DATABASE {name} {options}")
         try:
             with closing(Database(vendor, urlsplit(server_url)._replace(path=f"/{name}").geturl())) as database:
                 yield database

@@ -2,18 +2,30 @@
 
 import json
 import os
+import random
 import time
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 EACH_SECOND = 100
 INTO_FLOOD_SECONDS = 3.1  # Halfway through one of the flood's jobs, which all begin and end together.
-TASK_WORK = ("drain", "enqueue", "lone")
+TASK_WORK = ("drain", "mix", "enqueue", "enqueue-many", "lone", "wal", "snapshot")
 WAITING_WORK = ("beside-limit", "beside-lock")
 WAITING_FOR_EACH_DUE = 10
+FUNCTIONS = [f"job_{number}" for number in range(50)]
+QUEUES = ["default", *(f"queue_{number}" for number in range(1, 20))]
+OWNERS = 1000
+SLEEP_SECONDS = 0.05
+
+
+class Call(NamedTuple):
+    function: str
+    args: tuple[float, ...]
+    queue: str = QUEUES[0]
+    owner: str | None = None
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,9 @@ class Order:
     processes: int
     pooled: bool
     notify: bool
+    functions: int
+    redis_url: str
+    redis_prefix: str
     lead: float = 0  # Seconds in which to store the work and start up.
 
     @classmethod
@@ -52,6 +67,20 @@ class Order:
             "HOST": url.hostname,
             "PORT": url.port or "",
         }
+
+    def calls(self) -> list[Call]:
+        """The same for every contender. The functions take turns.
+
+        In the mix, any function's task can be in any queue and have any owner, and one of each hundred sleeps.
+        """
+        calls = [Call(FUNCTIONS[number % self.functions], (number,)) for number in range(self.size)]
+        if self.work != "mix":
+            return calls
+        chance = random.Random(0)
+        for first in range(0, self.size, 100):
+            number = chance.randrange(first, min(first + 100, self.size))
+            calls[number] = calls[number]._replace(args=(number, SLEEP_SECONDS))
+        return [call._replace(queue=chance.choice(QUEUES), owner=f"shop:{chance.randrange(OWNERS)}") for call in calls]
 
     def delay(self, number: int) -> float:
         """Seconds from the first job's due time to this one's."""

@@ -33,6 +33,7 @@ class Crew:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait(30)
+        self._running.clear()
 
     def start(self, command: Sequence[str], *, stdin: Path | None = None) -> subprocess.Popen:
         environment = os.environ | self._order.environment()
@@ -52,14 +53,6 @@ class Crew:
         self._running.remove(process)
         if process.returncode:
             raise self.spoiled(f"{' '.join(command)} exited with {process.returncode}.")
-
-    def dismiss(self, process: subprocess.Popen) -> None:
-        os.killpg(process.pid, signal.SIGKILL)
-        process.wait(30)
-        self._running.remove(process)
-
-    def count_said(self, text: str) -> int:
-        return sum(path.read_text(errors="replace").count(text) for path in (self.output, self._log))
 
     def wait_until(self, condition: Callable[[], object], what: str, patience: float, every: float) -> float:
         """When the condition was asked and held, so that the time a query takes is charged to nobody."""
@@ -86,6 +79,7 @@ class Crew:
                 process.wait(60)
             except subprocess.TimeoutExpired:
                 raise self.spoiled("A worker did not stop within 60 s of SIGTERM.") from None
+        self._running.clear()
 
     def spoiled(self, why: str) -> Spoiled:
         return Spoiled("\n".join([why, *self._log.read_text(errors="replace").splitlines()[-15:]]))

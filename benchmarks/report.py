@@ -7,9 +7,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks import databases
+from benchmarks import brokers, databases
 from benchmarks.environments import PEERS, peer_version
-from benchmarks.scenarios import COMPARISONS, SCENARIOS, Case, Row
+from benchmarks.scenarios import COMPARISONS, ON_REDIS, SCENARIOS, Case, Row, Target
 
 Results = dict[str, Any]
 
@@ -21,6 +21,8 @@ def versions(cases: list[Case], servers: dict[str, str]) -> dict[str, str]:
     for vendor, name in _VENDORS.items():
         if any(case.vendor == vendor for case in cases):
             found[name] = databases.describe(vendor, servers.get(vendor))
+    if any(case.contender in ON_REDIS for case in cases):
+        found["Redis"] = brokers.describe(servers["redis"])
     return found | {peer: peer_version(peer) for peer in PEERS if any(case.contender == peer for case in cases)}
 
 
@@ -47,7 +49,8 @@ def markdown(results: Results) -> str:
     for name in results["scenarios"]:
         scenario = SCENARIOS[name]
         if rows := [_cells(results, row) for row in scenario.rows if row.case.name in results["cases"]]:
-            lines += [f"### {scenario.title}", "", "| Case | Size | Median | Rounds | Ratio | Target | |"]
+            lines += [f"### {scenario.title}", "", *_targets(results, scenario.targets)]
+            lines += ["| Case | Size | Median | Rounds | Ratio | Target | |"]
             lines += ["|---|--:|--:|---|--:|---|---|", *(f"| {' | '.join(cells)} |" for cells in rows), ""]
     used = ", ".join(f"{name} {found}" for name, found in results["versions"].items())
     lines += [
@@ -56,6 +59,36 @@ def markdown(results: Results) -> str:
         f"Measured on {results['date']} with `{results['command']}`: {results['hardware']}. {used}.",
     ]
     return "\n".join(lines)
+
+
+def _targets(results: Results, targets: tuple[Target, ...]) -> list[str]:
+    rows = [_target_cells(results, target) for target in targets if target.case.name in results["cases"]]
+    head = ["| Work | Ours | Over | Ratio | Target | |", "|---|--:|---|--:|---|---|"]
+    return [*head, *(f"| {' | '.join(cells)} |" for cells in rows), ""] if rows else []
+
+
+def _target_cells(results: Results, target: Target) -> list[str]:
+    medians = {
+        case: median(values)
+        for case in (target.case, *target.over)
+        if (values := rounds_of(results, case, target.unit))
+    }
+    judged = ours = medians.pop(target.case, None)
+    over = ratio = wanted = verdict = ""
+    if target.over:
+        judged = None
+        if ours is not None and medians:
+            best = max(medians, key=medians.__getitem__)
+            judged = ours / medians[best]
+            over, ratio = f"{best.name}: {number(medians[best])}", f"{judged:.2f}x"
+    if target.bound:
+        words, bound = target.bound
+        wanted = f"{words} {bound:,}{'x' if target.over else ''}"
+        if judged is not None:
+            verdict = "met" if COMPARISONS[words](judged, bound) else "**missed**"
+    if any(results["cases"].get(case.name, {}).get("failures") for case in (target.case, *target.over)):
+        verdict = "**failed**"
+    return [target.work, "" if ours is None else f"{number(ours)} {target.unit}", over, ratio, wanted, verdict]
 
 
 def _cells(results: Results, row: Row) -> list[str]:

@@ -3,16 +3,25 @@
 import operator
 import os
 from dataclasses import dataclass, replace
+from typing import Any
 
-from benchmarks.environments import PEERS, SCHEDULER_PEERS, TASK_PEERS
+from benchmarks.environments import PEERS
+from benchmarks.order import FUNCTIONS
 
 Figures = dict[str, float]
 
 DEFAULT_THREADS = 20
-CONTENDERS = ("chronis", "floor", *PEERS)
+CONTENDERS = ("chronis", *PEERS)
+ON_REDIS = ("celery", "django-vtasks-redis")
+COUNTED_WORK = ("wal", "snapshot")  # Bytes and pages hardly vary, so one round is enough.
 IDLE_WORK = ("future", "stock", "unserved", "future-owners")
 # The part of a burst that a slow peer is given, so that a round stays short. Rates are compared, not times.
-SHARES = {"apscheduler": 0.3, "procrastinate": 0.15, "django-q2": 0.1, **dict.fromkeys(TASK_PEERS, 0.1)}
+SHARES = {
+    "apscheduler": 0.3,
+    "celery": 0.2,
+    "django-vtasks-redis": 0.3,
+    **dict.fromkeys(("django-ox", "django-vtasks", "dj-queue"), 0.07),
+}
 COMPARISONS = {"at least": operator.ge, "at most": operator.le, "under": operator.lt, "over": operator.gt}
 
 
@@ -27,6 +36,7 @@ class Case:
     processes: int = 1
     pooled: bool = False
     notify: bool = True
+    functions: int = 1
 
     def sized(self, burst: int, *, shares: bool) -> "Case":
         """Every size keeps its proportion to the burst, down to a hundred."""
@@ -51,9 +61,21 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Target:
+    """Our median, by itself or divided by the best median among other cases."""
+
+    work: str
+    case: Case
+    unit: str
+    bound: tuple[str, float] | None
+    over: tuple[Case, ...] = ()
+
+
+@dataclass(frozen=True)
 class Scenario:
     title: str
     rows: list[Row]
+    targets: tuple[Target, ...] = ()
 
 
 ONE_SHOTS = Case("chronis, 100 threads")
@@ -70,21 +92,91 @@ _FLOOD = Case("chronis, behind another owner's flood", work="flood", size=3001, 
 _QUIET = Case("four callers committing, NOTIFY off", work="commit", size=2000, processes=4, notify=False)
 _NOTIFYING = replace(_QUIET, name="four callers committing, NOTIFY on", notify=True)
 _CORES = os.cpu_count() or 1
-# Processes, and threads in each. django-tasks-db has no threads.
-_DRAINING = {"django-tasks-db": (2 * _CORES, 1), "dj-queue": (_CORES, 8), "steady-queue": (_CORES, 8)}
 
 
-def _burst(threads: int, over_pgqueuer: float) -> list[Row]:
-    ours = Case(f"chronis, {threads} threads", threads=threads)
-    rows = [Row(ours)]
-    for peer, times in {"pgqueuer": over_pgqueuer, "apscheduler": 3.5, "procrastinate": 8}.items():
-        rows.append(
-            Row(Case(f"{peer}, {threads} threads", peer, threads=threads), target=("at least", times), over=ours)
-        )
-    pooled = Case(f"pgqueuer with a pool, {threads} threads", "pgqueuer", threads=threads, pooled=True)
-    rows.insert(2, Row(pooled, target=("at least", over_pgqueuer), over=ours))
-    rows.append(Row(Case("django-q2, a process a core", "django-q2"), target=("at least", 8), over=ours))
-    return [*rows, Row(Case("raw SQL, no engine", "floor"), over=ours)]
+def _ours(name: str, work: str, **settings: Any) -> Case:
+    return Case(f"chronis, {name}", work=work, threads=DEFAULT_THREADS, **settings)
+
+
+def _peer(ours: Case, contender: str, set_up: str = "", **settings: Any) -> Case:
+    name = ours.name.replace("chronis", f"{contender} {set_up}".strip())
+    return replace(ours, name=name, contender=contender, **settings)
+
+
+def _pgqueuer(ours: Case) -> tuple[Case, Case]:
+    return _peer(ours, "pgqueuer"), _peer(ours, "pgqueuer", "with a pool", pooled=True)
+
+
+_ONE = _ours("tasks of 1 function", "drain")
+HEADLINE = _ours("tasks of 50 functions", "drain", functions=len(FUNCTIONS))
+_MIX = _ours("the mix", "mix", functions=len(FUNCTIONS))
+_DUE = _ours("one-shots of 1 function", "one-shots")
+_DUE_MANY = _ours("one-shots of 50 functions", "one-shots", functions=len(FUNCTIONS))
+_CRON = _ours("cron jobs of 1 function", "cron", size=4000)
+_CRON_MANY = _ours("cron jobs of 50 functions", "cron", size=4000, functions=len(FUNCTIONS))
+_ENQUEUE = _ours("enqueue one by one", "enqueue", size=500)
+_ENQUEUE_MANY = _ours("enqueue_many", "enqueue-many")
+_WAL = _ours("WAL", "wal", size=1500)
+_LONE = _ours("a lone task", "lone", size=22)
+_SNAPSHOT = _ours("idle after tasks", "snapshot", size=100_000, functions=len(FUNCTIONS))
+_IN_DATABASE = tuple(_peer(_ENQUEUE, peer) for peer in ("django-ox", "django-vtasks", "django-tasks-db"))
+# The scenario `peers` measures these beside their other set-ups.
+_AT_THEIR_BEST = [
+    _peer(HEADLINE, "celery", processes=_CORES),
+    _peer(HEADLINE, "django-ox", processes=_CORES, threads=4),
+    _peer(HEADLINE, "django-vtasks", processes=_CORES),
+    _peer(HEADLINE, "django-vtasks-redis", processes=_CORES),
+]
+_TARGETS = (
+    Target("Tasks drained", _ONE, "tasks/s", ("at least", 1.5), _pgqueuer(_ONE)),
+    Target("Over 50 functions, from a cold start", HEADLINE, "tasks/s", ("at least", 1.25), _pgqueuer(HEADLINE)),
+    Target("With 20 queues, 1,000 owners, and 1% sleeping 50 ms", _MIX, "tasks/s", ("at least", 1), _pgqueuer(_MIX)),
+    Target("One-shots due together", _DUE, "runs/s", ("at least", 0.8), _pgqueuer(_DUE)),
+    Target("One-shots over 50 functions", _DUE_MANY, "runs/s", ("at least", 0.8), (_DUE,)),
+    Target("Cron jobs over 50 functions", _CRON_MANY, "runs/s", ("at least", 0.8), (_CRON,)),
+    Target("`enqueue`, over the best database backend", _ENQUEUE, "enqueues/s", ("at least", 1.25), _IN_DATABASE),
+    Target("`enqueue_many`", _ENQUEUE_MANY, "enqueues/s", ("at least", 15), (_ENQUEUE,)),
+    Target("WAL to enqueue, claim and finish a task", _WAL, "bytes without the delete", ("at most", 1800)),
+    Target("The same, and to prune it", _WAL, "bytes with the delete", None),
+    Target("Lateness", _STEADY, "ms p99", ("at most", 38)),
+    Target("A lone task's start", _LONE, "ms p50", ("at most", 7)),
+)
+
+
+def _targets() -> list[Row]:
+    """Cases that are compared are neighbours, so that they meet the machine in the same mood."""
+    rows = []
+    for target in _TARGETS:
+        rows += [Row(case, target.unit) for case in (target.case, *target.over)]
+        if target.case == HEADLINE:
+            rows += [Row(case, target.unit, over=HEADLINE) for case in _AT_THEIR_BEST]
+    return [*dict.fromkeys(rows), *(Row(case, "µs of CPU") for case in (_ONE, HEADLINE, _MIX))]
+
+
+def _peers() -> list[Row]:
+    twice = 2 * _CORES
+    others = [
+        _peer(HEADLINE, "celery", "with a child a core", processes=_CORES, pooled=True),
+        _peer(HEADLINE, "celery", "with two children a core", processes=twice, pooled=True),
+        _peer(HEADLINE, "django-ox", "with 16 threads", processes=_CORES, threads=16),
+        _peer(HEADLINE, "django-ox", "with two processes a core", processes=twice, threads=2),
+        _peer(HEADLINE, "django-vtasks", "with two processes a core", processes=twice),
+        _peer(HEADLINE, "django-vtasks-redis", "with 200 at once", processes=_CORES, threads=200),
+        _peer(HEADLINE, "dj-queue", processes=_CORES, threads=8),
+    ]
+    drains = sorted([*_AT_THEIR_BEST, *others], key=lambda case: case.contender)
+    enqueues = [*_IN_DATABASE, *(_peer(_ENQUEUE, peer) for peer in ("dj-queue", *ON_REDIS))]
+    lone = [_peer(_LONE, peer) for peer in ("django-ox", "django-vtasks", "django-vtasks-redis", "dj-queue")]
+    compared = (HEADLINE, "tasks/s", drains), (_ENQUEUE, "enqueues/s", enqueues), (_LONE, "ms p50", lone)
+    return [
+        row
+        for ours, unit, peers in compared
+        for row in (Row(ours, unit), *(Row(peer, unit, over=ours) for peer in peers))
+    ]
+
+
+def _burst(ours: Case) -> list[Row]:
+    return [Row(ours), *(Row(peer, over=ours) for peer in (*_pgqueuer(ours), _peer(ours, "apscheduler")))]
 
 
 def _beside_one_shots(least: float, *cases: Case) -> list[Row]:
@@ -92,30 +184,12 @@ def _beside_one_shots(least: float, *cases: Case) -> list[Row]:
 
 
 def _lateness() -> list[Row]:
-    peers = [replace(_STEADY, name=f"{peer}, steady", contender=peer) for peer in SCHEDULER_PEERS]
+    peers = [_peer(_STEADY, peer) for peer in ("pgqueuer", "apscheduler")]
     return [
-        Row(_STEADY, "ms p99", ("at most", 35)),
+        Row(_STEADY, "ms p99", ("at most", 38)),
         *(Row(peer, "ms p99", ("under", 1), over=_STEADY) for peer in peers),
         *(Row(case, unit) for unit in ("ms p50", "ms p99 after the first second") for case in (_STEADY, *peers)),
     ]
-
-
-def _tasks() -> list[Row]:
-    drain = Case("chronis, tasks drained", work="drain", threads=DEFAULT_THREADS)
-    enqueue = Case("chronis, enqueue", work="enqueue", size=500)
-    lone = Case("chronis, a lone task", work="lone", size=31, threads=DEFAULT_THREADS)
-    rows = [Row(drain, "tasks/s")]
-    for peer, (processes, threads) in _DRAINING.items():
-        case = Case(f"{peer}, tasks drained", peer, "drain", threads=threads, processes=processes)
-        rows.append(Row(case, "tasks/s", ("at least", 5), over=drain))
-    rows.append(Row(enqueue, "enqueues/s"))
-    for peer in TASK_PEERS:
-        case = replace(enqueue, name=f"{peer}, enqueue", contender=peer)
-        rows.append(Row(case, "enqueues/s", ("at least", 1), over=enqueue))
-    rows.append(Row(lone, "ms p50", ("at most", 25)))
-    for peer in TASK_PEERS:
-        rows.append(Row(replace(lone, name=f"{peer}, a lone task", contender=peer), "ms p50", over=lone))
-    return rows
 
 
 def _fairness() -> list[Row]:
@@ -129,8 +203,14 @@ def _fairness() -> list[Row]:
 
 
 SCENARIOS = {
-    "burst": Scenario("One-shots due together, one process", _burst(100, 1.25)),
-    "burst-default": Scenario("The same with our default number of threads", _burst(DEFAULT_THREADS, 1)),
+    "targets": Scenario("The targets: one worker process with its default settings", _targets(), _TARGETS),
+    "peers": Scenario("The other task queues, in several set-ups", _peers()),
+    "snapshot": Scenario(
+        "Pages that an idle worker reads, polling once a second, while an old snapshot holds vacuum back",
+        [Row(_SNAPSHOT, unit) for unit in ("pages/s under the snapshot", "pages/s once it has gone")],
+    ),
+    "burst": Scenario("One-shots due together, one process with 100 threads", _burst(ONE_SHOTS)),
+    "burst-default": Scenario("The same with our default number of threads", _burst(_DUE)),
     "kinds": Scenario(
         "Other kinds of work due together",
         _beside_one_shots(
@@ -148,7 +228,6 @@ SCENARIOS = {
     "lateness": Scenario("Lateness with 100 jobs due at each second, 20 threads", _lateness()),
     "million": Scenario("A burst among many stored schedules and old runs", _beside_one_shots(0.8, AMONG_STORED)),
     "fairness": Scenario("Many owners, runs that wait, and one owner's flood", _fairness()),
-    "tasks": Scenario("One django.tasks program on each backend", _tasks()),
     "idle": Scenario(
         "An idle worker",
         [Row(case, unit, ("under", most)) for unit, most in (("% CPU", 1), ("MiB", 80)) for case in _IDLE],

@@ -5,38 +5,44 @@ shows every run finished. While jobs are still to be called the harness reads on
 """
 
 import math
+import re
+import secrets
 import shlex
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from benchmarks import databases
+from benchmarks import databases, profiles
 from benchmarks.books import BESIDE_WAITING, BOOKS, COUNT_WAITING, SCHEDULES, audit, watch
+from benchmarks.brokers import Broker
 from benchmarks.calls import Calls
 from benchmarks.databases import Database
-from benchmarks.environments import PEERS, python_for
+from benchmarks.environments import python_for
 from benchmarks.order import EACH_SECOND, TASK_WORK, WAITING_FOR_EACH_DUE, WAITING_WORK, Order
 from benchmarks.processes import Crew, Spoiled, cpu_seconds, resident_mib
-from benchmarks.scenarios import Case, Figures
-from benchmarks.task_trials import measure_tasks
+from benchmarks.scenarios import ON_REDIS, Case, Figures
+from benchmarks.task_trials import TaskTrial
 
 IDLE_SECONDS = 10
 _REST_SECONDS = 0.4  # The least time between a worker's saying that it is up and the work's coming due.
-_STORED_EACH_SECOND = {"among-stored": 10_000, "cron": 3000}  # First guesses; later rounds go by the last.
+_STORED_EACH_SECOND = {"among-stored": 10_000, "cron": 2500}  # First guesses; later rounds go by the last.
 _OUR_STEP = [sys.executable, "-m", "benchmarks.contenders.chronis"]
 _MANAGE = [sys.executable, "-m", "django"]
 
 
 class Trials(ExitStack):
-    """Keeps what rounds can share: the large database, the exported file, and how long each set-up takes."""
+    """Keeps what rounds can share: migrated databases, the large one, the exported file, and each set-up's time."""
 
-    def __init__(self, servers: dict[str, str], wrap: str) -> None:
+    def __init__(self, servers: dict[str, str], wrap: str, profile_folder: Path | None) -> None:
         super().__init__()
-        self._servers, self._wrap = servers, wrap
+        self._servers, self._wrap, self._profile_folder = servers, wrap, profile_folder
+        self.profiles: set[Path] = set()
+        self._templates: dict[str, str] = {}
         self._folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="chronis-benchmark-")))
         self._leads: dict[Case, float] = {}
         self._stock: Database | None = None
@@ -45,8 +51,12 @@ class Trials(ExitStack):
         if case.work in ("create", "create-many", "commit", "import"):
             return self._creation(case)
         if case.work in TASK_WORK:
-            with self._stage(case) as (database, order, crew):
-                return measure_tasks(case, database, order, crew, lambda: self._start_workers(case, database, crew))
+            with self._stage(case) as (database, order, crew), ExitStack() as stack:
+                broker = None
+                if case.contender in ON_REDIS:
+                    broker = stack.enter_context(closing(Broker(order)))
+                    stack.enter_context(crew)  # Its processes must end before its keys are deleted.
+                return TaskTrial(case, database, broker, order, crew, partial(self._wrapped, case)).measure()
         for _ in range(4):
             if figures := self._race(case):
                 return figures
@@ -54,6 +64,11 @@ class Trials(ExitStack):
 
     def prepare(self, case: Case) -> None:
         """Do the heavy writing now, where it disturbs no measurement."""
+        if case.contender not in ("pgqueuer", "apscheduler", "celery", *self._templates) and case.vendor == "postgres":
+            database, _, crew = self.enter_context(self._stage(replace(case, work="drain")))
+            crew.run([python_for(case.contender), "-m", "benchmarks.contenders.django_tasks", "migrate"])
+            self._templates[case.contender] = database.value("SELECT current_database()")
+            database.close()
         if case.work in ("stock", "among-stored") and self._stock is None:
             print("Filling the large database", file=sys.stderr)
             self._stock = self.enter_context(databases.fresh("postgres", self._servers["postgres"], self._folder))
@@ -71,13 +86,18 @@ class Trials(ExitStack):
                 database = self._stock
             else:
                 server = self._servers.get(case.vendor)
-                database = stack.enter_context(databases.fresh(case.vendor, server, Path(folder)))
+                template = self._templates.get(case.contender)
+                database = stack.enter_context(databases.fresh(case.vendor, server, Path(folder), template))
             asked = (case.contender, case.work, case.size, case.threads, case.processes, case.pooled, case.notify)
-            order = Order(folder, database.url, *asked, lead)
+            keys = self._servers["redis"], f"chronis-benchmark-{secrets.token_hex(4)}:"
+            order = Order(folder, database.url, *asked, case.functions, *keys, lead)
             yield database, order, stack.enter_context(Crew(order))
 
     def _wrapped(self, case: Case, command: list[str], number: int = 0) -> list[str]:
-        label = f"{case.work}-{case.vendor}-{case.threads}-{number + 1}of{case.processes}"
+        label = "-".join(re.findall(r"\w+", case.name)) + (f"-{number + 1}" if number else "")
+        if self._profile_folder:
+            self.profiles.add(stacks := self._profile_folder / f"{label}.txt")
+            command = [*profiles.sampler(stacks), *command]
         return [*shlex.split(self._wrap.replace("{case}", label)), *command]
 
     def _start_workers(self, case: Case, database: Database, crew: Crew, *options: str) -> list[int]:
@@ -97,25 +117,24 @@ class Trials(ExitStack):
             crew.wait_until(lambda: database.value(COUNT_WAITING), "a run was waiting", 60, 0.05)
             crew.run([*_OUR_STEP, "fill"])
             return workers
-        if case.contender not in PEERS:
-            crew.run([*_OUR_STEP, "fill"])
         if case.contender == "chronis":
+            crew.run([*_OUR_STEP, "fill"])
             return self._start_workers(case, database, crew)
-        crew.start([python_for(case.contender), "-m", f"benchmarks.contenders.{case.contender.replace('-', '_')}"])
+        crew.start([python_for(case.contender), "-m", f"benchmarks.contenders.{case.contender}"])
         crew.wait_until(lambda: order.told("ready") is not None, "it was up", 120, 0.05)
         return []
 
     def _race(self, case: Case) -> Figures | None:
         """None if setting up took so long that the work was due first. The next try then has more time."""
         books = BESIDE_WAITING if case.work in WAITING_WORK else BOOKS[case.contender]
-        lead = self._leads.get(case, 2 + case.size / _STORED_EACH_SECOND.get(case.work, 6000))
+        lead = self._leads.get(case, _first_lead(case))
         with self._stage(case, lead) as (database, order, crew):
             calls = Calls.create(Path(order.folder), case.size)
             workers = self._start(case, database, order, crew)
             database.analyze(books.table)
             due = order.told("due")
             spare = due - time.time()
-            self._leads[case] = 1.25 * (lead - spare) + 2 * _REST_SECONDS
+            self._leads[case] = 1.25 * (lead - spare) + _REST_SECONDS * (2 if spare < _REST_SECONDS else 1)
             if spare < _REST_SECONDS and database is not self._stock:
                 return None
             crew.output.write_bytes(b"")  # A profiler's greeting is no event.
@@ -177,6 +196,12 @@ class Trials(ExitStack):
                 raise crew.spoiled(f"{stored} schedules were stored, not {case.size}.")
             notices = {"notices": order.told("notices")} if case.work == "commit" else {}
             return {"schedules/s": case.size / order.told("seconds"), **notices}
+
+
+def _first_lead(case: Case) -> float:
+    if case.contender == "pgqueuer":
+        return 1 + case.size / 20_000
+    return 2.5 + case.size / _STORED_EACH_SECOND.get(case.work, 5000)
 
 
 def _wait_behind_flood(order: Order, crew: Crew, calls: Calls, due: float) -> Figures:

@@ -15,10 +15,13 @@ from benchmarks.order import Order
 
 
 def fill(order: Order) -> None:
-    from benchmarks.site import fill
-
-    call_command("migrate", verbosity=0)
-    fill.fill(order)
+    if not connection.introspection.table_names():  # On PostgreSQL it is a copy of a migrated database.
+        migrate(order)
+    if order.work in ("one-shots", "steady", "cron", "flood", "owners", "timeouts", "async"):
+        from benchmarks.site.due import store
+    else:
+        from benchmarks.site.fill import fill as store
+    store(order)
 
 
 def migrate(order: Order) -> None:

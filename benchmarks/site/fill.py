@@ -1,33 +1,22 @@
-"""Storing our own work quickly. Every row is one that the product built, or a copy of one."""
+"""Storing more work than the public calls can. Every row is one that the product built, or a copy of one."""
 
 import secrets
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
-from zoneinfo import ZoneInfo, available_timezones
 
 from django.db import connection, transaction
 from django.db.models import Model
 
-from benchmarks.order import WAITING_FOR_EACH_DUE, WAITING_WORK, Order
+from benchmarks.order import WAITING_FOR_EACH_DUE, Order
+from benchmarks.site import due as jobs
 from django_chronis import scheduler
 from django_chronis.db.rows import column_names, copied, new_row
 from django_chronis.models import BlockedRun, Run, Schedule
 from django_chronis.operations.spec.draft import build
 from django_chronis.store.batches import BatchRows
 
-ZONES = 100
 STORED_FOR_EACH_DUE = 10
-# Each is due at the given local time and then not for 59 minutes, so that a job runs once in a measurement.
-EXPRESSIONS = [
-    "{minute} * * * *",
-    "{minute} {hour} * * *",
-    "{minute} {hour} * * {weekday}",
-    "{minute} {hour} {day} * *",
-    "{minute} {hour} {day} {month} *",
-    *(f"{{minute}} {{hour}},{other} * * *" for other in range(0, 24, 3)),
-    *(f"{{minute}} {{hour}} * * {{weekday}},{other}" for other in range(7)),
-]
 
 
 def fill(order: Order) -> None:
@@ -45,35 +34,18 @@ def fill(order: Order) -> None:
             _clone_schedules(
                 _draft(function="job", when=_in_a_week(), owner="user"), order.size, "n", owner="'user:' || n"
             )
-        case _:
-            if order.work in WAITING_WORK:
-                _clone_waiting(WAITING_FOR_EACH_DUE * order.size - 1)
-            rows = [_row(order.work, number, due) for number, due in enumerate(order.choose_due_times())]
-            if order.work == "flood":
-                rows[-1].owner = "other"
+        case "rules":
+            rows = [_rule(number, due) for number, due in enumerate(order.choose_due_times())]
             with transaction.atomic():
                 BatchRows(scheduler._caller().store).insert(rows)
+        case "beside-limit" | "beside-lock":
+            _clone_waiting(WAITING_FOR_EACH_DUE * order.size - 1)
+            jobs.store(order)
 
 
-def _row(work: str, number: int, due: datetime) -> Schedule:
-    match work:
-        case "rules":
-            row = copied(_draft(when=due))
-            row.payload_json = f'{{"number": {number}}}'
-        case "cron":
-            row = copied(_cron_draft(due, number % ZONES, number // ZONES % len(EXPRESSIONS)))
-        case "flood":
-            row = copied(_draft(function="nap", when=due, owner="flooder"))
-        case "owners":
-            row = copied(_draft(function="job", when=due, owner="user"))
-            row.owner = f"user:{number}"
-        case "timeouts":
-            row = copied(_draft(function="job", when=due, timeout_seconds=60))
-        case _:
-            row = copied(_draft(function="wait" if work == "async" else "job", when=due))
-    row.job_id = f"{row.kind[0]}_{secrets.token_hex(8)}"
-    if not row.is_rule:
-        row.args_json = f"[{number}]"
+def _rule(number: int, due: datetime) -> Schedule:
+    row = copied(_draft(when=due))
+    row.job_id, row.payload_json = f"r_{secrets.token_hex(8)}", f'{{"number": {number}}}'
     return row
 
 
@@ -81,24 +53,6 @@ def _row(work: str, number: int, due: datetime) -> Schedule:
 def _draft(**fields: Any) -> Schedule:
     caller = scheduler._caller()
     return build(caller, fields | ({"args": [0]} if "function" in fields else {}), caller.store.now())
-
-
-@cache
-def _cron_draft(due: datetime, zone_number: int, expression_number: int) -> Schedule:
-    zone = _zones()[zone_number]
-    local = due.astimezone(ZoneInfo(zone))
-    expression = EXPRESSIONS[expression_number].format(
-        minute=local.minute, hour=local.hour, day=local.day, month=local.month, weekday=local.isoweekday() % 7
-    )
-    # Naming the first slot saves waiting for a whole minute.
-    return _draft(function="job", cron=expression, timezone=zone, next_run_time=due)
-
-
-@cache
-def _zones() -> list[str]:
-    areas = ("Africa/", "America/", "Asia/", "Australia/", "Europe/", "Pacific/")
-    zones = sorted(zone for zone in available_timezones() if zone.startswith(areas))
-    return [zones[number * len(zones) // ZONES] for number in range(ZONES)]
 
 
 def _in_a_week() -> datetime:

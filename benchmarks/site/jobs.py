@@ -1,11 +1,13 @@
 import asyncio
 import time
 
-from benchmarks.calls import job
-from benchmarks.order import Order
+from benchmarks.calls import job, named_job
+from benchmarks.order import FUNCTIONS, Order
 from django_chronis import scheduler
 
 scheduler.register_job_function("job", job)
+for _name in FUNCTIONS:
+    scheduler.register_job_function(_name, named_job(_name, __name__))
 
 
 @scheduler.function("wait")
