@@ -17,7 +17,7 @@ from django_chronis.state.queue_pauses import BATCH
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import Origin, RunStatus
 from django_chronis.store.store import Store
-from django_chronis.worker.environment import marked_as
+from django_chronis.worker.environment import own_mark, stored_mark
 from django_chronis.worker.heartbeat import renewal_interval
 
 _CANCELLED = "Cancelled when this copy of the database was claimed."
@@ -29,7 +29,7 @@ def claim_database(caller: Caller, *, keep_running: bool = False) -> tuple[str |
     Raises SchedulerError if a worker is using it.
     """
     store, ours = caller.store, caller.settings.environment
-    before = marked_as(store)
+    before = marked.name if (marked := stored_mark(store)) else None
     if before is not None and before == ours:
         caller.warn(f"The database belongs to {ours!r} already, so nothing was changed.")
         return before, 0
@@ -44,8 +44,8 @@ def claim_database(caller: Caller, *, keep_running: bool = False) -> tuple[str |
             store.delete(store.all(Incident))
         store.workers.present().update(ended_at=store.now(), lost=True, polling_since=None, lease_until=store.now())
         store.delete(store.all(Environment))
-        if ours is not None:
-            store.all(Environment).create(id=ONLY_ROW, name=ours)
+        if own := own_mark(store, ours):
+            store.all(Environment).create(id=ONLY_ROW, **own)
 
     store.atomically(mark)  # Last, so that workers still refuse a database whose claim was interrupted.
     return before, paused

@@ -1,8 +1,11 @@
 import json
+import shutil
 from datetime import timedelta
 
 import pytest
+from django.core import mail
 from django.core.management import CommandError, call_command
+from django.db import connection
 from django.utils import timezone
 
 from django_chronis import AgentTools, SchedulerError, scheduler
@@ -28,6 +31,91 @@ def copy(db, settings):
     """Production's database, under staging's settings."""
     Environment.objects.create(id=1, name="production")
     settings.CHRONIS = {"ENVIRONMENT": "staging"}
+
+
+@pytest.fixture
+def deployed(db, settings, monkeypatch):
+    """A database that a site with no name has marked, outside any test. Call it to use the database as another site."""
+    monkeypatch.delattr(mail, "outbox")
+
+    def use(key, place, *, fallbacks=(), name=None):
+        settings.SECRET_KEY, settings.SECRET_KEY_FALLBACKS, settings.CHRONIS = key, fallbacks, {"ENVIRONMENT": name}
+        # The connection is open already, so it goes on reaching the same rows.
+        monkeypatch.setitem(connection.settings_dict, "NAME", place)
+        try:
+            with simulate(START):
+                return "runs"
+        except SchedulerError as error:
+            return str(error)
+
+    Environment.objects.exists()
+    assert use("production's key", "shop") == "runs"
+    return use
+
+
+def test_with_no_setting_a_real_copy_runs_nothing_until_it_is_claimed(launch, tmp_path, journal):
+    (tmp_path / "keyed.py").write_text("from tests.site.settings import *\nSECRET_KEY = env.str('KEY')\n")
+
+    def manage(site, *arguments):
+        url = f"sqlite:///{tmp_path / site}"
+        process = launch("-m", "django", *arguments, DJANGO_SETTINGS_MODULE="keyed", KEY=site, DATABASE_URL=url)
+        return process.wait(), process.stdout + process.stderr
+
+    assert manage("live", "chronis", "migrate")[0] == manage("live", "run_scheduler", "--once")[0] == 0
+    store = "from django_chronis import scheduler; scheduler.once().config(if_missed='run_once').run('note')"
+    assert manage("live", "shell", "-c", store)[0] == 0
+    shutil.copy(tmp_path / "live", tmp_path / "laptop")
+    status, told = manage("laptop", "run_scheduler", "--once")
+    assert (status, "looks like a copy" in told, "claim-database" in told) == (1, True, True)
+    assert json.loads(manage("laptop", "chronis", "claim-database")[1])["paused"] == 1
+    assert (manage("laptop", "run_scheduler", "--once")[0], journal()) == (0, [])
+    assert (manage("live", "run_scheduler", "--once")[0], len(journal())) == (0, 1)
+
+
+def test_a_copy_is_refused_also_to_a_site_that_has_a_name_and_explain_says_so(deployed):
+    before, job = list(Environment.objects.values()), scheduler.once().run("note")
+    assert "production's key" not in str(before)
+    assert "looks like a copy" in deployed("staging's key", "staging", name="staging")
+    assert "looks like a copy" in deployed("staging's key", "staging")
+    assert "looks like a copy" in scheduler.explain(job.job_id).message
+    assert list(Environment.objects.values()) == before
+    assert chronis("claim-database", "--keep-running")["paused"] == 0
+    assert deployed("staging's key", "staging") == "runs"
+    assert "looks like a copy" in deployed("production's key", "shop")
+
+
+def test_the_mark_follows_a_failover_and_a_new_key(deployed):
+    assert deployed("production's key", "replica") == "runs"
+    assert deployed("second key", "replica") == "runs"
+    assert deployed("third key", "moved", fallbacks=["second key"]) == "runs"
+    assert deployed("third key", "moved again") == "runs"
+    assert "looks like a copy" in deployed("production's key", "shop")
+
+
+@pytest.mark.databases("postgresql", "mysql")
+def test_the_host_and_the_port_are_parts_of_the_address(deployed):
+    port = connection.settings_dict["PORT"] or {"postgresql": 5432, "mysql": 3306}[connection.vendor]
+    assert Environment.objects.get().address == f"{connection.settings_dict['HOST'] or 'localhost'}:{port}/shop"
+
+
+def test_once_the_database_has_a_name_that_decides_alone(deployed):
+    assert deployed("production's key", "shop", name="production") == "runs"
+    assert deployed("another key", "elsewhere", name="production") == "runs"
+    assert "belongs to the environment 'production'" in deployed("another key", "elsewhere")
+
+
+def test_a_mark_that_a_fixture_brings_does_not_stop_a_sites_tests(deployed, monkeypatch):
+    monkeypatch.setattr(mail, "outbox", [], raising=False)
+    assert deployed("the tests' key", "test_shop") == "runs"
+
+
+def test_the_standalone_program_has_no_key_so_it_neither_heeds_nor_changes_a_sites_mark(site, launch):
+    site.once()
+    Environment.objects.update(address="another name for the same server")
+    before, rule = list(Environment.objects.values()), scheduler.once().emit()
+    process = launch("-m", "django_chronis.cli", "--db", database_url(), "run-due")
+    assert (process.wait(), json.loads(process.stdout)["rule_id"]) == (0, rule.job_id)
+    assert list(Environment.objects.values()) == before
 
 
 def test_the_first_worker_marks_the_database_and_others_run_nothing(site, journal):
