@@ -70,9 +70,12 @@ class PollingScheduler(Jobs):
         self._worker: WorkerProcess | None = None
         self._starting = threading.Lock()
 
-    def register_job_function(self, name: str, func: Any) -> None:
-        """Let jobs call `func` under this name. It may be sync, async, or a Celery or django.tasks task."""
-        self._registry.functions.add(name, func)
+    def register_job_function(self, name: str, func: Any, *, replace: bool = False) -> None:
+        """Let jobs call `func` under this name. It may be sync, async, or a Celery or django.tasks task.
+
+        Raises InvalidScheduleError if another callable has the name, unless `replace` puts this one in its place.
+        """
+        self._registry.functions.add(name, func, replace=replace)
 
     @overload
     def function(self, name: str | None = None, /) -> Callable[[F], F]: ...

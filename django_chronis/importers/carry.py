@@ -13,7 +13,7 @@ from django_chronis.models import Schedule
 from django_chronis.operations import Caller
 from django_chronis.operations.spec.draft import build
 from django_chronis.options import respelled
-from django_chronis.registry.functions import default_name
+from django_chronis.registry.naming import default_name
 from django_chronis.timing import format_utc
 
 

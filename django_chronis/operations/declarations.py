@@ -19,7 +19,8 @@ from django_chronis.operations.creating import insert
 from django_chronis.operations.editing import edit, record_change
 from django_chronis.operations.spec.draft import build
 from django_chronis.operations.updating import apply, warn_if_start_is_past
-from django_chronis.registry.functions import Declaration, default_name
+from django_chronis.registry.functions import Declaration
+from django_chronis.registry.naming import default_name
 from django_chronis.state.unit_of_work import UnitOfWork
 
 RETIRE_AFTER = timedelta(minutes=10)

@@ -1,27 +1,22 @@
 """The functions and callbacks that a scheduler may call, by name. Nothing else ever runs."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
+from secrets import token_hex
 from typing import Any
 
 from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.errors import FunctionNotRegisteredError, InvalidScheduleError, shown
-from django_chronis.registry.task_queues import (
-    is_django_task,
-    is_own_task,
-    is_task,
-    same_callable,
-    share_celery_app,
-    task_name,
+from django_chronis.registry.naming import (
+    Origin,
+    default_name,
+    is_copy,
+    is_lambda,
+    is_one_of_many,
+    name_by_contents,
+    why_nameless,
 )
-
-
-def default_name(function: Any) -> str:
-    if is_task(function):
-        return task_name(function)
-    named = function if hasattr(function, "__qualname__") else type(function)
-    return f"{named.__module__}.{named.__qualname__}"[-LABEL_LENGTH + 10 :]
+from django_chronis.registry.task_queues import is_django_task, is_own_task, is_task, same_callable, share_celery_app
 
 
 class Callables:
@@ -29,11 +24,15 @@ class Callables:
 
     def __init__(self, decorator: str, *, open: bool) -> None:
         self.by_name: dict[str, Any] = {}
+        self.beside: Callables = self  # A function can serve as a callback, so the two share their names.
+        self.replaced: list[tuple[str, Any]] = []  # Tasks from before a reload, which other modules may still hold.
+        self._origins: dict[str, Origin] = {}
         self._decorator = decorator
         self._open = open
 
-    def add(self, name: str, function: Any) -> None:
-        if not (callable(function) or is_task(function)):
+    def add(self, name: str, function: Any, *, replace: bool = False) -> None:
+        """Raises InvalidScheduleError if another callable has the name, unless this one is its reloaded self."""
+        if not (is_task(function) or callable(function)):
             raise InvalidScheduleError(f"{shown(function)} cannot be called. Register a function or a task.")
         if not isinstance(name, str) or not 0 < len(name) <= LABEL_LENGTH or name != name.strip():
             raise InvalidScheduleError(
@@ -43,23 +42,57 @@ class Callables:
             raise InvalidScheduleError(
                 f"{shown(name)} cannot name a function. Use one line, with no control characters."
             )
+        if not replace and (holder := self.holder_against(name, function)):
+            module = holder._origins[name].module
+            raise InvalidScheduleError(
+                f"The name {name!r} belongs to another {holder._decorator}, {default_name(holder.by_name[name])}"
+                f"{f', which {module} registered' if module else ''}. A stored job would call the wrong one. "
+                f'Give each a name of its own, as in @scheduler.{self._decorator}("a name"). '
+                "To swap a function on purpose, call register_job_function with replace=True."
+            )
         share_celery_app(function)
+        if is_django_task(known := self.by_name.get(name)) and known is not function and not replace:
+            self.replaced.append((name, known))
+        self._origins[name] = Origin.of(function)
         # Replaced whole, so that a running worker reads it without a lock and can tell that it changed.
         self.by_name = {**self.by_name, name: function}
 
-    def name_of(self, function: Any, *, register: bool = False) -> str:
-        name = default_name(function)
-        if same_callable(self.by_name.get(name), function):
+    def holder_against(self, name: str, function: Any) -> "Callables | None":
+        """The catalogue in which a different callable has this name."""
+        return next((each for each in (self, self.beside) if each._holds_another(name, function)), None)
+
+    def _holds_another(self, name: str, function: Any) -> bool:
+        if name not in self.by_name or same_callable(known := self.by_name[name], function) or is_copy(known, function):
+            return False
+        then, now = self._origins[name], Origin.of(function)
+        is_redefined = now.spec is not then.spec and default_name(known) == default_name(function)
+        return not (now.reruns(then) or is_redefined)
+
+    def known_name(self, function: Any) -> str | None:
+        if same_callable(self.by_name.get(name := default_name(function)), function):
             return name
-        with suppress(StopIteration):
-            return next(known for known, each in self.by_name.items() if same_callable(each, function))
-        if not (self._open or register):
+        return next((known for known, each in self.by_name.items() if same_callable(each, function)), None)
+
+    def name_of(self, function: Any, *, register: bool = False) -> str:
+        if known := self.known_name(function):
+            return known
+        name = default_name(function)
+        if self._open and (not register or is_lambda(function)):
+            name = name_by_contents(function)
+            has_twin = is_one_of_many(function) and not is_copy(self.by_name.get(name, function), function)
+            if has_twin or self.holder_against(name, function):
+                # Not a count, which a later process would give to another callable.
+                name = f"{name[-LABEL_LENGTH + 10 :]}#{token_hex(4)}"
+        elif not register:
             raise FunctionNotRegisteredError(
                 f"{name} is not registered, so a worker in another process could not find it. "
                 f"Decorate it with @scheduler.{self._decorator} in an installed app's jobs.py."
             )
-        if name in self.by_name and not register:  # Two closures or lambdas can share a qualified name.
-            name = f"{name}#{len(self.by_name)}"
+        elif what := why_nameless(function):
+            raise InvalidScheduleError(
+                f"The name {name!r} cannot tell this {self._decorator} from others, because it is {what}. "
+                f'Give it a name of its own, as in @scheduler.{self._decorator}("a name").'
+            )
         self.add(name, function)
         return name
 
@@ -77,23 +110,24 @@ class Registry:
         self.site = site
         self.functions = Callables("function", open=not site)
         self.callbacks = Callables("callback", open=not site)
+        self.functions.beside, self.callbacks.beside = self.callbacks, self.functions
         self.declarations: dict[str, Declaration] = {}
 
     def declared_name(self, function: Any, job_id: object) -> str:
-        """Registers the function. Closures of one factory share a qualified name, so the job id sets them apart."""
-        name = default_name(function)
-        taken = any(each.fields["function"] == name and key != job_id for key, each in self.declarations.items())
-        known = any(same_callable(each, function) for each in self.functions.by_name.values())
-        if job_id and taken and not known:
-            name = f"{name}#{job_id}"[-LABEL_LENGTH:]
-            self.functions.add(name, function)
-        return self.functions.name_of(function, register=True)
+        """Registers the function. The job's id sets apart one whose default name others could have too."""
+        functions, name = self.functions, default_name(function)
+        is_new = job_id and functions.known_name(function) is None
+        if is_new and (is_one_of_many(function) or functions.holder_against(name, function)):
+            functions.add(f"{name}#{job_id}"[-LABEL_LENGTH:], function)
+        return functions.name_of(function, register=True)
 
     def add_task(self, task: Any) -> None:
         """Registers a django.tasks task and its callbacks. A variant from `using` leaves the original in place."""
-        known: Any = self.functions.by_name.get(task.module_path)
-        if not (is_django_task(known) and known.func is task.func):
-            self.functions.add(task.module_path, task)
+        name, functions = task.module_path, self.functions
+        known = functions.by_name.get(name)
+        earlier: list[Any] = [known, *(each for had, each in functions.replaced if had == name and known is not None)]
+        if not any(is_django_task(each) and each.func is task.func for each in earlier):
+            functions.add(name, task, replace=known is task.func)
             for option in "on_success", "on_failure":
                 if callable(callback := getattr(task, option, None)):
                     self.callback_name(callback, register=True)
@@ -112,6 +146,5 @@ class Registry:
         return self.callbacks.by_name.get(name) or self.functions.by_name.get(name)
 
     def callback_name(self, callback: Any, *, register: bool = False) -> str:
-        is_function = any(same_callable(each, callback) for each in self.functions.by_name.values())
-        callables = self.functions if is_function else self.callbacks
+        callables = self.functions if self.functions.known_name(callback) else self.callbacks
         return callables.name_of(callback, register=register)

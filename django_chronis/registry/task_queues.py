@@ -4,7 +4,7 @@ Celery's decorators return a proxy, and any look at it (an attribute, `==`, even
 reads its settings. Tasks are registered while Django starts, which is too early: `on_after_finalize` handlers that
 are connected later would never be called. So registration reads only what the proxy was made from.
 
-Celery has no public way to do that, nor to ask for the current app without making a default one. `_promised_name` and
+Celery has no public way to do that, nor to ask for the current app without making a default one. `_promise` and
 `_current_app` are the only readers of its internals, and each falls back on the public way if they have changed.
 """
 
@@ -48,7 +48,11 @@ def same_callable(one: Any, other: Any) -> bool:
     if one is other:
         return True
     if _is_proxy(one) or _is_proxy(other):
-        return is_task(one) and is_task(other) and task_name(one) == task_name(other) and bool(one == other)
+        if not (is_task(one) and is_task(other) and task_name(one) == task_name(other)):
+            return False
+        # Celery gives a second function of the same name the first one's task, so `==` would say yes.
+        first, second = _promise(one), _promise(other)
+        return not (first and second and first[1] is not second[1]) and bool(one == other)
     return bool(one == other)
 
 
@@ -112,8 +116,8 @@ def _is_proxy(function: object) -> bool:
     return type(function).__module__ == "celery.local"
 
 
-def _promised_name(proxy: object) -> str | None:
-    """None once the proxy has been resolved, or if Celery has changed how it makes one."""
+def _promise(proxy: object) -> tuple[Any, Any, str | None] | None:
+    """Its app, function and given name. None once it has been resolved, or if Celery has changed how it makes one."""
     try:
         maker = object.__getattribute__(proxy, "_Proxy__local")
         if inspect.ismethod(maker):  # @app.task
@@ -125,5 +129,12 @@ def _promised_name(proxy: object) -> str | None:
             app, function, name = _current_app(), made_from["fun"], made_from["name"]
     except (AttributeError, KeyError, TypeError, ValueError):
         return None
+    return app, function, name
+
+
+def _promised_name(proxy: object) -> str | None:
+    if (promise := _promise(proxy)) is None:
+        return None
+    app, function, name = promise
     module, short = function.__module__, function.__name__
     return str(name or (f"{module}.{short}" if app is None else app.gen_task_name(short, module)))

@@ -39,7 +39,7 @@ def test_getting_started_works_in_a_new_site(tmp_path):
 
 @pytest.mark.parametrize("page", ["schedules.md", "jobs.md", "long-jobs.md", "testing.md"])
 def test_a_pages_examples_run(db, page):
-    scheduler.register_job_function("report", print)
+    scheduler.register_job_function("report", print, replace=True)
     examples = [text for language, text in blocks(page) if language == "python"]
     assert examples
     exec("\n".join(examples), {"__name__": "shop.jobs"})

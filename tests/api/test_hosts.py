@@ -102,7 +102,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
 for each in scheduler, PollingScheduler(InMemoryStorage(), InMemoryLock()), PollingScheduler(DatabaseStorage(url="a")):
-    each.on(hour=3).config(retry=1, on_failure=print)(each.function(lambda: None))
+    each.on(hour=3).config(retry=1, on_failure=print)(each.function("it")(lambda: None))
 try:
     scheduler.query_jobs()
 except ImproperlyConfigured as error:

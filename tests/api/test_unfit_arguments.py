@@ -34,7 +34,7 @@ def test_a_signature_is_read_once_and_again_for_a_new_function(db):
         scheduler.create_many([HOURLY.prepare("it", order_id=number) for number in range(3)])
         HOURLY.run("it", order_id=3)
     assert spy.signature.call_count == 1
-    scheduler.register_job_function("it", lambda: None)
+    scheduler.register_job_function("it", lambda: None, replace=True)
     with pytest.warns(SchedulerWarning, match="order_id"):
         HOURLY.run("it", order_id=3)
 

@@ -18,7 +18,8 @@ from tests.history import at, runs
 
 
 def once(function, **options):
-    return scheduler.once().config(**options).run(scheduler.function("subject")(function))
+    scheduler.register_job_function("subject", function, replace=True)
+    return scheduler.once().config(**options).run("subject")
 
 
 def put_off_first(after):

@@ -99,3 +99,24 @@ def test_a_task_is_still_registered_and_shared_if_celerys_internals_have_changed
         assert list(scheduler._registry.functions.by_name) == ["ship"]
         assert apps.default_app.main == "script"
     """)
+
+
+def test_two_functions_that_celery_gives_one_name_are_refused():
+    run_script("""
+        import pytest
+        from celery import Celery, shared_task
+        from django_chronis import InvalidScheduleError, scheduler
+
+        app = Celery("script")
+
+        def logged(function):
+            def wrapper(): return function()
+            return wrapper
+
+        first = scheduler.function(shared_task(logged(print)))
+        with pytest.raises(InvalidScheduleError, match="belongs to another"):
+            scheduler.function(shared_task(logged(len)))
+        assert not app.finalized
+        with pytest.raises(InvalidScheduleError, match="signature with arguments"):
+            scheduler.function(first.s(1))
+    """)

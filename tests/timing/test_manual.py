@@ -8,7 +8,7 @@ from tests.api.test_docs import blocks
 
 @pytest.mark.once
 def test_the_examples_run_and_have_the_slots_that_their_comments_give(clock):
-    scheduler.register_job_function("report", print)
+    scheduler.register_job_function("report", print, replace=True)
     names = {}
     exec("\n".join(text for language, text in blocks("calendars.md") if language == "python"), names)
 
