@@ -27,6 +27,7 @@ from django_chronis.worker.loop import Loop
 from django_chronis.worker.maintenance import Maintenance, Pruner
 from django_chronis.worker.poller import Poller
 from django_chronis.worker.schema import check_migrated
+from django_chronis.worker.subprocesses import Subprocesses
 
 GIVE_UP_SECONDS = 5  # From giving the runs up until `wait` returns, at most.
 _LAST_WRITE_SECONDS = 2  # For storing what was given up, and again for leaving: the database may well be down.
@@ -49,6 +50,7 @@ class WorkerProcess:
     def __init__(self, config: WorkerConfig, *, once: bool = False) -> None:
         self._once, self._store, self._settings = once, config.store, config.settings
         self._engine = Engine(config, ThreadedExecutor())
+        self.subprocesses = Subprocesses(self._engine)
         self._pruner = Pruner(config.store, config.settings.keep_days)
         self.id, self._pid = self._engine.lease.id, os.getpid()
         self._loops: list[Loop] = []
@@ -159,7 +161,7 @@ class WorkerProcess:
         completer = self._engine.completer
         if self._stage is Stage.RUNNING:
             completer.gather()
-        if not completer.store_batch():
+        if self.subprocesses.is_ending or not completer.store_batch():
             return _TICK_SECONDS
         return 0 if self._engine.completions else None
 
@@ -219,10 +221,12 @@ class WorkerProcess:
         self._wait_for(may_go_on, self._settings.shutdown_timeout)
         served = engine.capabilities()
         self._given_up = engine.executions()
-        for execution in self._given_up:
-            outcome = lost_by(served, execution.schedule, "The worker was shut down before the run ended.")
-            execution.stop(outcome)
-            engine.completions.put(Completion(execution.run, execution.final_outcome(outcome), engine.clock.estimate()))
+        with self.subprocesses.giving_up(self._given_up):
+            for execution in self._given_up:
+                outcome = lost_by(served, execution.schedule, "The worker was shut down before the run ended.")
+                execution.stop(outcome)
+                at = engine.clock.estimate()
+                engine.completions.put(Completion(execution.run, execution.final_outcome(outcome), at))
         self._wait_for(lambda: not (engine.reserve or engine.has_news()), _LAST_WRITE_SECONDS)
         if engine.completions:
             logger.error("%d outcomes could not be stored, and will be recorded as lost.", len(engine.completions))

@@ -93,7 +93,10 @@ class Command(BaseCommand):
             if rules:
                 config = with_stdout(config, caller, sink, ADDRESSED_TO_NOBODY)
             worker = WorkerProcess(config, once=once)
-            with stopping_on_signals(worker, own_process=own_process) as signalled:
+            with (
+                worker.subprocesses.watching(own_process=own_process),
+                stopping_on_signals(worker, own_process=own_process) as signalled,
+            ):
                 try:
                     connection, lease = caller.store.connection, caller.settings.lease
                     with exiting_if_stuck(connection, lease) if own_process else nullcontext():
