@@ -28,7 +28,7 @@ class Settings:
     lease: float = 30
     shutdown_timeout: float = 25
     grace: float = 60
-    if_missed: str = "skip"
+    if_missed: str | None = None
     notify: bool = True
     keep_days: float | None = 30
     on_success: str | None = None
@@ -128,7 +128,7 @@ def unmet(key: str, value: object) -> str | None:
         case "NOTIFY":
             return None if isinstance(value, bool) else "True or False"
         case "IF_MISSED":
-            return None if value in MISFIRE_POLICIES else "'skip', 'run_once' or 'run_all'"
+            return None if value is None or value in MISFIRE_POLICIES else "'skip', 'run_once' or 'run_all'"
         case "ADAPTERS" | "QUEUES":
             return None if isinstance(value, Mapping) else f"a dict of {key.lower()} by name"
         case "ALERTS":

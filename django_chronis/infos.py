@@ -62,6 +62,7 @@ class JobInfo:
     isolate: bool
     lock: str | None = None
     slow_after: float | None = None
+    on_lost: str = "fail"
     exclude: list[str] = field(default_factory=list)
     if_excluded: str = "skip"
     skips: list[Skip] = field(default_factory=list)

@@ -38,6 +38,7 @@ OPTIONS = (
     "isolate",
     "lock",
     "slow_after",
+    "on_lost",
 )
 CONFIG = frozenset({*OPTIONS, *EXCLUSION_ARGS, "job_id", "name", "timezone", "metadata", "owner", "replace"})
 

@@ -55,8 +55,10 @@ class Clock:
 
     def jump(self, **duration: float) -> None:
         """Let time pass with no worker up: nothing runs."""
-        self._move_to(self._after(duration))
-        self._engine.lease.stop_polling()
+        end, lease = self._after(duration), self._engine.lease
+        lease.stop_polling()
+        lease.store_end_of_span()
+        self._move_to(end)
 
     def _move_to(self, moment: datetime) -> None:
         if self._travel:

@@ -54,7 +54,6 @@ class ScheduleForm(TimingForm):
             self.initial = {
                 **self.initial,
                 "priority": 5,
-                "if_missed": defaults.if_missed,
                 "misfire_threshold_seconds": describe_duration(defaults.grace),
             }
         else:
@@ -158,6 +157,7 @@ class JobForm(ScheduleForm):
                 "retry_delay_seconds",
                 "timeout_seconds",
                 "slow_after",
+                "on_lost",
                 "pause_after_failures",
                 "on_success",
                 "on_failure",
@@ -186,7 +186,18 @@ class JobForm(ScheduleForm):
     if_missed = forms.ChoiceField(
         label=_("If missed"),
         required=False,
-        choices=[("skip", _("Skip what is past the grace")), ("run_once", _("Run once")), ("run_all", _("Run all"))],
+        help_text=_("Unless the site says otherwise, a one-shot runs once and any other job skips."),
+        choices=[
+            ("", _("The default")),
+            ("skip", _("Skip what is past the grace")),
+            ("run_once", _("Run once")),
+            ("run_all", _("Run all")),
+        ],
+    )
+    on_lost = forms.ChoiceField(
+        label=_("If its worker is lost"),
+        required=False,
+        choices=[("fail", _("Count it as a failure")), ("retry", _("Run it again"))],
     )
     overlap = forms.ChoiceField(
         label=_("If still running"),

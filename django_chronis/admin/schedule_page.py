@@ -107,6 +107,7 @@ def _facts(visit: Visit, schedule: Schedule, snoozed_until: datetime | None) -> 
         (_("Retries"), schedule.max_retries),
         (_("Timeout"), schedule.timeout_seconds and cells.length(schedule.timeout_seconds)),
         (_("Slow after"), schedule.slow_after and cells.length(schedule.slow_after)),
+        (_("If its worker is lost"), schedule.on_lost == "retry" and _("Run it again")),
         (_("Failures in a row"), schedule.failures),
         (_("Owner"), owner),
         (_("Namespace"), schedule.namespace),

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from django_chronis.models import Notice
 from django_chronis.models.alert import MOST_NAMED, Problem
-from django_chronis.operations.health import LONG_OVERDUE, Waiting
+from django_chronis.operations.health import LONG_OVERDUE, Waiting, blocked_under
 from django_chronis.state.notices import named
 from django_chronis.store.store import Store
 from django_chronis.timing import format_utc
@@ -18,8 +18,7 @@ def overdue_notices(store: Store, waiting: list[Waiting], now: datetime) -> dict
     notices = {}
     for each in waiting:
         if each.is_overdue(now) and (keys := _overdue_keys(store, each, now)):
-            why = "the workers are behind" if each.served else f"no worker offers it on the queue {each.queue!r}"
-            cause = f"{each.function} has been due since {format_utc(each.since)}: {why}."
+            cause = f"{each.function} has been due since {format_utc(each.since)}: {each.cause(now)}."
             first = list(store.schedules.filter(id__in=keys[:MOST_NAMED]).order_by("id"))
             names = json.dumps([named(job, None, cause) for job in first])
             subject = f"lane:{each.queue}/{each.function}"
@@ -30,7 +29,11 @@ def overdue_notices(store: Store, waiting: list[Waiting], now: datetime) -> dict
 
 
 def _overdue_keys(store: Store, waiting: Waiting, now: datetime) -> list[int]:
-    before = now - LONG_OVERDUE
+    if waiting.holder and not waiting.lanes:
+        return list(
+            dict.fromkeys(blocked_under(store, waiting.holder.key).values_list("schedule_id", flat=True)[:COUNT_CAP])
+        )
+    before = now if waiting.holder else now - LONG_OVERDUE
     jobs = store.schedules.filter(lane__in=waiting.lanes, due_at__lt=before).values_list("id", flat=True)
     runs = store.runs.filter(lane__in=waiting.lanes, ready_at__lt=before).values_list("schedule_id", flat=True)
     return list(dict.fromkeys([*runs[:COUNT_CAP], *jobs[:COUNT_CAP]]))[:COUNT_CAP]

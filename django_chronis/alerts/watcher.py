@@ -5,6 +5,8 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
+from django.db.models import Min
+
 from django_chronis.alert_settings import sends_alerts
 from django_chronis.alerts import incidents, telling
 from django_chronis.alerts.channels import store_alert
@@ -33,6 +35,8 @@ class Watcher:
         store, now = self._store, self._store.now()
         with self._turn:
             times = [at + LONG_OVERDUE + TICK for lane, _, at in store.heads() if lane.queue]
+            starts = store.runs.running().aggregate(first=Min("started_at"))  # A run that hangs may hold others up.
+            times += [at + LONG_OVERDUE + TICK for at in starts.values() if at]
             overdue = overdue_notices(store, waiting_jobs(store, now), now) if times and min(times) <= now else {}
             worked = False
             if overdue or store.all(Notice).exists() or incidents.incidents(store).exists():

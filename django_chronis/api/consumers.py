@@ -7,7 +7,7 @@ from django_chronis.events.stdout import Sink
 from django_chronis.models import Run
 from django_chronis.models.routes import Route
 from django_chronis.operations import Caller
-from django_chronis.state.misfire import Coverage
+from django_chronis.state.coverage import Coverage
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.worker.inline import drain, inline_engine, store_outcomes
 from django_chronis.worker.maintenance import Maintenance

@@ -65,6 +65,7 @@ class _Changeable(TypedDict, total=False):
     timeout_seconds: Duration | None
     slow_after: Duration | None
     isolate: bool | None
+    on_lost: Literal["retry", "fail"] | None
     if_missed: Literal["skip", "run_once", "run_all"] | None
     overlap: Literal["skip", "queue", "allow"] | None
     queue: str | None

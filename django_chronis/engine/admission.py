@@ -53,10 +53,10 @@ class Admission:
         free = limit.concurrency - self._taken[limit.key] if limit.concurrency else wanted
         return max(0, int(min(wanted, free, starts.room(self._unit.now) - self._admitted[limit])))
 
-    def keys(self, job: Schedule) -> list[str]:
-        if job.is_rule or not (job.lock or (job.owner and self._queue_limits)):
+    def keys(self, job: Schedule, run: Run) -> list[str]:
+        if job.is_rule or not (run.lock or (job.owner and self._queue_limits)):
             return []
-        return limits.keys_to_wait_for(self._queue_limits, job.queue, job.owner, job.lock)
+        return limits.keys_to_wait_for(self._queue_limits, job.queue, job.owner, run.lock)
 
     def full_key(self, keys: list[str], run: Run) -> str | None:
         """The key that the run must wait for. Nobody goes ahead of those who wait, unless its own turn has come."""

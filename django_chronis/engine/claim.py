@@ -17,9 +17,9 @@ from django_chronis.models import Queue, Run, Schedule
 from django_chronis.models.lanes import Lane, parse_lane
 from django_chronis.runners.runner import Runner
 from django_chronis.state import transitions
+from django_chronis.state.coverage import Coverage
 from django_chronis.state.integrity import trigger_or_broken
 from django_chronis.state.limits import QueueLimits
-from django_chronis.state.misfire import Coverage
 from django_chronis.state.queue_pauses import follow_queue
 from django_chronis.state.unit_of_work import UnitOfWork
 
@@ -90,37 +90,37 @@ class Claims:
     def close(self) -> None:
         """Give each lock to the best of the runs that want it, from whichever lane that came."""
         for job, run, limit in sorted(self._contenders.values(), key=lambda each: _order(*each[:2])):
-            has_room = job.lock in self._locks_given_room and (limit is None or self._admission.room(limit, 1) > 0)
+            has_room = run.lock in self._locks_given_room and (limit is None or self._admission.room(limit, 1) > 0)
             self._admit(job, run, limit, has_room=has_room)
             transitions.derive_state(self._unit, job)
         self.full = self._admission.save(self._poll.clock.estimate())
 
     def _offer(self, schedule: Schedule, run: Run, limit: Limit | None, *, has_room: bool) -> bool:
         """True if the run takes up room."""
-        if not schedule.lock:
+        if not (lock := run.lock):
             return self._admit(schedule, run, limit, has_room=has_room)
         if not self._admission.is_locked:
             return False
         self._contenders[run.id] = schedule, run, limit
         if (
             not has_room
-            or schedule.lock in self._locks_given_room
-            or self._admission.full_key(self._admission.keys(schedule), run)
+            or lock in self._locks_given_room
+            or self._admission.full_key(self._admission.keys(schedule, run), run)
         ):
             return False
-        self._locks_given_room.add(schedule.lock)
+        self._locks_given_room.add(lock)
         return True
 
     def _admit(self, schedule: Schedule, run: Run, limit: Limit | None, *, has_room: bool) -> bool:
         admission = self._admission
-        if (keys := admission.keys(schedule)) and (key := admission.full_key(keys, run)):
+        if (keys := admission.keys(schedule, run)) and (key := admission.full_key(keys, run)):
             admission.block(schedule, run, key)
             self.blocked_lanes.add(parse_lane(schedule.lane))
             return False
         if has_room:
             admission.admit(limit, keys, run)
             transitions.start_run(
-                self._unit, schedule, run, self._poll.worker, stoppable=self._runner.can_stop(schedule)
+                self._unit, schedule, run, self._poll.worker, stoppable=self._runner.can_stop(schedule, run)
             )
             self.executions.append(Execution(schedule, run))
         return has_room

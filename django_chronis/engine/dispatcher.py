@@ -16,7 +16,7 @@ from django_chronis.engine.unblock import unblock
 from django_chronis.models import Queue
 from django_chronis.runners.completions import Completions
 from django_chronis.state import queue_pauses
-from django_chronis.state.misfire import Coverage
+from django_chronis.state.coverage import Coverage
 from django_chronis.state.unit_of_work import Transactions
 from django_chronis.store.store import Survey
 

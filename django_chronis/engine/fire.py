@@ -4,9 +4,9 @@ from datetime import datetime
 
 from django_chronis.models import Owner, Schedule
 from django_chronis.state import pausing
+from django_chronis.state.coverage import Coverage
 from django_chronis.state.holiday_ends import report_holidays_end
 from django_chronis.state.integrity import set_aside, trigger_or_broken
-from django_chronis.state.misfire import Coverage
 from django_chronis.state.slots import fire_slots
 from django_chronis.state.unit_of_work import ENGINE, UnitOfWork
 from django_chronis.state.zone_rules import correct_slot

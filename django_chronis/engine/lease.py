@@ -9,8 +9,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django_chronis.conf import Settings
+from django_chronis.models import PollingSpan
 from django_chronis.models.capabilities import Capabilities
-from django_chronis.state.misfire import Coverage, polling_workers
+from django_chronis.state.coverage import Coverage
 from django_chronis.store.store import Store
 
 # Fractions of the lease.
@@ -18,6 +19,11 @@ RENEW_AFTER = 0.25
 SHAKY_AFTER = 0.5
 _GIVE_UP_AFTER = 0.85  # Leaves time to stop what can be stopped before another worker may start it again.
 _KILL_AFTER = 0.93
+_LONGEST_RENEWAL = 5  # Seconds.
+
+
+def renewal_interval(lease_seconds: float) -> float:
+    return min(lease_seconds * RENEW_AFTER, _LONGEST_RENEWAL)
 
 
 class Lease:
@@ -28,6 +34,7 @@ class Lease:
         self.seconds = settings.lease
         self._coverage: Coverage | None = None  # None while it is not polling.
         self._polled_at: datetime | None = None
+        self._stopped: tuple[datetime, datetime] | None = None  # The two ends of the last span that is over.
         self._published: Capabilities | None = None
         self._counts_from = float("-inf")
         self._doubt_until = 0.0
@@ -49,11 +56,11 @@ class Lease:
         self._doubt_until = self._elapsed() + self.seconds
 
     def polled(self, now: datetime) -> Coverage:
-        """Note a poll. Returns since when this worker, and those that were up before it, have had no break."""
+        """Note a poll. Returns since when this worker has had no break, and when workers were up before that."""
         longest = timedelta(seconds=self._settings.poll_interval + self.seconds)
         coverage = self._coverage
         if coverage is None or self._polled_at is None or now - self._polled_at > longest:
-            coverage = self._coverage = Coverage(now, polling_workers(self._store, now, but=self.id))
+            coverage = self._coverage = Coverage(now, self._store)
         self._polled_at = now
         return coverage
 
@@ -62,8 +69,24 @@ class Lease:
         return self._coverage is not None
 
     def stop_polling(self) -> None:
-        """A later poll, if there is one, comes after a break."""
-        self._coverage = None
+        """A later poll, if there is one, comes after a break. It makes no query."""
+        if coverage := self._coverage:
+            self._stopped, self._coverage = (coverage.since, self._covered_until()), None
+
+    def _covered_until(self) -> datetime:
+        now = self._store.clock.estimate()
+        return min(now, (self._polled_at or now) + timedelta(seconds=self._settings.poll_interval))
+
+    def store_end_of_span(self) -> None:
+        if stopped := self._stopped:
+            self._store.all(PollingSpan).filter(worker=self.id, since=stopped[0]).update(until=stopped[1])
+
+    def _store_span(self, since: datetime, offer_json: str) -> None:
+        """A worker that crashes counts as up until its next renewal was due: better a late run than a lost one."""
+        until = self._covered_until() + timedelta(seconds=renewal_interval(self.seconds))
+        spans = self._store.all(PollingSpan)
+        if not spans.filter(worker=self.id, since=since).update(until=until):
+            spans.create(worker=self.id, since=since, until=until, offer_json=offer_json)
 
     def join(self, served: Capabilities) -> None:
         store = self._store
@@ -97,10 +120,22 @@ class Lease:
             place = {"id": self.id, "host": self._host, "pid": os.getpid()}
             values["started_through"] = 0 if self._published is None else None
             self._store.workers.create(started_at=now, lease=self.seconds, **place, **sizes, **values, **published)
+        if coverage:
+            self._store_span(coverage.since, published["offer_json"])
+        else:
+            self.store_end_of_span()
         return asked
 
     def leave(self, *, keep_row: bool) -> None:
         store, row = self._store, self._store.workers.filter(id=self.id)
-        store.atomically(
-            lambda: row.update(ended_at=store.now(), polling_since=None) if keep_row else store.delete(row)
-        )
+
+        def sign_off() -> None:
+            if keep_row:
+                row.update(ended_at=store.now(), polling_since=None)
+                self.store_end_of_span()
+            else:
+                store.delete(row)
+                store.delete(store.all(PollingSpan).filter(worker=self.id))
+
+        self.stop_polling()
+        store.atomically(sign_off)

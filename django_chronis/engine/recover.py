@@ -44,10 +44,11 @@ def _outcome(run: Run, schedule: Schedule, worker: Worker | None) -> Outcome:
     return lost_by(worker.capabilities if worker else Capabilities(), schedule, why)
 
 
-def lost_by(worker: Capabilities, schedule: Schedule, why: str) -> Outcome:
+def lost_by(worker: Capabilities, schedule: Schedule, why: str, *, crashed: bool = True) -> Outcome:
     """An adapter may be what killed its worker, so its event backs off. A consumer's is offered again at once."""
     for_consumer = schedule.is_rule and not worker.has_adapter_for(schedule)
-    return replace(lost(why), retry="at_once") if for_consumer else lost(why)
+    outcome = lost(why, crashed=crashed)
+    return replace(outcome, retry="at_once") if for_consumer else outcome
 
 
 def mark_lost_workers(store: Store, now: datetime) -> datetime | None:

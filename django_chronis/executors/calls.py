@@ -92,9 +92,12 @@ def _success(call: Call, result: Any) -> Outcome:
         return SUCCEEDED
     if not call.is_task:
         return Outcome(RunStatus.SUCCEEDED, result_json=result_text(result))
-    from django_chronis.executors.task_calls import return_value_text  # Late: django.tasks may not be there.
+    from django_chronis.executors.task_calls import task_json  # Late: django.tasks may not be there.
 
-    return Outcome(RunStatus.SUCCEEDED, result_json=return_value_text(result))
+    try:
+        return Outcome(RunStatus.SUCCEEDED, result_json=task_json(result, "The return value"))
+    except Exception as error:  # The work is done, so another attempt would only do it twice.
+        return replace(_failure(call, error), retry="never")
 
 
 def _failure(call: Call, exception: BaseException) -> Outcome:

@@ -26,6 +26,7 @@ class Outcome:
     wait: float = 0  # The least number of seconds before the next attempt.
     not_before: datetime | None = None
     retry: Literal["by_policy", "at_once", "never"] = "by_policy"
+    crashed: bool = False  # It was lost because its worker died, or let its lease lapse.
 
 
 SUCCEEDED = Outcome(RunStatus.SUCCEEDED)

@@ -1,11 +1,13 @@
 """What a django.tasks task is given, and what it may return. It works alike in a worker and in its child."""
 
+import json
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from functools import partial
 from typing import Any
 
 from django_chronis.db.storable import json_text
+from django_chronis.errors import InvalidScheduleError
 from django_chronis.registry.django_tasks import TaskContext, TaskError, TaskResult, TaskResultStatus, normalize_json
 
 
@@ -68,6 +70,21 @@ def _call_in_context(task: Any, state: TaskState, /, *args: Any, **kwargs: Any) 
     return task.func(TaskContext(task_result=state.result(task)), *args, **kwargs)
 
 
-def return_value_text(value: object) -> str:
-    """Raises for a value that would not be read back as it is, where a job's would be cut or kept as its repr."""
-    return json_text(normalize_json(value), "The return value")
+def task_json(value: object, name: str) -> str:
+    """Arguments or a return value as JSON, with keys as text. Raises for anything else that JSON cannot hold."""
+    plain = normalize_json(value)
+    try:
+        return json_text(plain, name)
+    except InvalidScheduleError:  # Only a value that is not plain pays for a second look.
+        return json_text(_with_text_keys(plain, name), name)
+
+
+def _with_text_keys(value: Any, name: str) -> Any:
+    if isinstance(value, list):
+        return [_with_text_keys(each, name) for each in value]
+    if not isinstance(value, dict):
+        return value
+    keys = [json.dumps(key) if key is None or isinstance(key, int | float) else key for key in value]
+    if len(set(map(repr, keys))) < len(keys):
+        raise InvalidScheduleError(f"{name} has two keys that are the same as text, such as 7 and '7'. Keep one.")
+    return {key: _with_text_keys(each, name) for key, each in zip(keys, value.values(), strict=True)}

@@ -6,6 +6,7 @@ from django_chronis.models.dashboard import Dashboard
 from django_chronis.models.environment import Environment
 from django_chronis.models.kinds import Job, Rule
 from django_chronis.models.owner import Owner
+from django_chronis.models.polling_span import PollingSpan
 from django_chronis.models.queue import Queue
 from django_chronis.models.run import Attempt, Run
 from django_chronis.models.schedule import Schedule
@@ -25,6 +26,7 @@ __all__ = [
     "Job",
     "Notice",
     "Owner",
+    "PollingSpan",
     "Queue",
     "Rule",
     "Run",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from django_chronis.models.lanes import Lane
 from django_chronis.models.routes import Route
 from django_chronis.models.schedule import Schedule
 
@@ -24,6 +25,11 @@ class Capabilities:
 
     def serves_job(self, function: str | None, queue: str) -> bool:
         return function in self.functions and (not self.queues or queue in self.queues)
+
+    def may_serve(self, lane: Lane) -> bool:
+        if lane.queue:
+            return self.serves_job(lane.work, lane.queue)
+        return any(route.may_use(lane) for route in self.routes)
 
     def has_adapter_for(self, rule: Schedule) -> bool:
         return any(route.adapter and route.matches(rule) for route in self.routes)

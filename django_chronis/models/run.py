@@ -67,6 +67,8 @@ class Run(models.Model):
     finished_at = InstantField(_("finished"), null=True)
     put_off = models.IntegerField(null=True)  # How many times its job has raised RetryLater.
 
+    crashes = models.IntegerField(null=True)  # How many of its attempts were lost with a worker that crashed.
+    forgiven = models.IntegerField(null=True)  # How many lost attempts cost it no retry.
     progress_json = UnicodeTextField(null=True)
     checkpoint_json = UnicodeTextField(null=True)
     event_json = UnicodeTextField(null=True)

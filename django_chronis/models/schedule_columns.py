@@ -43,6 +43,7 @@ class ScheduleColumns(models.Model):
     max_retries = models.IntegerField(default=0)
     retry_delay_seconds = models.FloatField(default=60)
     timeout_seconds = models.FloatField(null=True)
+    on_lost = models.CharField(max_length=16, default="fail", db_default="fail")
     isolate = models.BooleanField(default=False)
     if_missed = models.CharField(max_length=16, default="skip")
     misfire_threshold_seconds = models.FloatField(default=60)

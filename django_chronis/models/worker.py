@@ -19,6 +19,9 @@ class WorkerQuerySet(models.QuerySet["Worker"]):
     def live(self, now: datetime) -> Self:
         return self.present().filter(lease_until__gte=now)
 
+    def polling(self, now: datetime) -> "list[Worker]":
+        return [each for each in self.live(now).order_by("started_at") if each.is_polling(now)]
+
 
 class Worker(models.Model):
     """One scheduler process, and its lease on the runs that it has claimed."""

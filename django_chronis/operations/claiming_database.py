@@ -6,6 +6,7 @@ from functools import partial
 from django.db.models import Q
 
 from django_chronis.db.clock import elapsed
+from django_chronis.engine.lease import renewal_interval
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Incident, Notice, Schedule
 from django_chronis.models.environment import ONLY_ROW, Environment
@@ -18,7 +19,6 @@ from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import Origin, RunStatus
 from django_chronis.store.store import Store
 from django_chronis.worker.environment import own_mark, stored_mark
-from django_chronis.worker.heartbeat import renewal_interval
 
 _CANCELLED = "Cancelled when this copy of the database was claimed."
 

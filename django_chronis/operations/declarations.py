@@ -39,7 +39,7 @@ class Declarations:
 
     def _fingerprint(self, declaration: Declaration) -> str:
         caller = self._caller
-        defaults: list[object] = [settings.TIME_ZONE, caller.settings.grace, caller.settings.if_missed]
+        defaults: list[object] = [settings.TIME_ZONE, caller.settings.grace, caller.settings.if_missed or "skip"]
         if options := caller.registry.task_options(declaration.fields["function"]):
             defaults.append({name: default_name(each) if callable(each) else each for name, each in options.items()})
         text = json.dumps([declaration.fields, defaults], sort_keys=True, default=_stable)

@@ -78,6 +78,7 @@ def task_pattern(caller: Caller, backend: str, options: Mapping[str, Any], now: 
     pattern = build(caller, {"function": options["function"], **timing}, now)
     pattern.task_backend = backend
     set_fields(caller, pattern, {name: value for name, value in options.items() if name != "function"})
+    pattern.on_lost = options.get("on_lost") or "retry"
     return pattern
 
 

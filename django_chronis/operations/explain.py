@@ -19,7 +19,6 @@ from django_chronis.operations.serving import why_unserved
 from django_chronis.operations.snooze_history import find_snooze
 from django_chronis.operations.spec.timing import stored_trigger_if_readable
 from django_chronis.state.limits import holders
-from django_chronis.state.misfire import polling_workers
 from django_chronis.state.queue_pauses import pauses_of
 from django_chronis.state.spans import due_spans, first_unrecorded
 from django_chronis.statuses import FAILURES, SUCCESSES, UNFINISHED, Cause, JobStatus, Origin, RunStatus
@@ -241,7 +240,7 @@ class _Explainer:
         return f"It is paused with all schedules of its owner, {schedule.owner}." if schedule.held else None
 
     def _unserved(self) -> str | None:
-        workers = [served for served, _ in polling_workers(self._caller.store, self._now)]
+        workers = [each.capabilities for each in self._caller.store.workers.polling(self._now)]
         unserved = why_unserved(self._caller.settings, self._schedule, workers)
         return unserved and (why_refused(self._caller.store, self._caller.settings.environment) or unserved)
 

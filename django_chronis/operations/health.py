@@ -9,8 +9,11 @@ from django.db.models import Exists, OuterRef
 
 from django_chronis.conf import site_settings
 from django_chronis.limits import Limit
-from django_chronis.models import Queue, Run, Worker
+from django_chronis.models import BlockedRun, Queue, Run, Worker
+from django_chronis.models.lanes import parse_lane
 from django_chronis.models.queue import EVERYTHING
+from django_chronis.models.run import RunQuerySet
+from django_chronis.operations.hung_holders import Holder, hung_holders
 from django_chronis.state import limits
 from django_chronis.state.limits import Starts
 from django_chronis.statuses import Cause
@@ -32,9 +35,15 @@ class Waiting:
     served: bool
     limited: bool  # Its queue has a limit, and runs are being started under it.
     lanes: tuple[str, ...] = ()
+    holder: Holder | None = None  # A run that hangs in the place that they wait for.
 
     def is_overdue(self, now: datetime) -> bool:
-        return not (self.served and self.limited) and now - self.since > LONG_OVERDUE
+        return bool(self.holder) or (not (self.served and self.limited) and now - self.since > LONG_OVERDUE)
+
+    def cause(self, now: datetime) -> str:
+        if self.holder:
+            return self.holder.describe(now)
+        return "the workers are behind" if self.served else f"no worker offers it on the queue {self.queue!r}"
 
 
 @dataclass(frozen=True)
@@ -61,7 +70,7 @@ class Health:
 
 def health(store: Store) -> Health:
     now = store.now()
-    workers = _polling(store, now)
+    workers = store.workers.polling(now)
     waiting = _waiting(store, workers, now)
     slow_runs = _slow_runs(store)
     trouble = _trouble(store, workers, waiting, now)
@@ -76,11 +85,7 @@ def health(store: Store) -> Health:
 
 
 def waiting_jobs(store: Store, now: datetime) -> list[Waiting]:
-    return _waiting(store, _polling(store, now), now)
-
-
-def _polling(store: Store, now: datetime) -> list[Worker]:
-    return [each for each in store.workers.live(now).order_by("started_at") if each.is_polling(now)]
+    return _waiting(store, store.workers.polling(now), now)
 
 
 def _slow_runs(store: Store) -> list[SlowRun]:
@@ -106,7 +111,8 @@ def _waiting(store: Store, workers: list[Worker], now: datetime) -> list[Waiting
             oldest[lane.work, lane.queue] = min(at, oldest.get((lane.work, lane.queue), at))
             lanes.setdefault((lane.work, lane.queue), set()).add(lane.text)
     in_use = _limits_in_use(store, {queue for _, queue in oldest}, now)
-    return [
+    hung = hung_holders(store, site_settings().queue_limits(), now, LONG_OVERDUE)
+    due = [
         Waiting(
             function,
             queue,
@@ -114,9 +120,23 @@ def _waiting(store: Store, workers: list[Worker], now: datetime) -> list[Waiting
             any(each.capabilities.serves_job(function, queue) for each in workers),
             queue in in_use,
             tuple(sorted(lanes[function, queue])),
+            hung.get(f"queue:{queue}"),
         )
-        for (function, queue), at in sorted(oldest.items(), key=lambda item: item[1])
+        for (function, queue), at in oldest.items()
     ]
+    blocked = (_first_in_line(store, holder) for holder in hung.values())
+    return sorted([*due, *filter(None, blocked)], key=lambda each: each.since)
+
+
+def blocked_under(store: Store, key: str) -> RunQuerySet:
+    return store.runs.filter(id__in=store.all(BlockedRun).filter(key=key).values("id"), finished_at=None)
+
+
+def _first_in_line(store: Store, holder: Holder) -> Waiting | None:
+    for text, since in blocked_under(store, holder.key).order_by("due_at").values_list("lane", "due_at")[:1]:
+        if (lane := parse_lane(text)) and since:
+            return Waiting(lane.work, lane.queue, since, served=True, limited=True, holder=holder)
+    return None
 
 
 def _limits_in_use(store: Store, queues: set[str], now: datetime) -> set[str]:
@@ -145,7 +165,6 @@ def _trouble(store: Store, workers: list[Worker], waiting: list[Waiting], now: d
         if worker.problem:
             return f"The worker {worker.id} is unhealthy. {worker.problem}"
     if first := next((each for each in waiting if each.is_overdue(now)), None):
-        late = describe_duration((now - first.since).total_seconds() // 60 * 60)
-        cause = "the workers are behind" if first.served else f"no worker offers it on the queue {first.queue!r}"
-        return f"{first.function} is overdue by {late}: {cause}."
+        late = describe_duration(max((now - first.since).total_seconds() // 60, 1) * 60)
+        return f"{first.function} is overdue by {late}: {first.cause(now)}."
     return None

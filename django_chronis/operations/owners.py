@@ -8,6 +8,7 @@ from django_chronis.operations.quotas import lock_owner
 from django_chronis.options import id_text
 from django_chronis.state import pausing, transitions
 from django_chronis.state.integrity import trigger_or_broken
+from django_chronis.state.slots import fire_seen_slots
 from django_chronis.state.unit_of_work import UnitOfWork
 
 
@@ -32,6 +33,8 @@ def _hold(caller: Caller, owner: object, *, held: bool) -> int:
         for schedule in schedules:
             if not held and not schedule.is_set_aside and trigger_or_broken(unit, schedule):
                 pausing.release_from_owner(unit, schedule, since)
+            if held:
+                fire_seen_slots(unit, schedule, since)
             schedule.held = held
             record_change(unit, caller, schedule, "pause_owner" if held else "resume_owner")
             transitions.reconcile(unit, schedule)

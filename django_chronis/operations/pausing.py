@@ -13,6 +13,7 @@ from django_chronis.operations.editing import (
     wrong_state,
 )
 from django_chronis.state import pausing
+from django_chronis.state.slots import fire_seen_slots
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import JobStatus
 
@@ -33,6 +34,7 @@ def pause(
                 return "It was paused already."
         if schedule.paused_until and schedule.paused_until <= unit.now:  # It has ended, though no worker has seen so.
             pausing.resume(unit, schedule, schedule.paused_until)
+        fire_seen_slots(unit, schedule, unit.now)
         pausing.pause(schedule, unit.now, f"Paused {caller.who}" + (f": {said}" if said else "."), end)
         schedule.paused_by_owner = by_owner
         record_change(unit, caller, schedule, "pause", until=end, note=said)

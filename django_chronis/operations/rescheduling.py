@@ -8,6 +8,7 @@ from typing import Any
 from django_chronis.models import Schedule
 from django_chronis.operations import quotas
 from django_chronis.operations.caller import Caller
+from django_chronis.operations.editing import leave_lines
 from django_chronis.operations.snooze_history import find_snooze
 from django_chronis.operations.snoozing import snooze_reason
 from django_chronis.operations.spec.timing import (
@@ -91,6 +92,14 @@ def _start_is_open(schedule: Schedule, now: datetime) -> bool:
 
 def _start_afresh(unit: UnitOfWork, caller: Caller, schedule: Schedule, timing: Timing, *, from_start: bool) -> None:
     slot = first_slot(schedule, timing, unit.now, from_start=from_start)
+    waiting = snoozing.waiting_run(unit, schedule)
+    if waiting and (waiting.has_begun or waiting.origin is Origin.MANUAL):  # It keeps its attempts and its checkpoint.
+        check_reachable(schedule, slot, is_new_run=False)
+        waiting.due_at, waiting.reason = slot, f"Moved to {format_utc(slot)} {caller.who}."
+        waiting.origin = Origin.SLOT  # From now on a pause holds it.
+        snoozing.drop_windows(schedule)
+        leave_lines(unit, schedule)
+        return
     for run in unit.runs.all(schedule) if schedule.is_one_shot and not schedule.is_rule else ():
         if run.is_pending and not run.has_begun and run.origin is Origin.SLOT:  # Its one fire.
             run.reason = f"Moved to {format_utc(slot)} {caller.who}."

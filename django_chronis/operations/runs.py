@@ -11,17 +11,18 @@ from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.editing import check_may_override, edit, record_change, wrong_state
 from django_chronis.operations.queries import visible
-from django_chronis.state import transitions
+from django_chronis.state import snoozing, transitions
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import SUCCESSES, UNFINISHED, Cause, Origin, RunStatus
 
 
 def run_now(caller: Caller, job_id: str, *, keep: bool = False) -> tuple[Schedule, Run]:
-    """An extra run. On an armed one-shot it takes the place of the scheduled run, unless `keep`."""
+    """An extra run. On a one-shot it is the run that is still to come or waits, unless `keep`."""
     values.flag("keep", keep)
 
     def change(unit: UnitOfWork, schedule: Schedule) -> Run:
-        run = _extra_run(unit, caller, schedule, unit.now, f"Run now {caller.who}.")
+        waiting = None if keep else snoozing.waiting_run(unit, schedule)
+        run = _extra_run(unit, caller, schedule, unit.now, f"Run now {caller.who}.", waiting)
         if schedule.is_one_shot and schedule.next_slot and not keep:
             schedule.slots_run += 1
             transitions.set_next_slot(schedule, None)
@@ -79,7 +80,10 @@ def stop_run(caller: Caller, run_id: str) -> tuple[Schedule, Run]:
     return edit(caller, _job_id(caller, run_id), change)
 
 
-def _extra_run(unit: UnitOfWork, caller: Caller, schedule: Schedule, slot: datetime, reason: str) -> Run:
+def _extra_run(
+    unit: UnitOfWork, caller: Caller, schedule: Schedule, slot: datetime, reason: str, waiting: Run | None = None
+) -> Run:
+    """A run that is `waiting` is moved instead, and keeps its attempts and its checkpoint."""
     if schedule.is_set_aside:
         raise wrong_state(schedule, "run", "Update it with a new time first.")
     check_may_override(caller, schedule, "run")
@@ -87,8 +91,14 @@ def _extra_run(unit: UnitOfWork, caller: Caller, schedule: Schedule, slot: datet
         run.origin is Origin.MANUAL and not run.attempt for run in unit.runs.all(schedule)
     ):
         raise InvalidJobStateError(f"{schedule.job_id} has an extra run waiting already.")
-    run = transitions.open_run(unit, schedule, slot, Origin.MANUAL)
-    run.due_at, run.reason = unit.now, reason
+    run = waiting or transitions.open_run(unit, schedule, slot)
+    run.origin, run.due_at, run.reason = (
+        Origin.MANUAL,
+        min(run.due_at or unit.now, unit.now) if waiting else unit.now,
+        reason,
+    )
+    if waiting:
+        snoozing.drop_windows(schedule)
     if schedule.is_rule:
         run.event_json = fire_event(schedule, run, unit.now)
     return run

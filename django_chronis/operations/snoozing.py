@@ -4,7 +4,7 @@ from datetime import datetime
 
 from django_chronis.db.rows import copied
 from django_chronis.errors import concerning
-from django_chronis.models import Run, Schedule
+from django_chronis.models import Schedule
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.editing import (
     Result,
@@ -18,6 +18,7 @@ from django_chronis.operations.editing import (
 from django_chronis.operations.snooze_history import Snooze, find_snooze
 from django_chronis.operations.spec.timing import check_reachable
 from django_chronis.state import snoozing, transitions
+from django_chronis.state.slots import fire_seen_slots
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.timing import format_utc
 
@@ -33,7 +34,9 @@ def snooze(
         if schedule.is_set_aside or (schedule.next_slot is None and not schedule.is_one_shot):
             raise wrong_state(schedule, "snoozed", "It has no fire to come: give it a new time instead.")
         moment, trigger = wait_until(unit.now, schedule.zone(), until, duration), readable_trigger(schedule, "snoozed")
-        waiting = _waiting_run(unit, schedule)
+        if not schedule.is_one_shot:
+            fire_seen_slots(unit, schedule, unit.now)
+        waiting = snoozing.waiting_run(unit, schedule)
         due = waiting.due_at if waiting else schedule.next_slot
         left_alone = f"{job_id} is not due before then, so it was left alone."
         fire = _fire_from(schedule, due)
@@ -106,18 +109,12 @@ def _fire_from(schedule: Schedule, slot: datetime | None) -> datetime | None:
     return probe.next_fire() or slot
 
 
-def _waiting_run(unit: UnitOfWork, schedule: Schedule) -> Run | None:
-    """A one-shot job that is waiting to start, or to try again, has its fire in that run."""
-    fired = schedule.is_one_shot and schedule.next_slot is None and not schedule.is_rule
-    return next((run for run in unit.runs.all(schedule) if fired and run.is_pending), None)
-
-
 def _undo(unit: UnitOfWork, caller: Caller, schedule: Schedule, current: Snooze) -> None:
     trigger, was = readable_trigger(schedule, "changed"), current.was
     if not current.is_known:
         mend = "It has fired before, and nothing says whether its own time is still to come. Give it a new time."
         raise wrong_state(schedule, "put back", mend)
-    if waiting := _waiting_run(unit, schedule):
+    if waiting := snoozing.waiting_run(unit, schedule):
         waiting.due_at = max(was or unit.now, unit.now)
         snoozing.drop_windows(schedule)
     else:

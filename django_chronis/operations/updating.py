@@ -16,7 +16,7 @@ from django_chronis.operations.caller import Caller
 from django_chronis.operations.editing import edit, record_change
 from django_chronis.operations.rescheduling import reschedule
 from django_chronis.operations.spec.draft import TIMING_AND_BOUNDS, owner_of
-from django_chronis.operations.spec.options import RESETTABLE, set_fields
+from django_chronis.operations.spec.options import RESETTABLE, default_if_missed, set_fields
 from django_chronis.options import FIELDS, respelled
 from django_chronis.state.integrity import checked_trigger
 from django_chronis.state.misfire import too_late
@@ -72,6 +72,10 @@ def apply(unit: UnitOfWork, caller: Caller, schedule: Schedule, fields: Mapping[
     set_fields(caller, schedule, fields)
     if fields.keys() & TIMING_AND_BOUNDS:
         reschedule(unit, caller, schedule, before, fields, whole=whole)
+    # The default follows the timing, so that a one-shot that is made to repeat does not run stale slots.
+    is_default = "if_missed" in fields or before.if_missed == default_if_missed(caller, before)
+    if is_default and fields.get("if_missed") is None:
+        schedule.if_missed = default_if_missed(caller, schedule)
     if schedule.status == JobStatus.BROKEN:
         with suppress(ValueError):
             checked_trigger(schedule)

@@ -22,7 +22,7 @@ from django_chronis.executors.outcome import NOT_BEGUN, Outcome, failure
 from django_chronis.executors.threads import perform_stoppably
 from django_chronis.limits import Limit
 from django_chronis.locks import LockAdapter
-from django_chronis.models import Schedule
+from django_chronis.models import Run, Schedule
 from django_chronis.models.capabilities import Capabilities
 from django_chronis.models.lanes import Lane
 from django_chronis.registry.functions import Registry
@@ -48,8 +48,9 @@ class _Function:
         self.is_async = not self.is_handed_off and is_async(function.func if runs_here else function)
         self.address = task_address(function) if runs_here else None if self.is_handed_off else address(function)
 
-    def place_for(self, job: Schedule) -> Place:
-        if self.address and (job.isolate or (job.timeout_seconds and not self.is_async)):
+    def place_for(self, job: Schedule, run: Run) -> Place:
+        """A run that was lost in a crash may have caused it, and in a child it can take no other run along."""
+        if self.address and (job.isolate or run.crashes or (job.timeout_seconds and not self.is_async)):
             return Place.CHILD
         if self.is_async and threads_are_greenlets():
             return Place.CHILD if self.address else Place.THREAD  # To be refused there.
@@ -88,9 +89,9 @@ class JobRunner(Runner):
     def shared_limit(self, lane: Lane) -> Limit | None:
         return self._limits.get(lane.queue)
 
-    def can_stop(self, schedule: Schedule) -> bool:
+    def can_stop(self, schedule: Schedule, run: Run) -> bool:
         function = self._function(schedule)
-        return function.is_async or self._context.executor.place(function.place_for(schedule)) is Place.CHILD
+        return function.is_async or self._context.executor.place(function.place_for(schedule, run)) is Place.CHILD
 
     def lease_renewed(self, until: float) -> None:
         self._children.live_until(until)
@@ -110,7 +111,7 @@ class JobRunner(Runner):
         self._watchdog.watch(executions)
         by_place: dict[Place, list[Execution]] = defaultdict(list)
         for execution in executions:
-            by_place[self._place(execution.schedule)].append(execution)
+            by_place[self._place(execution)].append(execution)
         for place, together in by_place.items():
             pool = self._threads if place is Place.THREAD else self._children if place is Place.CHILD else self._loop
             pool.submit(together)
@@ -123,8 +124,9 @@ class JobRunner(Runner):
             known = self._known[key] = _Function(function, runs_here=runs_here)
         return known
 
-    def _place(self, job: Schedule) -> Place:
-        return self._context.executor.place(self._function(job).place_for(job))
+    def _place(self, execution: Execution) -> Place:
+        job = execution.schedule
+        return self._context.executor.place(self._function(job).place_for(job, execution.run))
 
     def _execute(self, execution: Execution) -> None:
         self._complete(execution, self._outcome(execution))
@@ -145,10 +147,10 @@ class JobRunner(Runner):
             return call
         if function.is_handed_off:
             return hand_off(call)
-        if function.address and self._context.executor.place(function.place_for(job)) is Place.CHILD:
+        if function.address and self._context.executor.place(function.place_for(job, execution.run)) is Place.CHILD:
             return self._in_child(execution, call, function.address)
         if function.is_async:
-            if function.place_for(job) is Place.THREAD:
+            if function.place_for(job, execution.run) is Place.THREAD:
                 return failure(async_refusal())
             return async_to_sync(perform_cancellably)(execution, call)
         return perform_stoppably(execution, call) if job.timeout_seconds else perform(call)

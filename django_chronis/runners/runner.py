@@ -10,7 +10,7 @@ from django_chronis.db.clock import Clock, elapsed
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import Outcome
 from django_chronis.limits import Limit
-from django_chronis.models import Schedule
+from django_chronis.models import Run, Schedule
 from django_chronis.models.capabilities import Capabilities
 from django_chronis.models.lanes import Lane
 from django_chronis.runners.completions import Completion, Completions
@@ -74,8 +74,8 @@ class Runner(ABC):
     def forget_speed(self, function: str) -> None:
         self._usual_seconds.pop(function, None)
 
-    def can_stop(self, schedule: Schedule) -> bool:
-        """Whether a run of the schedule could be stopped for sure."""
+    def can_stop(self, schedule: Schedule, run: Run) -> bool:
+        """Whether the run's next attempt could be stopped for sure."""
         return False
 
     def submit(self, executions: list[Execution]) -> None:

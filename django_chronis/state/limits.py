@@ -38,7 +38,9 @@ def keys_to_wait_for(limits: QueueLimits, queue: str, owner: str | None, lock: s
 def places_under(limits: QueueLimits, key: str) -> float:
     kind, _, name = key.partition(":")
     limit = limits.get(name.partition("/")[0])
-    return 1 if kind == "lock" else (limit and limit.owner_concurrency) or float("inf")
+    if kind == "lock":
+        return 1
+    return (limit and (limit.concurrency if kind == "queue" else limit.owner_concurrency)) or float("inf")
 
 
 def holders(store: Store, limits: QueueLimits) -> dict[str, list[str]]:

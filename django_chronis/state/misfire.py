@@ -5,37 +5,13 @@ for a busy worker is never missed.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 from django_chronis.models import Schedule
-from django_chronis.models.capabilities import Capabilities
 from django_chronis.state.spans import Span
-from django_chronis.store.store import Store
 from django_chronis.timing import SlotRange, describe_duration, format_utc, split_range
 
 CATCH_UP_LIMIT = 1000
-
-Pollers = tuple[tuple[Capabilities, datetime], ...]
-"""Workers, each as what it serves and since when it has polled without a break."""
-
-
-@dataclass(frozen=True)
-class Coverage:
-    """Since when this worker has polled without a break, and the workers that were polling when it began."""
-
-    since: datetime
-    earlier: Pollers = ()
-
-    def since_for(self, schedule: Schedule, slot: datetime) -> datetime:
-        if slot > self.since:
-            return self.since
-        return min([self.since, *(since for served, since in self.earlier if served.serves(schedule))])
-
-
-def polling_workers(store: Store, now: datetime, but: str = "") -> Pollers:
-    workers = [each for each in store.workers.live(now).exclude(id=but) if each.is_polling(now)]
-    return tuple((each.capabilities, each.polling_since) for each in workers if each.polling_since)
 
 
 def too_late(slot: datetime, seen_at: datetime, grace: float) -> bool:

@@ -1,5 +1,6 @@
 """What the outcome of an attempt does to its run and its schedule."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from django_chronis.executors.outcome import Outcome
@@ -29,6 +30,8 @@ def apply_outcome(unit: UnitOfWork, schedule: Schedule, run: Run, outcome: Outco
         return
     run.result_json, run.task_id = outcome.result_json, outcome.task_id
     run.error, run.traceback = outcome.error, outcome.traceback
+    if retry.count_loss(schedule, run, outcome):
+        outcome = replace(outcome, retry="at_once")
     if status in FAILURES and (retry_at := retry.next_attempt_at(schedule, run, outcome, at)):
         kept = {name: getattr(run, name) for name in ("worker", "started_at", "error", "traceback", "log")}
         unit.add(Attempt, run_id=run.id, number=run.attempt, status=status.value, finished_at=at, **kept)

@@ -6,6 +6,7 @@ A run is live unless a backfill made it. Live runs go first, and only they can c
 from datetime import datetime, timedelta
 
 from django_chronis.models import Run, Schedule
+from django_chronis.state.retry import lock_for
 from django_chronis.statuses import Cause, Origin
 
 POLICIES = ("skip", "queue", "allow")
@@ -64,7 +65,7 @@ def mark_ready(schedule: Schedule, unfinished: list[Run], now: datetime) -> None
         if run.origin is Origin.BACKFILL and not (run.ready_at or run.is_blocked):
             run.due_at = max(run.due_at or now, now - _DUE_BEFORE_ITS_TURN)
         run.ready_at = None if run.is_blocked else run.due_at
-        run.lane, run.owner, run.lock = schedule.lane, schedule.owner, schedule.lock
+        run.lane, run.owner, run.lock = schedule.lane, schedule.owner, lock_for(schedule, run)
 
 
 def _may_start(schedule: Schedule, pending: list[Run], running: list[Run]) -> list[Run]:

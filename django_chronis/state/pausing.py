@@ -10,11 +10,10 @@ from django_chronis.models import Owner, Schedule
 from django_chronis.models.windows import SkipWindow
 from django_chronis.state import transitions
 from django_chronis.state.integrity import set_aside
-from django_chronis.state.misfire import too_late
 from django_chronis.state.slots import record_skipped_slots
 from django_chronis.state.unit_of_work import ENGINE, UnitOfWork
-from django_chronis.statuses import Cause, Origin, RunStatus
-from django_chronis.timing import SearchTooLongError, format_utc
+from django_chronis.statuses import Cause
+from django_chronis.timing import SearchTooLongError
 
 QUEUE_PAUSED = "Paused with its queue."
 _HELD = "Paused with all of its owner's schedules."
@@ -44,7 +43,7 @@ def resume(unit: UnitOfWork, schedule: Schedule, at: datetime) -> None:
     _skip(schedule, since, at, reason)
     clear_pause(schedule)
     if not schedule.is_held:
-        _go_on(unit, schedule, since, at, reason)
+        _go_on(unit, schedule, at)
 
 
 def release_from_owner(unit: UnitOfWork, schedule: Schedule, owner_paused_at: datetime) -> None:
@@ -63,7 +62,7 @@ def _release(unit: UnitOfWork, schedule: Schedule, since: datetime, at: datetime
         _skip(schedule, schedule.paused_at, schedule.paused_until, schedule.reason or "Paused.")
         clear_pause(schedule)
     if not schedule.is_paused:
-        _go_on(unit, schedule, since, at, reason)
+        _go_on(unit, schedule, at)
 
 
 def skip_paused_time(unit: UnitOfWork, schedule: Schedule) -> None:
@@ -97,7 +96,7 @@ def _skip(schedule: Schedule, start: datetime, end: datetime, reason: str) -> No
     schedule.windows = [*schedule.windows, SkipWindow(Cause.PAUSE, start, end, reason)]
 
 
-def _go_on(unit: UnitOfWork, schedule: Schedule, since: datetime, at: datetime, reason: str) -> None:
+def _go_on(unit: UnitOfWork, schedule: Schedule, at: datetime) -> None:
     """Carry on from `at`, when the last thing that held the schedule let go."""
     trigger = schedule.trigger()
     try:
@@ -106,16 +105,3 @@ def _go_on(unit: UnitOfWork, schedule: Schedule, since: datetime, at: datetime, 
         set_aside(unit, schedule, error)
         return
     schedule.armed_at = at
-    if schedule.is_rule or schedule.if_missed != "skip":
-        return
-    for run in unit.runs.all(schedule):
-        unstarted = run.is_pending and not run.has_begun and run.origin in (Origin.SLOT, Origin.CATCH_UP)
-        # Only its time in the pause counts: before that it was waiting its turn, or was snoozed.
-        if unstarted and too_late(max(since, run.due_at or since), at, schedule.misfire_threshold_seconds):
-            run.cause = Cause.LATE.value
-            run.reason = f"Past its grace when the pause ended at {format_utc(at)}. {reason}"
-            transitions.end_run(unit, schedule, run, RunStatus.MISSED)
-            schedule.slots_run -= 1
-            if schedule.next_slot is None and trigger.repeats:  # It was to be the last of its `max_runs`.
-                grid = trigger.continued_from(run.scheduled_for)
-                transitions.set_next_slot(schedule, grid.next_after(at), grid)

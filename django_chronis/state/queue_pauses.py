@@ -10,6 +10,7 @@ from django_chronis.models import Queue, Schedule
 from django_chronis.models.queue import EVERYTHING
 from django_chronis.state import pausing, transitions
 from django_chronis.state.integrity import trigger_or_broken
+from django_chronis.state.slots import fire_seen_slots
 from django_chronis.state.unit_of_work import ENGINE, UnitOfWork
 from django_chronis.statuses import Kind
 
@@ -31,6 +32,8 @@ def follow_queue(unit: UnitOfWork, schedule: Schedule, queues: Sequence[Queue]) 
     since = min((each.paused_at for each in own if each.is_paused(unit.now)), default=None)
     if bool(since) == bool(schedule.queue_paused_at):
         return False
+    if since:
+        fire_seen_slots(unit, schedule, since)
     if since or schedule.is_set_aside or not trigger_or_broken(unit, schedule):
         schedule.queue_paused_at = since
     else:

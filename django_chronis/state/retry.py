@@ -4,9 +4,31 @@ from datetime import datetime, timedelta
 
 from django_chronis.executors.outcome import Outcome
 from django_chronis.models import Run, Schedule
-from django_chronis.timing.backoff import backoff, redelivery_wait
+from django_chronis.statuses import RunStatus
+from django_chronis.timing.backoff import LONGEST_WAIT, backoff, redelivery_wait
 
 DELIVERY_WINDOW = timedelta(hours=24)
+ON_LOST = ("retry", "fail")
+MOST_CRASHES = 3  # That on_lost="retry" forgives. A run that kills its worker must not do so for ever.
+_SUSPECTS = "last attempt after crashes"
+
+
+def count_loss(schedule: Schedule, run: Run, outcome: Outcome) -> bool:
+    """Note on the run that an attempt was lost, if it was. True if that costs the run no retry."""
+    if outcome.status != RunStatus.LOST or schedule.is_rule:
+        return False
+    if outcome.crashed:
+        run.crashes = (run.crashes or 0) + 1
+    if schedule.on_lost != "retry" or (outcome.crashed and (run.crashes or 0) > MOST_CRASHES):
+        return False
+    run.forgiven = (run.forgiven or 0) + 1
+    return True
+
+
+def lock_for(job: Schedule, run: Run) -> str | None:
+    """Runs that have been through one crash after another take their last chance in turn, so only the culprit fails."""
+    is_last_chance = run.crashes == MOST_CRASHES and job.on_lost == "retry"
+    return job.lock or (_SUSPECTS if is_last_chance else None)
 
 
 def next_attempt_at(schedule: Schedule, run: Run, outcome: Outcome, at: datetime) -> datetime | None:
@@ -24,9 +46,10 @@ def is_called_off(schedule: Schedule, run: Run) -> bool:
 
 
 def _next_call_at(job: Schedule, run: Run, at: datetime) -> datetime | None:
-    if run.attempt > job.max_retries:
+    failures, delay = run.attempt - (run.forgiven or 0), job.retry_delay_seconds
+    if failures > job.max_retries:
         return None
-    return at + timedelta(seconds=backoff(job.retry_delay_seconds, run.attempt))
+    return at + timedelta(seconds=backoff(delay, failures, longest=max(delay, LONGEST_WAIT)))
 
 
 def _next_delivery_at(run: Run, outcome: Outcome, at: datetime) -> datetime | None:

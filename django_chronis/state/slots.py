@@ -1,12 +1,15 @@
 """Turning one schedule's due slots into runs: skip windows first, then the misfire policy, then overlap."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django_chronis.events.envelope import fire_event, missed_event
 from django_chronis.models import Schedule
 from django_chronis.state import misfire, overlap, transitions
+from django_chronis.state.coverage import Coverage, Covered
 from django_chronis.state.earlier_releases import close_overtaken_snooze
-from django_chronis.state.misfire import CATCH_UP_LIMIT, Coverage, too_late
+from django_chronis.state.integrity import checked_trigger
+from django_chronis.state.misfire import CATCH_UP_LIMIT, too_late
 from django_chronis.state.spans import Span, due_spans, first_unrecorded
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import Cause, Origin, RunStatus
@@ -18,7 +21,51 @@ _NO_TIME = timedelta(0)
 def fire_slots(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, due_by: datetime, coverage: Coverage) -> None:
     """Give every slot through `due_by` its record, and move the schedule on."""
     if not _fire_single_slot(unit, schedule, trigger, due_by):
-        _Firing(unit, schedule, trigger, due_by, coverage).record()
+        _fire(unit, schedule, trigger, due_by, coverage)
+
+
+def _fire(
+    unit: UnitOfWork,
+    schedule: Schedule,
+    trigger: Trigger,
+    due_by: datetime,
+    coverage: Coverage,
+    cancelled: str | None = None,
+) -> None:
+    """The slots that an earlier worker saw are judged as that worker would have, had it had the time."""
+    spans, since = coverage.from_slot(schedule, first_unrecorded(schedule) or due_by), coverage.since
+    if spans and spans[-1].until >= since:
+        since = spans.pop().since
+    for span in spans:
+        trigger = _fire_covered(unit, schedule, trigger, span, due_by, cancelled)
+    if (first := first_unrecorded(schedule)) and first <= due_by:
+        _Firing(unit, schedule, trigger, due_by, since, cancelled).record()
+
+
+def _fire_covered(
+    unit: UnitOfWork,
+    schedule: Schedule,
+    trigger: Trigger,
+    span: Covered,
+    due_by: datetime,
+    cancelled: str | None = None,
+) -> Trigger:
+    """Returns the trigger that gives the slots after these."""
+    first, through = first_unrecorded(schedule), min(span.until - TICK, due_by)
+    if first is None or max(first, schedule.armed_at, span.since) > through:
+        return trigger
+    _Firing(unit, schedule, trigger, through, span.since, cancelled).record()
+    return trigger.continued_from(schedule.next_slot) if schedule.next_slot else trigger
+
+
+def fire_seen_slots(unit: UnitOfWork, schedule: Schedule, before: datetime) -> None:
+    """As a pause or a snooze begins: the slots that only wait for a busy worker get their runs, which outlast it."""
+    first = first_unrecorded(schedule)
+    if first and schedule.due_at and schedule.due_at < before and not (schedule.is_paused or schedule.is_set_aside):
+        with suppress(ValueError):  # A worker will set it aside.
+            trigger = checked_trigger(schedule)
+            for span in Coverage(before, unit.store).from_slot(schedule, first):
+                trigger = _fire_covered(unit, schedule, trigger, span, before - TICK)
 
 
 def _fire_single_slot(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, due_by: datetime) -> bool:
@@ -41,8 +88,7 @@ def _fire_single_slot(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, du
 def fire_overdue_slots(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, cancelled: str | None = None) -> None:
     """`fire_slots`, for a caller who is about to take the timing away. With a reason, what would run is `cancelled`."""
     if (first := first_unrecorded(schedule)) and first <= unit.now:
-        coverage = Coverage(unit.now, misfire.polling_workers(unit.store, unit.now))
-        _Firing(unit, schedule, trigger, unit.now, coverage, cancelled).record()
+        _fire(unit, schedule, trigger, unit.now, Coverage(unit.now, unit.store), cancelled)
 
 
 def record_skipped_slots(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, through: datetime) -> None:
@@ -91,7 +137,7 @@ class _Firing:
         schedule: Schedule,
         trigger: Trigger,
         due_by: datetime,
-        coverage: Coverage,
+        polled_since: datetime,
         cancelled: str | None = None,
     ) -> None:
         close_overtaken_snooze(unit, schedule, trigger)
@@ -103,7 +149,7 @@ class _Firing:
         assert first is not None
         assert fire is not None
         until, jitter = _less_jitter(schedule, trigger, fire, due_by) if schedule.jitter else (due_by, _NO_TIME)
-        self._polled_since = coverage.since_for(schedule, first)
+        self._polled_since = polled_since
         self._up_at = min(max(self._polled_since, schedule.armed_at), due_by)
         self._seen_at = self._up_at - jitter
         self._spans = due_spans(schedule, trigger, until, None if schedule.is_rule else self._seen_at)

@@ -51,6 +51,12 @@ def move_one_shot(schedule: Schedule, slot: datetime | None) -> None:
     transitions.set_next_slot(schedule, slot)
 
 
+def waiting_run(unit: UnitOfWork, schedule: Schedule) -> Run | None:
+    """A one-shot job that is waiting to start, or to try again, has its fire in that run."""
+    fired = schedule.is_one_shot and schedule.next_slot is None and not schedule.is_rule
+    return next((run for run in unit.runs.all(schedule) if fired and run.is_pending), None)
+
+
 def snooze_one_shot(schedule: Schedule, waiting: Run | None, until: datetime, reason: str) -> None:
     """Its fire may be a `waiting` run already. Its window holds no slot, and only shows the snooze on the row."""
     drop_windows(schedule)

@@ -97,10 +97,12 @@ class Store:
         """Run `work` in a transaction, and again after a deadlock unless the transaction is the caller's."""
         connection = self.connection
         idle_limit = getattr(self._thread, "idle_limit", None)
-        tries = 1 if connection.in_atomic_block else _TRIES
+        tries = 1 if connection.in_atomic_block or self.commits_by_hand else _TRIES
         while True:
             try:
                 is_own = not connection.in_atomic_block and connection.get_autocommit()
+                if not (is_own or connection.in_atomic_block):  # Else SQLite takes our savepoint's end for a commit.
+                    self.dialect.begin(connection, None, is_own=False)
                 with (
                     self._turn if idle_limit else nullcontext(),
                     self.dialect.idle_bound(connection, idle_limit),
@@ -118,11 +120,17 @@ class Store:
     def locking(self, rows: QuerySet[M], *, skip_locked: bool = False) -> QuerySet[M]:
         return rows.select_for_update(skip_locked=skip_locked, **self.dialect.lock_options(self.connection))
 
+    @property
+    def commits_by_hand(self) -> bool:
+        """Whether the caller has turned autocommit off. Django then tells nobody of a commit."""
+        connection = self.connection
+        return not (connection.commit_on_exit if connection.in_atomic_block else connection.get_autocommit())
+
     def after_commit(self, work: Callable[[], object]) -> None:
-        """Call `work` once what has been written so far is committed, and never if it is rolled back."""
+        """Call `work` once what has been written so far is committed. If the caller commits by hand, call it now."""
         connection = self.connection
         # A TestCase's own transaction never commits. Django overlooks it in the same way for `durable`.
-        if all(getattr(block, "_from_testcase", False) for block in connection.atomic_blocks):
+        if self.commits_by_hand or all(getattr(block, "_from_testcase", False) for block in connection.atomic_blocks):
             work()
         else:
             connection.on_commit(work)

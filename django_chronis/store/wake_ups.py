@@ -19,7 +19,8 @@ _sent_at: dict[str, float] = {}
 
 
 def wake_workers(store: Store, due_at: datetime | None) -> None:
-    if due_at and store.dialect.notifies:
+    # A caller who commits by hand gets no hook, and a notice that failed would abort the caller's transaction.
+    if due_at and store.dialect.notifies and not store.commits_by_hand:
         # After the commit, since PostgreSQL lets only one transaction that holds a notice commit at a time.
         store.connection.on_commit(partial(_send, store, due_at))
 

@@ -1,5 +1,6 @@
 """The backend. Tasks are defined while Django starts, so importing this loads no models."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,13 +10,12 @@ from django_chronis.api.jobs import operations
 from django_chronis.api.polling import scheduler
 from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.errors import shown
-from django_chronis.executors.task_calls import TaskState
+from django_chronis.executors.task_calls import TaskState, task_json
 from django_chronis.options import SPELLINGS, TASK_PRIORITY_OFFSET
 from django_chronis.registry.django_tasks import (
     BaseTaskBackend,
     InvalidTask,
     TaskResultDoesNotExist,
-    normalize_json,
     signals,
 )
 from django_chronis.registry.task_queues import is_django_task
@@ -50,8 +50,8 @@ class ChronisBackend(BaseTaskBackend):
     def enqueue(self, task: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         """Raises InvalidTask, TypeError for an argument that is not JSON, or InvalidScheduleError."""
         self.validate_task(task)
-        positional: Any = normalize_json(args)
-        named: Any = normalize_json(kwargs)
+        positional = json.loads(task_json(args, "args"))
+        named = json.loads(task_json(kwargs, "kwargs"))
         options = {"function": task.module_path, **self.job_options(task)}
         job = scheduler._change(
             lambda caller: operations.enqueue(caller, self.alias, options, positional, named, task.run_after)

@@ -14,7 +14,17 @@ if TYPE_CHECKING:
 else:
     _Task = Task
 
-JOB_OPTIONS = ("retry", "retry_delay", "timeout", "slow_after", "isolate", "lock", "on_success", "on_failure")
+JOB_OPTIONS = (
+    "retry",
+    "retry_delay",
+    "timeout",
+    "slow_after",
+    "isolate",
+    "lock",
+    "on_lost",
+    "on_success",
+    "on_failure",
+)
 _DJANGO_OPTIONS = ("priority", "queue_name", "run_after", "backend")
 
 
@@ -28,6 +38,7 @@ class ChronisTask(_Task):
     slow_after: float | timedelta | str | None = None
     isolate: bool | None = None
     lock: str | None = None
+    on_lost: str | None = None
     on_success: Callable[..., Any] | str | None = None
     on_failure: Callable[..., Any] | str | None = None
 

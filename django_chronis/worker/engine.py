@@ -24,7 +24,7 @@ from django_chronis.runners.job_context import WorkerLink
 from django_chronis.runners.jobs import JobRunner
 from django_chronis.runners.runner import Runner, RunnerContext
 from django_chronis.runners.stream import StreamRunner
-from django_chronis.state.misfire import Coverage
+from django_chronis.state.coverage import Coverage
 from django_chronis.state.notify import Notifier
 from django_chronis.state.unit_of_work import Report, Transactions
 from django_chronis.store.batches import BatchRows

@@ -2,18 +2,13 @@
 
 from collections.abc import Sequence
 
-from django_chronis.engine.lease import RENEW_AFTER, SHAKY_AFTER
+from django_chronis.engine.lease import SHAKY_AFTER, renewal_interval
 from django_chronis.logs import logger
 from django_chronis.runners.watchdog import stop_for_lapsed_lease
 from django_chronis.worker.engine import Engine
 from django_chronis.worker.loop import Loop
 
-_LONGEST_REST = 5
 _REST_WHEN_STALLED = 0.25
-
-
-def renewal_interval(lease_seconds: float) -> float:
-    return min(lease_seconds * RENEW_AFTER, _LONGEST_REST)
 
 
 class Heartbeat:

@@ -8,6 +8,7 @@ from django_chronis.engine.prune import Pruned, prune
 from django_chronis.engine.recover import mark_lost_workers, orphans
 from django_chronis.engine.slow_runs import flag_slow_runs
 from django_chronis.engine.stops import pass_on_stops
+from django_chronis.state.coverage import prune_spans
 from django_chronis.state.earlier_releases import mend_unknown_types
 from django_chronis.state.totals import merge_totals
 from django_chronis.store.store import Store
@@ -16,6 +17,7 @@ from django_chronis.worker.engine import Engine
 _PRUNE_SECONDS = 3600
 _PRUNE_REST_SECONDS = 0.05
 _ENDED_WORKERS_KEPT = timedelta(days=1)
+_SPANS_KEPT = timedelta(hours=1)
 
 
 class Maintenance:
@@ -114,6 +116,7 @@ class Pruner:
             gone = store.workers.filter(ended_at__lt=store.now() - _ENDED_WORKERS_KEPT)
             if gone.exists():
                 store.atomically(lambda: store.delete(gone))
+            prune_spans(store, store.now() - _SPANS_KEPT)
             self._batches = iter(()) if days is None else prune(store, store.now() - timedelta(days=days))
         if next(self._batches, None) is None:
             self._batches = None

@@ -223,7 +223,9 @@ class WorkerProcess:
         self._given_up = engine.executions()
         with self.subprocesses.giving_up(self._given_up):
             for execution in self._given_up:
-                outcome = lost_by(served, execution.schedule, "The worker was shut down before the run ended.")
+                outcome = lost_by(
+                    served, execution.schedule, "The worker was shut down before the run ended.", crashed=False
+                )
                 execution.stop(outcome)
                 at = engine.clock.estimate()
                 engine.completions.put(Completion(execution.run, execution.final_outcome(outcome), at))

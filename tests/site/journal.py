@@ -29,6 +29,10 @@ def append(entry):
         os.close(descriptor)
 
 
+def read(what):
+    return Journal(Path(os.environ["TEST_JOURNAL"]))(what)
+
+
 def is_open(gate):
     return Path(f"{os.environ['TEST_JOURNAL']}.{gate}").exists()
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from django_chronis.engine.prune import BATCH, delete_runs, delete_schedules
-from django_chronis.models import BlockedRun, Change, Owner
+from django_chronis.models import BlockedRun, Change, Owner, PollingSpan
 from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.erasing import admin_log
@@ -84,6 +84,7 @@ def _delete_rest(caller: Caller, name: str, unit: UnitOfWork) -> bool:
     ended = store.workers.filter(ended_at__isnull=False)
     consumers = [each.id for each in ended if any(route.owner == name for route in each.capabilities.routes)]
     store.delete(store.workers.filter(id__in=consumers))
+    store.delete(store.all(PollingSpan).filter(worker__in=consumers))
     admin_log.delete_entries(caller, ["owner"], [name])
     admin_log.delete_noted_entries(caller, name)
     store.delete(store.all(Owner).filter(name=name))

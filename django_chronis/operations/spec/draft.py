@@ -11,7 +11,7 @@ from django_chronis.models import Schedule
 from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.spec.instant import instant_in, set_instant
-from django_chronis.operations.spec.options import set_fields
+from django_chronis.operations.spec.options import default_if_missed, set_fields
 from django_chronis.operations.spec.timing import check_reachable, first_slot, read_timing, store_timing
 from django_chronis.options import TIMING, respelled
 from django_chronis.state import transitions
@@ -44,14 +44,17 @@ def draft_with_slot(
         owner=owner_of(caller, fields),
         key=None if key is None else values.label("key", key),
         payload_json="{}" if kind == Kind.RULE else None,
-        if_missed=caller.settings.if_missed,
+        if_missed=caller.settings.if_missed or "skip",
         misfire_threshold_seconds=caller.settings.grace,
         armed_at=now,
         created_at=now,
         updated_at=now,
     )
     set_fields(caller, schedule, {"name": None, **fields})
-    return schedule, set_timing(caller, schedule, fields, now, new=new)
+    slot = set_timing(caller, schedule, fields, now, new=new)
+    if fields.get("if_missed") is None:
+        schedule.if_missed = default_if_missed(caller, schedule)
+    return schedule, slot
 
 
 def new_id(kind: str) -> str:

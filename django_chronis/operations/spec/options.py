@@ -14,8 +14,7 @@ from django_chronis.operations.caller import PYTHON, Caller
 from django_chronis.operations.spec.arguments import check_arguments, set_arguments
 from django_chronis.options import TASK_PRIORITIES
 from django_chronis.registry.task_queues import is_django_task, is_task
-from django_chronis.state import overlap
-from django_chronis.timing.backoff import LONGEST_WAIT
+from django_chronis.state import overlap, retry
 
 Check = Callable[[str, Any], Any]
 
@@ -33,6 +32,7 @@ _FIELDS: dict[str, tuple[str, Check, Any]] = {
     "timeout_seconds": ("timeout_seconds", partial(values.seconds, positive=True), None),
     "slow_after": ("slow_after", partial(values.seconds, positive=True), None),
     "isolate": ("isolate", values.flag, False),
+    "on_lost": ("on_lost", partial(values.choice, choices=retry.ON_LOST), "fail"),
     "if_missed": ("if_missed", partial(values.choice, choices=MISFIRE_POLICIES), None),
     "misfire_threshold_seconds": ("misfire_threshold_seconds", values.seconds, None),
     "overlap": ("overlap", partial(values.choice, choices=overlap.POLICIES), "skip"),
@@ -49,6 +49,7 @@ _JOB_OPTIONS = {
     "timeout_seconds",
     "slow_after",
     "isolate",
+    "on_lost",
     "if_missed",
     "overlap",
 }
@@ -77,7 +78,10 @@ def set_fields(caller: Caller, schedule: Schedule, fields: Mapping[str, Any]) ->
         if name == "payload" and not schedule.is_rule:
             continue
         if value is None or (name in ("namespace", "target") and value == ""):
-            site = {"if_missed": caller.settings.if_missed, "misfire_threshold_seconds": caller.settings.grace}
+            site = {
+                "if_missed": default_if_missed(caller, schedule),
+                "misfire_threshold_seconds": caller.settings.grace,
+            }
             setattr(schedule, column, site.get(name, default))
             continue
         is_task_priority = name == "priority" and schedule.task_backend
@@ -86,8 +90,6 @@ def set_fields(caller: Caller, schedule: Schedule, fields: Mapping[str, Any]) ->
             setattr(schedule, column, checked)
         elif checked != getattr(schedule, column):
             caller.warn(f"{name} applies to jobs only. The rule {schedule.job_id} ignores it.")
-    if "retry_delay_seconds" in fields and schedule.retry_delay_seconds > LONGEST_WAIT:
-        caller.warn("No wait before a retry is longer than an hour, so that retry_delay counts as one hour.")
     for name in fields.keys() & _CALLBACKS:
         setattr(schedule, name, _callback(caller, name, fields[name]))
     if "name" in fields:
@@ -96,6 +98,11 @@ def set_fields(caller: Caller, schedule: Schedule, fields: Mapping[str, Any]) ->
     if not schedule.is_rule and fields.keys() & {"function", "args", "kwargs", "timeout_seconds", "isolate"}:
         _check_call(caller, schedule, fields)
     schedule.lane = schedule.own_lane()
+
+
+def default_if_missed(caller: Caller, schedule: Schedule) -> str:
+    """The policy of a schedule that was given none. A one-shot job has no later slot to make up for a missed one."""
+    return caller.settings.if_missed or ("run_once" if schedule.is_one_shot and not schedule.is_rule else "skip")
 
 
 def _set_function(caller: Caller, job: Schedule, fields: Mapping[str, Any]) -> Mapping[str, Any]:

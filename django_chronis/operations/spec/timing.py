@@ -160,14 +160,14 @@ def first_slot(schedule: Schedule, timing: Timing, now: datetime, *, from_start:
     return slot
 
 
-def check_reachable(schedule: Schedule, slot: datetime) -> None:
+def check_reachable(schedule: Schedule, slot: datetime, *, is_new_run: bool = True) -> None:
     if schedule.end_at and slot > schedule.end_at:
         raise InvalidScheduleError(
             f"It would never fire: its next slot, {format_utc(slot)}, is after end_at, "
             f"{format_utc(schedule.end_at)}. Make end_at later.",
             field="end_at",
         )
-    if schedule.within_bounds(slot) is None:
+    if is_new_run and schedule.within_bounds(slot) is None:
         raise InvalidScheduleError(
             f"It would never fire: it has had its {schedule.max_runs} runs. Raise max_runs.", field="max_runs"
         )

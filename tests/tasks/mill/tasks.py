@@ -2,12 +2,14 @@ import asyncio
 import os
 import sys
 import time
+from datetime import date
+from signal import SIGKILL
 
 from django_chronis import current_run
 from tests.site import journal
 from tests.tasks.library import signals, task
 
-ODD = {"set": {1}, "nan": float("nan"), "key": {1: 2}, "nul": "a\0b", "huge": "x" * 2**20}
+ODD = {"set": {1}, "nan": float("nan"), "key": {1: 2}, "nul": "a\0b", "huge": "x" * 2**20, "date": date(2027, 1, 4)}
 
 
 class Unpicklable(Exception):
@@ -46,6 +48,31 @@ def hang():
     journal.write("hang")
     while current_run().attempt == 1:
         time.sleep(0.02)
+
+
+@task
+def wait(then_fail=0):
+    journal.write("start")
+    journal.wait_at("go", 120)
+    journal.write("end")
+    if len(journal.read("end")) <= then_fail:
+        raise ValueError("no flour")
+    return os.getpid()
+
+
+@task
+def outlast():
+    journal.write("beside")
+    if current_run().attempt == 1:
+        journal.wait_at("never", 120)
+
+
+@task
+def kill(beside):
+    """Once so many others are under way."""
+    while len(journal.read("beside")) < beside:
+        time.sleep(0.02)
+    os.kill(os.getpid(), SIGKILL)
 
 
 def _describe(context, fail_until):
