@@ -108,6 +108,12 @@ def _check_declarations(caller: Caller) -> Iterator[checks.CheckMessage]:
             draft_with_slot(quiet, declaration.fields, datetime.now(UTC))
         except SchedulerError as error:
             yield _error(6, f"The job declared in {declaration.source} is invalid: {error}")
+            continue
+        try:
+            draft_with_slot(quiet, declaration.fields, datetime.now(UTC), new=True)
+        except SchedulerError as error:
+            message = f"The job declared in {declaration.source} runs only if it is stored already: {error}"
+            yield checks.Warning(message, id="django_chronis.W004")
 
 
 def _error(number: int, message: str) -> checks.Error:

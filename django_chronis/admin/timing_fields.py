@@ -47,7 +47,9 @@ class TimesOfDay(Line):
 
 class BusinessDays(Line):
     def read(self, text: str) -> list[int]:
-        return list(parse_calendar_pattern({"months": 1, "business_day": _split(text)}).business_days)
+        # How many a month can have depends on another box, so that is left to the operations.
+        args = {"months": 1, "business_day": _split(text), "workdays": WEEKDAYS}
+        return list(parse_calendar_pattern(args).business_days)
 
 
 class Excluded(Line):

@@ -46,8 +46,9 @@ class TimingForm(ExclusionForm):
         _("A shorter month uses its last day. If you tick none, it uses the day on which it starts."),
     )
     business_days = BusinessDays(
-        _("Or on business day"), _("Monday to Friday count, less the days that are excluded below."), example="3, last"
+        _("Or on business day"), _("The workdays count, less the days that are excluded below."), example="3, last"
     )
+    workdays = Checkboxes(_("Workdays"), WEEKDAY_CHOICES, _("For business days. If you tick none, Monday to Friday."))
     times = TimesOfDay(_("At"), _("One time of day or several, with commas."), example="08:00, 20:00")
     cron = Line(_("Cron expression"), _("Minute, hour, day of month, month, day of week."), example="30 8 * * mon-fri")
     rrule = Line(

@@ -78,13 +78,14 @@ def _show_calendar(schedule: Schedule, spec: Values) -> Values:
         "weekdays": [WEEKDAYS[day] for day in on] if unit == "weeks" else [],
         "month_days": [] if unit == "weeks" else [str(day) for day in on],
         "business_days": ", ".join("last" if day == -1 else str(day) for day in spec.get("business_day", [])),
+        "workdays": [WEEKDAYS[day] for day in spec.get("workdays", [])],
         "times": ", ".join(spec.get("at", [])),
     }
 
 
 def _unused_by_calendar(data: Values) -> set[str]:
     unit = data.get("unit")
-    of_a_month = set() if unit in ("months", "years") else {"month_days", "business_days"}
+    of_a_month = set() if unit in ("months", "years") else {"month_days", "business_days", "workdays"}
     return of_a_month | (set() if unit == "weeks" else {"weekdays"})
 
 
@@ -96,6 +97,8 @@ def _send_calendar(data: Values, changed: set[str]) -> Values:
     if changed & {"unit", "weekdays", "month_days", "business_days"}:
         args["on"] = used["weekdays"] or [int(day) for day in used["month_days"] or ()] or None
         args["business_day"] = used["business_days"]
+    if "workdays" in changed:
+        args["workdays"] = used["workdays"] or None
     if "times" in changed:
         args["at"] = data["times"]
     return args
@@ -110,7 +113,7 @@ KINDS = {
     ),
     "calendar": TimingKind(
         _("On days of the calendar"),
-        ("step", "unit", "weekdays", "month_days", "business_days", "times"),
+        ("step", "unit", "weekdays", "month_days", "business_days", "workdays", "times"),
         _show_calendar,
         _send_calendar,
         _unused_by_calendar,

@@ -18,7 +18,7 @@ from django_chronis.operations.previewing import try_update
 from django_chronis.operations.spec.draft import build
 from django_chronis.operations.spec.timing import stored_trigger_if_readable
 from django_chronis.state.snoozing import current_snooze
-from django_chronis.timing import RandomDaytime, export_state
+from django_chronis.timing import RandomDaytime, SearchTooLongError, export_state
 
 PREVIEWED = 5
 _BOXES = {
@@ -44,7 +44,10 @@ def preview(form: TimingForm) -> dict[str, Any]:
         return {"error": f"{form.fields[box].label}: {error}" if box else str(error)}
     if schedule is None:
         return {"description": _("Fill in the timing to see when it fires.")}
-    slots = [schedule.local(slot) or slot for slot in _fires(schedule, now)]
+    try:
+        slots = [schedule.local(slot) or slot for slot in _fires(schedule, now)]
+    except SearchTooLongError as error:
+        return {"description": schedule.description(), "error": str(error)}
     return {
         "description": schedule.description(),
         "times": [f"{cells.clock_time(slot)} ({cells.relative(slot, now)})" for slot in slots],
@@ -56,13 +59,13 @@ def preview(form: TimingForm) -> dict[str, Any]:
 def ending_question(form: TimingForm) -> str | None:
     """For a valid edit that would take away all of the fires to come, or a new one-shot whose time has passed."""
     before, now = form.schedule, form.visit.now
-    if not form.timing() or (before and not _from_now(before, now).upcoming(1)):
-        return None
     try:
+        if not form.timing() or (before and not _from_now(before, now).upcoming(1)):
+            return None
         after = _draft(form, [])
-    except SchedulerError:  # Saving is refused too, and shows why.
-        return None
-    if _from_now(after, now).upcoming(1):
+        if _from_now(after, now).upcoming(1):
+            return None
+    except SchedulerError:  # Saving is refused too and shows why, or the stored timing cannot be searched.
         return None
     if after.is_one_shot and after.next_slot and after.next_slot <= now:
         return _(

@@ -59,14 +59,17 @@ class Fluent(ABC):
         on: Field = None,
         at: TimesOfDay = None,
         business_day: int | Sequence[int] | None = None,
+        workdays: Field = None,
     ) -> "Builder":
         """At a fixed interval of elapsed time, first one interval from now. The first argument may be a timedelta.
 
         With `at`, `on`, `business_day`, `months` or `years` it follows the calendar and the wall clock instead,
-        counting from the first fitting day on or after `start_at`.
+        counting from the first fitting day on or after `start_at`. `workdays`, such as "sun-thu", are the
+        weekdays that `business_day` counts.
         """
         lengths = {"seconds": seconds, "minutes": minutes, "hours": hours, "days": days, "weeks": weeks}
-        args = {**lengths, "months": months, "years": years, "on": on, "at": at, "business_day": business_day}
+        args = {**lengths, "months": months, "years": years, "on": on, "at": at}
+        args |= {"business_day": business_day, "workdays": workdays}
         return self._timed(every_type(args), **args)
 
     def on(

@@ -96,6 +96,7 @@ class _Every(TypedDict, total=False):
     on: Field
     at: TimesOfDay
     business_day: int | Sequence[int] | None
+    workdays: Field
 
 
 class _On(TypedDict, total=False):

@@ -24,10 +24,11 @@ from .registry import (
     load_trigger,
     make_trigger,
     public_type,
+    salvaged_trigger,
     sole_argument,
     type_repeats,
 )
-from .trigger import Note, Trigger
+from .trigger import Note, Start, Trigger
 from .zone_updates import corrected_slot, slot_offset
 from .zones import parse_zone
 
@@ -47,6 +48,7 @@ __all__ = [
     "RandomDaytime",
     "SearchTooLongError",
     "SlotRange",
+    "Start",
     "Trigger",
     "corrected_slot",
     "describe_duration",
@@ -64,6 +66,7 @@ __all__ = [
     "public_type",
     "random_config",
     "read_arguments",
+    "salvaged_trigger",
     "slot_offset",
     "slot_range",
     "slots_between",

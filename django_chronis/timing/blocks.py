@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import TypeAlias
 
+from .budget import spend
+
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
@@ -32,7 +34,13 @@ def clip(block: Block, after: int, until: int) -> list[Block]:
     """The part that is later than `after` and no later than `until`: one block, or none."""
     origin, offsets = block
     kept = offsets[bisect_right(offsets, after - origin) : bisect_right(offsets, until - origin)]
+    spend(1 + weight(kept) // 100)
     return [(origin, kept)] if kept else []
+
+
+def weight(offsets: Sequence[int]) -> int:
+    """How many numbers a copy of them moves."""
+    return 1 if isinstance(offsets, range) else len(offsets)
 
 
 def last_of(block: Block) -> int:
@@ -43,6 +51,7 @@ def without(block: Block, slots: Collection[int]) -> list[Block]:
     """The block cut where it has one of these slots, oldest part first."""
     after, until = block[0] + block[1][0] - 1, last_of(block)
     parts = []
+    spend(2 + len(slots) // 20)
     for slot in sorted(slot for slot in slots if after < slot <= until):
         parts += clip(block, after, slot - 1)
         after = slot
@@ -64,6 +73,10 @@ def merged(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def _union(blocks: list[Block]) -> Block:
-    if len(blocks) == 1 or len(distinct := set(blocks)) == 1:
+    if len(blocks) == 1:
         return blocks[0]
+    spend(sum(1 + weight(offsets) // 50 for _, offsets in blocks))
+    if len(distinct := set(blocks)) == 1:
+        return blocks[0]
+    spend(sum(len(offsets) for _, offsets in distinct) // 4)
     return 0, tuple(sorted({origin + offset for origin, offsets in distinct for offset in offsets}))

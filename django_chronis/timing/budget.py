@@ -1,7 +1,7 @@
 """The budget of work for one search for a slot, so that no timing can hold up a worker.
 
 Work is counted, not timed, and what a cache saves is counted all the same. So every process gives up on the same
-search. A unit is about a microsecond.
+search. A unit is a microsecond or two.
 """
 
 from collections.abc import Hashable, Iterator

@@ -4,7 +4,7 @@ import json
 from calendar import monthrange
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 from django_chronis.errors import InvalidScheduleError
 
 from .blocks import Block, from_micros, to_micros
+from .budget import budget, spend
 from .calendar_syntax import CLOCK_UNITS, DAY_UNITS, MONTH_UNITS, CalendarPattern, parse_calendar_pattern
 from .calendar_wording import describe_calendar
 from .day_syntax import micros_of, weekday_of
@@ -19,14 +20,15 @@ from .exclusion_syntax import parse_exclusions
 from .exclusions import Exclusions
 from .gaps import scan_shortest_gap
 from .interval import Interval
-from .trigger import Args, Context, Kind, Trigger
-from .wall_clock import resolve, wall_time
+from .trigger import Args, Context, Kind, Note, Start, Trigger
+from .wall_clock import wall_time
 from .wall_slots import LAST_DAY, next_wall_slot, wall_blocks
 from .wording import time_of_day
 
-_WALL_CLOCK_ARGUMENTS = (*MONTH_UNITS, "at", "on", "business_day")
+_WALL_CLOCK_ARGUMENTS = (*MONTH_UNITS, "at", "on", "business_day", "workdays")
 _UNITS = (*CLOCK_UNITS, *DAY_UNITS, *MONTH_UNITS)
 _SEARCH_DAYS = 201 * 366
+_MONDAY_TO_FRIDAY = range(5)
 
 
 @dataclass(frozen=True)
@@ -47,15 +49,18 @@ class Calendar(Kind):
     def parse(cls, args: Args, context: Context) -> Trigger:
         pattern, zone, previous = parse_calendar_pattern(args), context.zone, context.previous
         start = context.start_at and wall_time(context.start_at, zone).replace(microsecond=0)
-        if isinstance(previous, Calendar) and previous._starts_at(context.start_at):
+        if isinstance(previous, Calendar) and context.start is not Start.NEW:
             start = previous.start  # A new zone keeps the day and the time of day.
         trigger = cls(pattern, (start or wall_time(context.now, zone)).date(), start, zone, context.exclusions)
         if isinstance(previous, Calendar) and previous._days_asked_for() == trigger._days_asked_for():
             return replace(trigger, anchor=previous.anchor)  # A new time of day must not turn odd weeks into even.
+        if isinstance(previous, Calendar) and context.start is Start.KEPT:
+            trigger = replace(trigger, anchor=trigger._counted_on_from(previous))
         each_period = replace(trigger, pattern=replace(pattern, step=1))
         since = trigger.anchor.toordinal()
-        for day, _ in each_period._days_between(since, min(since + _SEARCH_DAYS, LAST_DAY)):
-            return replace(trigger, anchor=date.fromordinal(day))
+        with budget():
+            for day, _ in each_period._days_between(since, min(since + _SEARCH_DAYS, LAST_DAY)):
+                return replace(trigger, anchor=date.fromordinal(day))
         raise InvalidScheduleError(
             "exclude leaves no business day, so the schedule would never fire. Exclude less.", field="exclude"
         )
@@ -75,8 +80,12 @@ class Calendar(Kind):
             dropped.update(_UNITS)
             if not units & stored.keys() and not (units <= MONTH_UNITS.keys() and stored.keys() & MONTH_UNITS):
                 dropped |= {"on", "business_day"}
-        return {name: value for name, value in stored.items() if name not in dropped} | dict(changes)
+        kept = {name: value for name, value in stored.items() if name not in dropped}
+        if (kept | dict(changes)).get("business_day") is None:
+            kept.pop("workdays", None)
+        return kept | dict(changes)
 
+    @budget()
     def next_after(self, moment: datetime) -> datetime | None:
         last_day = max(moment.toordinal(), self.anchor.toordinal()) + _SEARCH_DAYS
         slot = next_wall_slot(self._days_between, self.zone, to_micros(moment), last_day)
@@ -102,6 +111,7 @@ class Calendar(Kind):
             pattern.unit: pattern.step,
             "on": list(pattern.on),
             "business_day": list(pattern.business_days),
+            "workdays": list(pattern.workdays),
             "at": [time_of_day(time) for time in pattern.times],
             "anchor": self.anchor.isoformat(),
             "start": self.start and self.start.isoformat(),
@@ -111,12 +121,38 @@ class Calendar(Kind):
     def describe(self) -> str:
         return f"{describe_calendar(replace(self.pattern, times=self._times), self.anchor)} ({self.zone.key})"
 
+    def notes(self, args: Args, replaced: Args) -> list[Note]:
+        weekend = {5, 6}.intersection(self.exclusions.weekdays)
+        if not self.pattern.business_days or self.pattern.workdays or len(weekend) != 1:
+            return []
+        off, other = ("Saturday", "Sunday") if 5 in weekend else ("Sunday", "Saturday")
+        week = "sun-thu" if 5 in weekend and 4 in self.exclusions.weekdays else "sun-fri" if 5 in weekend else "mon-sat"
+        text = (
+            f"business_day is ambiguous when exclude has {off} but not {other}: business days are counted from "
+            f"Monday to Friday. To count {other}s, add workdays={week!r}. If not, add workdays='mon-fri'."
+        )
+        return [Note(text, warning=True, refuses="workdays")]
+
     @property
     def _times(self) -> tuple[int, ...]:
         return self.pattern.times or (micros_of(self.start.time()) if self.start else 0,)
 
-    def _starts_at(self, moment: datetime | None) -> bool:
-        return self.start is not None and resolve(self.start, self.zone) == moment
+    def _counted_on_from(self, previous: "Calendar") -> date:
+        """From where to look for the first fitting day, so that an edit keeps the days that it does not name."""
+        new, old, was = self.pattern, previous.pattern, previous.anchor
+        names_days, named_days = (bool(each.on or each.business_days) for each in (new, old))
+        yearly = all(each.unit == "months" and each.step % 12 == 0 for each in (new, old))
+        if (new.unit, new.step) == (old.unit, old.step) and new.step > 1 and names_days:  # The same weeks or months.
+            return was.replace(day=1) if new.unit == "months" else was - timedelta(days=was.weekday())
+        if yearly:  # The same month.
+            return was.replace(day=1) if names_days else was
+        if names_days or named_days or self.start:
+            return self.anchor
+        weekly = all(each.unit != "months" and each.step * DAY_UNITS[each.unit] % 7 == 0 for each in (new, old))
+        coming = (self.anchor + timedelta(days=ahead) for ahead in range(62))
+        if weekly:
+            return next(day for day in coming if day.weekday() == was.weekday())
+        return next(day for day in coming if day.day == was.day) if new.unit == old.unit == "months" else self.anchor
 
     def _days_asked_for(self) -> tuple[object, ...]:
         return replace(self.pattern, times=()), self.start and self.start.date()
@@ -140,14 +176,17 @@ class Calendar(Kind):
         pattern = self.pattern
         start, end = _month_number(date.fromordinal(first)), _month_number(date.fromordinal(last))
         for number in range(start + (_month_number(self.anchor) - start) % pattern.step, end + 1, pattern.step):
+            spend(5)
             year, month = number // 12, number % 12 + 1
             opens = date(year, month, 1).toordinal()
             days = list(range(opens, opens + monthrange(year, month)[1]))
             if pattern.business_days:
-                days = [day for day in days if weekday_of(day) < 5 and not self.exclusions.excludes_day(day)]
+                workdays = pattern.workdays or _MONDAY_TO_FRIDAY
+                days = [day for day in days if weekday_of(day) in workdays and not self.exclusions.excludes_day(day)]
             if days:
                 # A month that has too few days gives the nearest that it has.
                 wanted = pattern.business_days or pattern.on or (self.anchor.day,)
+                spend(len(wanted) // 3)
                 yield from sorted({days[min(n, len(days)) - 1 if n > 0 else max(n, -len(days))] for n in wanted})
 
 

@@ -30,6 +30,7 @@ class CalendarPattern:
     on: tuple[int, ...]  # Weekdays from 0 = Monday, or days of the month. Negative ones count from its end.
     business_days: tuple[int, ...]
     times: tuple[int, ...]  # Microseconds after midnight.
+    workdays: tuple[int, ...] = ()  # The weekdays that can be business days, if not Monday to Friday by default.
 
 
 def parse_calendar_pattern(args: Args) -> CalendarPattern:
@@ -48,8 +49,20 @@ def parse_calendar_pattern(args: Args) -> CalendarPattern:
             "To leave some weekdays out of a daily timing, use exclude.",
             field="on",
         )
-    on = _weekdays(args) if unit == "weeks" else _positions(args, "on", 31)
-    return CalendarPattern(unit, step, on, _positions(args, "business_day", 23), _times(args))
+    if "workdays" in args and "business_day" not in args:
+        raise InvalidScheduleError(
+            f"{_call(args)} is refused: workdays only says which days business_day counts. "
+            "Add business_day, or leave weekdays out with exclude.",
+            field="workdays",
+        )
+    workdays = parse_workdays(args)
+    business_days = _positions(args, "business_day", min(4 * len(workdays) + 3, 31) if workdays[5:] else 23)
+    on = _weekdays(args, "on") if unit == "weeks" else _positions(args, "on", 31)
+    return CalendarPattern(unit, step, on, business_days, _times(args), workdays)
+
+
+def parse_workdays(args: Args) -> tuple[int, ...]:
+    return _weekdays(args, "workdays")
 
 
 def _step(args: Args) -> tuple[str, int]:
@@ -82,15 +95,15 @@ def _step(args: Args) -> tuple[str, int]:
     return unit, step
 
 
-def _weekdays(args: Args) -> tuple[int, ...]:
+def _weekdays(args: Args, name: str) -> tuple[int, ...]:
     weekdays: set[int] = set()
-    for item in _items(args, "on"):
+    for item in _items(args, name):
         found = {int(item)} if item in tuple("0123456") else read_weekdays(item)
         if not found:
+            other = "For a day of the month, use months." if name == "on" else "A range is written 'sun-thu'."
             raise InvalidScheduleError(
-                f"on={shown(args['on'])} is not a weekday. Use a name such as 'fri', or a list of them. "
-                "For a day of the month, use months.",
-                field="on",
+                f"{name}={shown(args[name])} is not a weekday. Use a name such as 'fri', or a list of them. {other}",
+                field=name,
             )
         weekdays |= found
     return tuple(sorted(weekdays))

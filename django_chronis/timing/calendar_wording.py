@@ -16,7 +16,15 @@ def describe_calendar(pattern: CalendarPattern, anchor: date) -> str:
         days = f"{every(pattern.step, 'week')} on {listed(names)}"
     else:
         days = _by_month(pattern, anchor)
-    return f"E{days[1:]} at {abridged([time_of_day(time) for time in pattern.times])}"
+    counted = f", counting {_workdays(pattern.workdays)}" if pattern.workdays else ""
+    return f"E{days[1:]} at {abridged([time_of_day(time) for time in pattern.times])}{counted}"
+
+
+def _workdays(days: tuple[int, ...]) -> str:
+    firsts, lasts = ([day for day in days if (day + step) % 7 not in days] for step in (-1, 1))
+    if len(firsts) == 1 and len(days) > 2:
+        return f"{WEEKDAYS_FROM_MONDAY[firsts[0]]} to {WEEKDAYS_FROM_MONDAY[lasts[0]]}"
+    return listed([WEEKDAYS_FROM_MONDAY[day] for day in days])
 
 
 def _by_month(pattern: CalendarPattern, anchor: date) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from .blocks import Block, from_micros, to_micros
+from .budget import SURVEY, budget
 from .trigger import Trigger
 
 COUNT_CAP = 100_000
@@ -38,6 +39,7 @@ def split_range(trigger: Trigger, first: datetime, until: datetime, keep: int) -
     return SlotRange(first.astimezone(UTC), _from_end(blocks, keep + 1), count - keep), kept
 
 
+@budget(SURVEY)
 def _newest_blocks(trigger: Trigger, first: datetime, until: datetime) -> tuple[list[Block], int]:
     start = to_micros(first)
     blocks: list[Block] = []

@@ -1,7 +1,6 @@
 """Slots by the calendar, with Debian cron's rule for clock changes."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import MAXYEAR, datetime, timedelta
@@ -13,18 +12,16 @@ from zoneinfo import ZoneInfo
 from django_chronis.errors import InvalidScheduleError, shown
 
 from .blocks import Block
-from .cron_dialects import miscounted_weekdays, parse_line
+from .cron_dialects import parse_line, weekday_doubt
 from .cron_pattern import CronPattern
 from .cron_syntax import ON_FIELDS, parse_on, parse_stored
 from .cron_wording import describe_pattern
 from .trigger import Args, Context, Kind, Note, Trigger
 from .wall_clock import occurrences, resolve, wall_time
 from .wall_slots import wall_blocks
-from .wording import WEEKDAYS_FROM_MONDAY, listed
 
 # The rarest date, 29 February on a given weekday, can be 40 years from the last.
 _SEARCH_YEARS = 41
-_WEEKDAY_STEP = re.compile(r"(?<![\w-])(?:[a-z]{3,9}|[0-7])/[2-8]", re.ASCII)
 _DAY = timedelta(days=1)
 
 
@@ -114,17 +111,8 @@ class Cron(Kind):
                 f"{self.describe()}. To change one field of a crontab line, pass the new line as cron=."
             )
             notes.append(Note(text, warning=True))
-        weekday_field = args["cron"].split()[-1] if "cron" in args else str(args.get("day_of_week"))
-        if step := _WEEKDAY_STEP.search(weekday_field.lower().replace(" ", "")):
-            names = [WEEKDAYS_FROM_MONDAY[day] for day in sorted((day - 1) % 7 for day in self.pattern.weekdays)]
-            text = (
-                f"The step in {step[0]!r} counts days within each week, not weeks, so this is due every "
-                f"{listed(names)}. For every other Friday, use every(weeks=2, on='fri', at='09:00'), or the "
-                "rrule 'FREQ=WEEKLY;INTERVAL=2;BYDAY=FR;BYHOUR=9;BYMINUTE=0'."
-            )
-            notes.append(Note(text, warning=True))
-        if "cron" in args and (doubt := miscounted_weekdays(args["cron"])):
-            notes.append(Note(doubt, warning=True))
+        if doubt := weekday_doubt(args, self.pattern):
+            notes.append(Note(doubt, warning=True, refuses="cron" if "cron" in args else "day_of_week"))
         if self.pattern.either_day:
             text = (
                 "Both day fields are set, so cron is due on days that match either of them, not only both. "

@@ -9,6 +9,9 @@ from django_chronis.errors import InvalidScheduleError, shown
 from .cron_equivalents import EVENTBRIDGE, QUARTZ, SPRING, Dialect, equivalent, named_weekdays
 from .cron_pattern import CronPattern
 from .cron_syntax import LONGEST, parse_crontab
+from .cron_wording import WEEKDAYS
+from .trigger import Args
+from .wording import listed
 from .zones import parse_zone
 
 _ZONE = re.compile(r"\s*(?:CRON_)?TZ\s*=\s*(\S+)\s*(.*)", re.IGNORECASE | re.DOTALL)
@@ -16,6 +19,7 @@ _CALL = re.compile(r"(cron|rate|at) ?\( ?(.*?) ?\)")
 _RATE = re.compile(r"([1-9]\d{0,8}) (minute|hour|day)s?", re.ASCII)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dt\d\d:\d\d:\d\d", re.ASCII)
 _HASHED = re.compile(r"(?:^|,)h(?:$|[(/,])")
+_WEEKDAY_STEP = re.compile(r"(?<![\w-])(?:[a-z]{3,9}|\d+)/\d+", re.ASCII)
 _CRON_FIELD = re.compile(r"(?:[\d*?,/#l-]|sun|mon|tue|wed|thu|fri|sat)+", re.ASCII)
 
 
@@ -34,14 +38,26 @@ def parse_line(line: object) -> tuple[CronPattern, ZoneInfo | None]:
         raise
 
 
-def miscounted_weekdays(line: str) -> str | None:
-    """A warning for an accepted line that looks like one of Quartz's or EventBridge's, cut down to five fields."""
-    fields = line.lower().split()[-5:]
-    if len(fields) < 5 or fields[2] != "?" or "0" in fields[4] or not re.search(r"(?<![#/])\d", fields[4]):
+def weekday_doubt(args: Args, pattern: CronPattern) -> str | None:
+    """Why the weekdays of a valid line, or of `on`, may be meant in another way than they are read."""
+    fields = args["cron"].lower().split()[-5:] if "cron" in args else []
+    field = fields[-1] if fields else str(args.get("day_of_week")).lower().replace(" ", "")
+    if step := _WEEKDAY_STEP.search(field):
+        days = sorted(parse_crontab(f"* * * * {field}").weekdays if fields else pattern.weekdays, key=lambda n: n or 7)
+        if len(days) == 7:
+            return None
+        return (
+            f"The weekday {step[0]!r} is ambiguous: its step counts days within each week, not weeks, so it means "
+            f"every {listed([WEEKDAYS[day] for day in days])}. For every other Friday, use every(weeks=2, on='fri', "
+            "at='09:00'), or the rrule 'FREQ=WEEKLY;INTERVAL=2;BYDAY=FR;BYHOUR=9;BYMINUTE=0'. For those days of "
+            f"each week, write {','.join(WEEKDAYS[day][:3].lower() for day in days)!r}."
+        )
+    # As a line of Quartz's or EventBridge's looks when it has been cut down to five fields.
+    if len(fields) < 5 or fields[2] != "?" or field == "1-7" or "0" in field or not re.search(r"(?<![#/])\d", field):
         return None
     return (
-        f"The weekday {fields[4]!r} is read as in Unix, where Monday is 1. If the line comes from Quartz or "
-        f"EventBridge, where Sunday is 1, write {named_weekdays(fields[4])!r}. If not, write * for the ?."
+        f"The weekday {field!r} after a ? is ambiguous: Monday is 1 in Unix, but Sunday is 1 in Quartz and "
+        f"EventBridge. If the line comes from one of those, write {named_weekdays(field)!r}. If not, write * for the ?."
     )
 
 

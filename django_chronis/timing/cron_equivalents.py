@@ -34,12 +34,13 @@ def equivalent(fields: list[str], dialect: Dialect, zone: str | None) -> str | N
     if len(fields) not in (6, 7):
         return None
     second, minute, hour, day, month, weekday, year = [*fields, "*"][:7]
+    # Programs differ on a step from a name, and Spring on where a week starts. Only Quartz's numbers are sure.
+    if re.search("[a-z]/", f"{month} {weekday}") or ("/" in weekday and dialect is not QUARTZ):
+        return None
     if dialect.sunday_is_one:
         if re.search("[089]", weekday):
             return None
         weekday = named_weekdays(weekday)
-    elif "*/" in weekday:  # Spring's two parsers start the week on different days.
-        return None
     options = {"timezone": zone or dialect.zone}
     if years := _YEARS.fullmatch(year):
         options |= {"start_at": f"{years[1]}-01-01", "end_at": f"{years[2] or years[1]}-12-31T23:59:59"}

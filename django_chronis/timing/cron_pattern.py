@@ -7,6 +7,7 @@ from datetime import date, datetime, time
 from functools import cached_property, lru_cache
 
 from .blocks import MINUTE
+from .budget import spend
 
 LAST = -1  # The last day of a month, or the last of some weekday in it.
 
@@ -55,6 +56,7 @@ class CronPattern:
         return any(self._days_by_shape[first, length] for first in range(7) for length in lengths)
 
     def days_in(self, year: int, month: int) -> tuple[int, ...]:
+        spend(1)
         if month not in self.months:
             return ()
         leap_day = month == 2 and year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
@@ -84,6 +86,7 @@ class CronPattern:
         for day in self.dates_from(today, last_year):
             first = bisect_right(times, wall.hour * 60 + wall.minute) if day == today else 0
             for index in range(first, len(times)):
+                spend(5)
                 yield datetime.combine(day, time(*divmod(times[index], 60)))
 
     @cached_property

@@ -12,9 +12,11 @@ from zoneinfo import ZoneInfo
 from django_chronis.errors import InvalidScheduleError, shown
 
 from .blocks import DAY, TICK, Block, clip, from_micros, last_of, merged, to_micros
+from .budget import SURVEY, SearchTooLongError, budget, spend
 from .day_syntax import micros_of
 from .exclusions import Exclusions
 from .gaps import scan_shortest_gap
+from .holiday_calendars import last_known_year
 from .instants import YEARS
 from .random_daytime import RandomDaytime
 from .shifting import DIRECTIONS, FURTHEST_MOVE, Shifter
@@ -25,9 +27,8 @@ from .wall_slots import local_day, start_of_day
 # The first release knows no type with this ending, so it sets such a schedule aside instead of running it.
 TYPE_SUFFIX = "+exclude"
 
-# A search gives up after so many days whose slots were all excluded; past 41 years, after far fewer.
-_MOST_TRIES, _FEWEST_TRIES, _SEARCH_DAYS = 800, 50, 41 * 366
 _LAST_DAY = date(YEARS[-1], 12, 31).toordinal()
+_YEAR = timedelta(days=365)
 _MOST_MOVED_A_DAY = 1500
 _GAP_YEARS = 12  # In which nearly every date falls on every weekday.
 _MOVES = {"skip": "", "before": "; those move to the day before", "after": "; those move later"}
@@ -54,6 +55,7 @@ class Excluding(Trigger):
     def repeats(self) -> bool:
         return self.inner.repeats
 
+    @budget()
     def check(self, now: datetime, start_at: datetime | None) -> None:
         """Raises `InvalidScheduleError` if no slot is left, or there are too many to move."""
         first = self.inner.first_slot(now, start_at, from_start=False)
@@ -67,13 +69,20 @@ class Excluding(Trigger):
                     f"day ({self.inner.describe()}). Use if_excluded='skip', or at most one slot a minute.",
                     field="if_excluded",
                 )
-        if self.first_slot(now, start_at, from_start=False) is None:
-            raise InvalidScheduleError(
-                f"exclude={shown(self.exclusions.entries())} leaves nothing, so the schedule would never fire "
-                f"({self.inner.describe()}). Exclude less, or move the slots with if_excluded='after'.",
-                field="exclude",
-            )
+        try:
+            slot = self.first_slot(now, start_at, from_start=False)
+            if slot and not (slot - first >= _YEAR and self._is_past_known_holidays(slot)):
+                return
+            problem = "leaves nothing, so the schedule would never fire"
+        except SearchTooLongError:
+            problem = "leaves nothing as far as a search can look, so the schedule would never fire"
+        raise InvalidScheduleError(
+            f"exclude={shown(self.exclusions.entries())} {problem} "
+            f"({self.inner.describe()}). Exclude less, or move the slots with if_excluded='after'.",
+            field="exclude",
+        )
 
+    @budget()
     def next_after(self, moment: datetime) -> datetime | None:
         if self.if_excluded == "skip":
             slot = self.inner.next_after(moment)
@@ -83,16 +92,16 @@ class Excluding(Trigger):
         if moment.year > YEARS[-1]:
             return None
         after = to_micros(moment)
-        day = today = local_day(after, self.zone)
-        for tries in range(_MOST_TRIES):
+        day = local_day(after, self.zone)
+        while True:
+            spend(25)
             until = start_of_day(day + 1, self.zone)
             if parts := [part for _, block in self._shifted(after, until) for part in clip(block, after, until)]:
                 return from_micros(min(origin + offsets[0] for origin, offsets in parts))
             following = self._next_day_to_try(day)
-            if following is None or following > (_LAST_DAY if tries < _FEWEST_TRIES else today + _SEARCH_DAYS):
-                break
+            if following is None or following > _LAST_DAY:
+                return None
             day, after = following, start_of_day(following, self.zone) - 1
-        return None
 
     def blocks(self, after: int, until: int) -> Iterator[Block]:
         for _, same_day in groupby(self._shifted(after, until), key=itemgetter(0)):
@@ -115,6 +124,9 @@ class Excluding(Trigger):
         if self.repeats or self.next_after(slot - TICK) == slot:
             return self
         return self.inner.continued_from(slot)
+
+    def turning_points(self) -> list[datetime]:
+        return self.inner.turning_points()
 
     def keeps_wall_time(self, slot: datetime) -> bool:
         return self.inner.keeps_wall_time(slot) or self.inner.next_after(slot - TICK) != slot
@@ -158,6 +170,9 @@ class Excluding(Trigger):
     def _shifter(self) -> Shifter:
         return Shifter(self.exclusions, DIRECTIONS[self.if_excluded], self.zone)
 
+    def _is_past_known_holidays(self, slot: datetime) -> bool:
+        return any(last_known_year(code) < slot.year for code in self.exclusions.holidays)
+
     def _shifted(self, after: int, until: int) -> Iterator[tuple[int, Block]]:
         return self._shifter.shift(self.inner.blocks(*self._shifter.sources(after, until)))
 
@@ -172,6 +187,7 @@ class Excluding(Trigger):
             return earlier
         return self.exclusions.nearest_day_left(source_day, 1)
 
+    @budget(SURVEY)
     def _most_days_in_one(self, now: datetime) -> int:
         """How many days' slots the busiest day has."""
         if self.if_excluded == "skip":

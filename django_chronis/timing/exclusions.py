@@ -6,9 +6,12 @@ from datetime import date
 from functools import cached_property
 
 from .blocks import DAY
+from .budget import spend
 from .day_syntax import weekday_of
-from .holiday_calendars import holidays_in
+from .holiday_calendars import holidays_in, last_known_year
 from .wording import WEEKDAYS_FROM_MONDAY, abridged, listed, time_of_day
+
+_FAR_YEAR = 2099  # Nearly every calendar's data lasts this long.
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Exclusions:
         return bool(self.spans or self.weekdays or self.holidays)
 
     def excludes_day(self, day: int) -> bool:
+        spend(1)
         return weekday_of(day) in self.weekdays or bool(self._span_of(day) or self._holiday_on(day))
 
     def nearest_day_left(self, day: int, direction: int) -> int:
@@ -77,7 +81,7 @@ class Exclusions:
             names = [f"{WEEKDAYS_FROM_MONDAY[weekday]}s" for weekday in self.weekdays]
             parts.append("on weekends" if self.weekdays == (5, 6) else f"on {listed(names)}")
         if self.holidays:
-            parts.append(f"on holidays ({', '.join(self.holidays)})")
+            parts.append(f"on holidays ({', '.join(map(_calendar_text, self.holidays))})")
         if self.spans:
             parts.append(f"on {abridged([_span_text(span, ' to ') for span in self.spans], 4)}")
         if self.hours:
@@ -90,12 +94,20 @@ class Exclusions:
 
     def _holiday_on(self, day: int) -> str | None:
         for code in self.holidays:
-            if name := holidays_in(code, date.fromordinal(day).year).get(day):
+            year = date.fromordinal(day).year
+            spend(1000, once_for=(code, year))
+            spend(1)
+            if name := holidays_in(code, year).get(day):
                 return f"{name} ({code})"
         return None
 
 
 NO_EXCLUSIONS = Exclusions()
+
+
+def _calendar_text(code: str) -> str:
+    year = last_known_year(code)
+    return code if year >= _FAR_YEAR else f"{code} known through {year}"
 
 
 def _span_text(span: tuple[int, int], mark: str) -> str:

@@ -5,7 +5,8 @@ from datetime import datetime
 from operator import sub
 from zoneinfo import ZoneInfo
 
-from .blocks import DAY, SECOND, Block, from_micros, to_micros
+from .blocks import DAY, SECOND, Block, from_micros, to_micros, weight
+from .budget import SURVEY, budget, spend
 from .instants import YEARS
 from .trigger import Trigger
 from .wall_slots import offset_at
@@ -14,11 +15,13 @@ _FEWEST_BLOCKS = 30  # However many years they take.
 _MOST_SLOTS = 1_000_000
 
 
+@budget(SURVEY)
 def scan_shortest_gap(trigger: Trigger, now: datetime, *, years: int, floor: float = 1) -> float | None:
     """In seconds, over that many years from the next slot. It stops at `floor`, which no gap can be under."""
     shortest: int | None = None
     previous: int | None = None
     for origin, offsets in _coming_blocks(trigger, now, years):
+        spend(3 + weight(offsets) // 20)
         gaps = [_shortest_within(offsets)] if len(offsets) > 1 else []
         first = origin + offsets[0]
         if previous is not None and (shortest is None or first - previous < shortest):

@@ -8,6 +8,7 @@ from datetime import date, datetime, timedelta
 from math import lcm
 
 from .blocks import from_micros, to_micros
+from .budget import SURVEY, budget
 from .calendar import Calendar
 from .calendar_syntax import DAY_UNITS
 from .excluding import Excluding
@@ -21,6 +22,7 @@ _STARTS_TRIED = 60
 _SLOTS_COMPARED = 20
 
 
+@budget(SURVEY)
 def slots_between(trigger: Trigger, start: datetime, end: datetime, most: int) -> list[datetime] | None:
     """Oldest first, with both ends included. None if there are more than `most`."""
     found: list[int] = []

@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 from django_chronis.errors import InvalidScheduleError
 
 from .blocks import Block, clip, to_micros
+from .budget import spend
 from .cron_wording import clock
 from .instants import format_utc, parse_time
 from .random_syntax import parse_window_and_count
@@ -73,6 +74,7 @@ class RandomDaytime(Kind):
 
     def slots_on(self, day: date) -> Sequence[datetime]:
         """The slots of the window that opens on this local date, in order."""
+        spend(15 + 4 * self.count_max)
         if self.pinned and self.pinned.period_date == day:
             return self.pinned.fire_times
         return self._draw(day, *self._window(day))

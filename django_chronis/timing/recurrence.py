@@ -11,8 +11,10 @@ from dataclasses import dataclass, replace
 from datetime import MAXYEAR, date, datetime
 from functools import cached_property, lru_cache
 from itertools import groupby
+from math import prod
 
 from .blocks import DAY, HOUR, MINUTE, SECOND
+from .budget import spend
 from .day_syntax import micros_of
 
 CLOCK_FREQUENCIES = {"HOURLY": HOUR, "MINUTELY": MINUTE, "SECONDLY": SECOND}
@@ -52,6 +54,8 @@ class Recurrence:
 
     def days_between(self, first: int, last: int) -> Iterator[tuple[int, Sequence[int]]]:
         first = max(first, self.start.toordinal())
+        spend(3)
+        spend(prod(len(each) or 1 for each in (self.hours, self.minutes, self.seconds)) // 10, once_for=id(self))
         if self.frequency in CLOCK_FREQUENCIES:
             return ((day, times) for day in self._passing(first, last) if (times := self._times_by_clock(day)))
         if self.positions:
@@ -76,8 +80,12 @@ class Recurrence:
             days = replace(days, months=tuple(range(1, 13)))  # So that `2WE` counts within a month.
         for year in range(date.fromordinal(first).year, date.fromordinal(last).year + 1):
             opens = date(year, 1, 1).toordinal()
-            offsets = _days_of_year(days, _MODEL_YEARS[_shape(year)])
-            for index in range(bisect_left(offsets, first - opens), bisect_right(offsets, last - opens)):
+            model = _MODEL_YEARS[_shape(year)]
+            spend(400 + 4 * (len(days.year_days) + len(days.weekdays)), once_for=(id(self), "year", model))
+            offsets = _days_of_year(days, model)
+            indexes = range(bisect_left(offsets, first - opens), bisect_right(offsets, last - opens))
+            spend(5 + len(days.year_days) // 50 + len(indexes) // 2)
+            for index in indexes:
                 yield opens + offsets[index]
 
     def _counted(self, first: int, last: int) -> Iterator[int]:
@@ -100,7 +108,9 @@ class Recurrence:
         picks: dict[int, list[tuple[int, tuple[int, ...]]]] = {}  # By the number of days in a period.
         for _, period in groupby(self._counted(first - reach, min(last + reach, _LAST_ORDINAL)), self._period):
             days = list(period)
+            spend(3)
             if len(days) not in picks:
+                spend(len(self.positions))
                 chosen = groupby(
                     _at_positions(range(len(days) * len(times)), self.positions), lambda n: n // len(times)
                 )
@@ -114,15 +124,22 @@ class Recurrence:
         phase = (origin - day * DAY) % step
         if phase >= DAY:
             return ()
+        is_plain = len(within) == 1 and not any(values for size, _, values in self._clock_fields if size >= unit)
+        if is_plain:
+            return range(phase + within[0], DAY, step)
+        spend(1)
+        spend(5 + DAY // step * (1 + len(within)) // 8, once_for=(id(self), phase))
         if phase not in self._times_by_phase:
             periods: Sequence[int] = range(phase, DAY, step)
-            for size, count, values in (HOUR, 24, self.hours), (MINUTE, 60, self.minutes), (SECOND, 60, self.seconds):
+            for size, count, values in self._clock_fields:
                 if size >= unit and (allowed := set(values)):
                     periods = [period for period in periods if period // size % count in allowed]
-            if isinstance(periods, range) and len(within) == 1:
-                return range(phase + within[0], DAY, step)
             self._times_by_phase[phase] = tuple(period + time for period in periods for time in within)
         return self._times_by_phase[phase]
+
+    @cached_property
+    def _clock_fields(self) -> tuple[tuple[int, int, tuple[int, ...]], ...]:
+        return (HOUR, 24, self.hours), (MINUTE, 60, self.minutes), (SECOND, 60, self.seconds)
 
     @cached_property
     def _times_by_phase(self) -> dict[int, tuple[int, ...]]:

@@ -3,6 +3,7 @@
 A naive datetime here is wall time in the schedule's zone, and an aware one is an instant.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -11,6 +12,7 @@ from zoneinfo import ZoneInfo
 from django_chronis.errors import InvalidScheduleError, shown
 
 from .blocks import DAY, clip, from_micros, to_micros
+from .budget import SURVEY, budget
 from .recurrence import Recurrence
 from .recurrence_syntax import make_recurrence, parts_text
 from .wall_clock import resolve, wall_time
@@ -28,8 +30,13 @@ class Rule:
     end: datetime | None  # UNTIL, or the last slot that COUNT allows, so that nothing is counted again.
 
 
-def make_rule(parts: dict[str, Any], start: datetime, zone: ZoneInfo) -> Rule:
+def make_rules(texts: Iterable[dict[str, Any]], start: datetime, zone: ZoneInfo) -> tuple[Rule, ...]:
     """Raises `InvalidScheduleError`."""
+    with budget(SURVEY):
+        return tuple(_make_rule(parts, start, zone) for parts in texts)
+
+
+def _make_rule(parts: dict[str, Any], start: datetime, zone: ZoneInfo) -> Rule:
     recurrence = make_recurrence(parts, start)
     rule = Rule(parts, recurrence, datetime.fromisoformat(parts["UNTIL"]) if "UNTIL" in parts else None)
     first = _nth_slot(recurrence, zone, 1)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
@@ -9,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 from django_chronis.errors import InvalidScheduleError, shown
 
+from .budget import SearchTooLongError, budget
 from .calendar import Calendar
 from .cron import Cron
 from .excluding import TYPE_SUFFIX, Excluding, parse_if_excluded, without_exclusions
@@ -17,7 +19,7 @@ from .interval import Interval
 from .one_shot import OneShot
 from .random_daytime import RandomDaytime
 from .rrule import RRule
-from .trigger import Args, Context, Kind, Trigger
+from .trigger import Args, Context, Kind, Start, Trigger
 from .zones import parse_zone
 
 # Arguments that name no kind go to the first one that takes them all, so a new kind needs one of its own.
@@ -39,6 +41,7 @@ def make_trigger(
     previous: Trigger | None = None,
     first: datetime | None = None,
     state: object = None,
+    start: Start = Start.NEW,
 ) -> Trigger:
     """A trigger from unchecked input, in which None means absent. Raises `InvalidScheduleError`.
 
@@ -56,19 +59,35 @@ def make_trigger(
     inner = previous and without_exclusions(previous)
     zone_given = zone_given or state is not None  # An export names the zone that an unknown TZID stood for.
     try:
-        trigger = kind.parse(given, Context(zone, now, seed, zone_given, start_at, inner, first, exclusions, exported))
+        trigger = kind.parse(
+            given, Context(zone, now, seed, zone_given, start_at, inner, first, exclusions, exported, start)
+        )
     except InvalidScheduleError as error:
         error.field = error.field or sole_argument(given)
         raise
     if exclusions:
         trigger = Excluding(trigger, exclusions, if_excluded, trigger.zone)
-        # What was accepted once may have run out of slots since, and can still be repeated or imported.
-        if state is None and not trigger.same_timing(previous):
+    # What was accepted once may have run out of slots since, and can still be repeated or imported.
+    if state is None and (exclusions or kind is RRule) and not trigger.same_timing(previous):
+        if isinstance(trigger, Excluding):
             trigger.check(now, start_at)
+        _look_ahead(trigger, max(now, start_at or now), "exclude" if exclusions else sole_argument(given))
     if exported:
         spec = {key: value for key, value in trigger.spec().items() if key not in kind.state_keys} | exported
         return load_trigger(trigger.stored_type, json.dumps(spec, default=str), trigger.zone.key, now)
     return trigger
+
+
+def _look_ahead(trigger: Trigger, moment: datetime, field: str | None) -> None:
+    """Refuse now what a worker would give up on soon, or once a part of the timing has ended."""
+    try:
+        with budget():  # One for them all, which leaves each of a worker's searches room to spare.
+            for point in {max(moment, each) for each in (moment, *trigger.turning_points())}:
+                if slot := trigger.next_after(point):
+                    trigger.next_after(slot)
+    except SearchTooLongError as error:
+        error.field = field
+        raise
 
 
 def load_trigger(type: str, spec: str, zone: str, anchor: datetime) -> Trigger:
@@ -86,6 +105,15 @@ def load_trigger(type: str, spec: str, zone: str, anchor: datetime) -> Trigger:
         raise InvalidScheduleError(
             f"The stored {type} timing {shown(spec)} is damaged. Set the schedule's timing again.{cause}"
         ) from error
+
+
+def salvaged_trigger(type: str, spec: str, anchor: datetime) -> Trigger | None:
+    """What can be read of a damaged one without its zone and exclusions, so that mending those keeps its days."""
+    with suppress(ValueError, AttributeError, RecursionError):
+        if public_type(type) in (Calendar.type, RRule.type):
+            plain = {key: value for key, value in json.loads(spec).items() if key not in EXCLUSION_ARGS}
+            return load_trigger(public_type(type), json.dumps(plain), "UTC", anchor)
+    return None
 
 
 def public_type(stored_type: str) -> str:

@@ -5,9 +5,11 @@ A naive datetime here is wall time in the schedule's zone, and an aware one is a
 
 import heapq
 import json
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from datetime import date, datetime, time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
@@ -15,15 +17,17 @@ from zoneinfo import ZoneInfo
 from django_chronis.errors import InvalidScheduleError, shown
 
 from .blocks import DAY, Block, from_micros, last_of, merged, to_micros, without
+from .budget import SearchTooLongError, budget, spend
+from .day_syntax import micros_of
 from .gaps import scan_shortest_gap
 from .instants import parse_time
 from .recurrence import CLOCK_FREQUENCIES, Recurrence
-from .recurrence_bounds import SEARCH_DAYS, Rule, last_instant, make_rule, to_instant
+from .recurrence_bounds import SEARCH_DAYS, Rule, last_instant, make_rules, to_instant
 from .recurrence_syntax import make_recurrence
 from .rrule_syntax import RuleText, parse_rule_text
 from .rrule_wording import describe_recurrence
-from .trigger import Args, Context, Kind, Note, Trigger
-from .wall_clock import resolve, wall_time
+from .trigger import Args, Context, Kind, Note, Start, Trigger
+from .wall_clock import wall_time
 from .wall_slots import Days, next_wall_slot, wall_blocks
 from .wording import abridged
 from .zones import UTC_ZONE
@@ -56,7 +60,10 @@ class RRule(Kind):
                 "Say which zone it stands for with timezone, as in timezone='Europe/Berlin'.",
             )
         start_key, start = _start(text, context)
-        rules = tuple(make_rule(parts, start, zone) for parts in text.rules)
+        is_repeated = isinstance(previous, RRule) and tuple(rule.parts for rule in previous.rules) == text.rules
+        if start_key == "start" and not (is_repeated or context.state or text.added):
+            start = _start_of_count(text.rules, start, wall_time(context.now, zone))
+        rules = make_rules(text.rules, start, zone)
         added = (each if isinstance(each, datetime) else datetime.combine(each, start.time()) for each in text.added)
         trigger = cls(rules, start, start_key, _in_order(added), _in_order(text.removed), zone, text.unknown_zone)
         if trigger.removed and trigger._next(min((trigger._begins, *trigger._added)) - 1) is None:
@@ -81,6 +88,10 @@ class RRule(Kind):
         sources.append([(slot, (0,)) for slot in reversed(self._added) if after < slot <= until])
         for block in merged(heapq.merge(*sources, key=last_of, reverse=True)):
             yield from reversed(without(block, self._removed))
+
+    def turning_points(self) -> list[datetime]:
+        ends = [to_instant(rule.end, self.zone) for rule in self.rules if rule.end]
+        return [from_micros(each) for each in (*ends, *self._added[-1:])]
 
     def keeps_wall_time(self, slot: datetime) -> bool:
         if slot in self.added:
@@ -112,6 +123,12 @@ class RRule(Kind):
         return f"E{text[1:]} ({self.zone.key})"
 
     def notes(self, args: Args, replaced: Args) -> list[Note]:
+        if parse_rule_text(args["rrule"]).cancelled:
+            text = (
+                "The event is cancelled in its calendar (STATUS:CANCELLED or METHOD:CANCEL). "
+                "Export an event that is not, or remove that line to run it all the same."
+            )
+            return [Note(text, warning=True, refuses="rrule")]
         untimed = (each.parts["FREQ"] not in CLOCK_FREQUENCIES and "BYHOUR" not in each.parts for each in self.rules)
         if self.start.time() != time() or not any(untimed):
             return []
@@ -132,12 +149,14 @@ class RRule(Kind):
         start = None if self.start_key == "start" else self.start
         return [rule.parts for rule in self.rules], start, self.added, self.removed, self.zone.key
 
+    @budget()
     def _next(self, after: int) -> int | None:
         slots = [slot for slot in self._added if slot > after and slot not in self._removed][:1]
+        spend(len(self._added) // 20)
         for days, end, real_clock in self._sources:
             slot: int | None = max(after, self._begins - 1)
             while slot is not None:
-                last_day = min(end // DAY + 1, slot // DAY + SEARCH_DAYS)
+                last_day = min(min([end, *slots]) // DAY + 1, slot // DAY + SEARCH_DAYS)
                 slot = next_wall_slot(days, self.zone, slot, last_day, real_clock=real_clock)
                 if slot not in self._removed:
                     break
@@ -182,13 +201,50 @@ def _start(text: RuleText, context: Context) -> tuple[str, datetime]:
     for key, exported in context.state.items():
         return key, wall_time(parse_time(exported, UTC_ZONE), UTC_ZONE)
     # An update keeps the start, or it would begin COUNT and INTERVAL again, or move with a new zone.
-    if isinstance(previous, RRule) and previous.start_key == ("start_at" if context.start_at else "start"):
-        same_rules = tuple(rule.parts for rule in previous.rules) == text.rules
-        if resolve(previous.start, previous.zone) == context.start_at or (same_rules and not context.start_at):
-            return previous.start_key, previous.start
+    if isinstance(previous, RRule) and previous.start_key != "dtstart" and context.start is not Start.NEW:
+        if context.start_at and previous.start_key == "start_at":
+            return "start_at", previous.start
+        if not context.start_at and (start := _carried_start(previous, text.rules, context)):
+            return "start", start
     if context.start_at:
         return "start_at", wall_time(context.start_at, context.zone).replace(microsecond=0, fold=0)
     return "start", datetime.combine(wall_time(context.now, context.zone), time())
+
+
+def _carried_start(previous: RRule, rules: tuple[dict[str, Any], ...], context: Context) -> datetime | None:
+    """A start from which changed rules take the same days as before. None if they have another FREQ."""
+
+    def values(name: str) -> tuple[list[Any], list[Any]]:
+        return [rule.parts.get(name) for rule in previous.rules], [parts.get(name) for parts in rules]
+
+    if tuple(rule.parts for rule in previous.rules) == rules:
+        return previous.start
+    if not {*values("FREQ")[0]} & {*values("FREQ")[1]}:
+        return None
+    same_interval = values("INTERVAL")[0] == values("INTERVAL")[1]
+    if same_interval and not any(values("COUNT")[1]):
+        return previous.start
+    if rules[0]["FREQ"] in CLOCK_FREQUENCIES:
+        return None
+    # A new COUNT or INTERVAL counts from the next day that fits.
+    recurrence, today = make_recurrence(rules[0], previous.start), wall_time(context.now, context.zone).toordinal()
+    with budget():
+        for day, _ in (recurrence if same_interval else replace(recurrence, interval=1)).days_between(
+            today, today + SEARCH_DAYS
+        ):
+            return datetime.combine(date.fromordinal(day), previous.start.time())
+    return None
+
+
+@budget()
+def _start_of_count(rules: tuple[dict[str, Any], ...], start: datetime, now: datetime) -> datetime:
+    """A lone rule's first time to come, if it has a COUNT, so that the times that have passed today use up none."""
+    if len(rules) == 1 and "COUNT" in rules[0]:
+        today = now.toordinal()
+        for day, times in make_recurrence(rules[0], start).days_between(today, today + SEARCH_DAYS):
+            if (index := bisect_right(times, micros_of(now.time())) if day == today else 0) < len(times):
+                return datetime.fromordinal(day) + timedelta(microseconds=times[index])
+    return start
 
 
 def _in_order(moments: Iterable[Any]) -> tuple[Any, ...]:
@@ -207,5 +263,6 @@ def _load(spec: str, zone: ZoneInfo) -> RRule:
     added = tuple(datetime.fromisoformat(text) for text in stored.get("rdate", ()))
     removed = tuple((datetime if "T" in text else date).fromisoformat(text) for text in stored.get("exdate", ()))
     trigger = RRule(rules, start, start_key, added, removed, zone, stored.get("unknown_zone"))
-    trigger._next(trigger._begins)  # A date that is out of range fails here, and not later in a worker.
+    with suppress(SearchTooLongError):
+        trigger._next(trigger._begins)  # A date that is out of range fails here, and not later in a worker.
     return trigger

@@ -19,6 +19,7 @@ MOST_RULES = 10
 MOST_DATES = 1000
 
 _NAMES = ("DTSTART", "RRULE", "EXDATE", "RDATE")
+_CANCELLED = "CANCELLED"
 _LINE_START = re.compile(rf"(?:\s|\\r|\\n)(?=(?:{'|'.join(_NAMES)})[:;])", re.IGNORECASE)
 _ESCAPED_BREAK = re.compile(r"(?:\\r)?\\n(?=[ \t]|[\w-]+[:;=]|$)")
 _BARE_RULE = re.compile(r"[\w-]+ ?=")
@@ -36,6 +37,7 @@ class RuleText:
     unknown_zone: str | None  # A TZID that names none. Times in it are taken as wall time.
     added: tuple[date, ...]
     removed: tuple[date, ...]
+    cancelled: bool
 
 
 def parse_rule_text(text: object) -> RuleText:
@@ -46,7 +48,7 @@ def parse_rule_text(text: object) -> RuleText:
         raise InvalidScheduleError(f"{shown(text)} is not a recurrence rule. {_FORM}")
     if len(text) > LONGEST_TEXT:
         raise InvalidScheduleError(f"The rule {shown(text)} is too long. Use at most {LONGEST_TEXT:,} characters.")
-    lines: dict[str, list[tuple[str | None, str]]] = {name: [] for name in _NAMES}
+    lines: dict[str, list[tuple[str | None, str]]] = {name: [] for name in (*_NAMES, _CANCELLED)}
     for name, tzid, value in _lines(text):
         lines[name] += [(tzid, each) for each in ([value] if name == "RRULE" else value.rstrip(", ").split(","))]
     if not lines["RRULE"]:
@@ -70,7 +72,7 @@ def parse_rule_text(text: object) -> RuleText:
         return tuple(_seen_from(zone, _moment(name, value), zones.get(tzid or "")) for tzid, value in lines[name])
 
     unknown = next((tzid for tzid, found in zones.items() if found is None), None)
-    return RuleText(rules, start, zone, unknown, moments("RDATE"), moments("EXDATE"))
+    return RuleText(rules, start, zone, unknown, moments("RDATE"), moments("EXDATE"), bool(lines[_CANCELLED]))
 
 
 def _lines(text: str) -> Iterator[tuple[str, str | None, str]]:
@@ -86,6 +88,9 @@ def _lines(text: str) -> Iterator[tuple[str, str | None, str]]:
             inside.append(rest)
         elif name == "END":
             inside = inside[:-1]
+        elif name in ("STATUS", "METHOD"):
+            if rest.strip() in ("CANCELLED", "CANCEL"):
+                yield _CANCELLED, None, ""
         elif inside and (inside[-1] not in ("VEVENT", "VTODO") or name not in (*_NAMES, "EXRULE")):
             continue  # A VTIMEZONE has a DTSTART and an RRULE of its own.
         elif name in _NAMES:

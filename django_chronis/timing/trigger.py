@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import Enum
 from typing import Any, ClassVar, Protocol, TypeAlias
 from zoneinfo import ZoneInfo
 
@@ -18,6 +19,7 @@ class Note:
 
     text: str
     warning: bool = False
+    refuses: str | None = None  # The field for which a new schedule is refused. One that has it already is warned.
 
 
 class Trigger(Protocol):
@@ -39,7 +41,7 @@ class Trigger(Protocol):
         """Whether it can have more than one slot."""
 
     def next_after(self, moment: datetime) -> datetime | None:
-        """The first slot strictly after the moment."""
+        """The first slot strictly after the moment. A search that could be long has a `budget`."""
 
     def blocks(self, after: int, until: int) -> Iterable[Block]:
         """The slots later than `after` and no later than `until`, newest block first. See `blocks.py` for the units."""
@@ -51,6 +53,10 @@ class Trigger(Protocol):
     def continued_from(self, slot: datetime) -> "Trigger":
         """The trigger that gives the slots after this one, which a snooze may have moved."""
         return self
+
+    def turning_points(self) -> list[datetime]:
+        """The instants at which one of its parts ends, so that later slots may be harder to find."""
+        return []
 
     def keeps_wall_time(self, slot: datetime) -> bool:
         """Whether this slot follows the wall clock if the zone's rules change, or stays at its instant."""
@@ -73,6 +79,14 @@ class Trigger(Protocol):
         return []
 
 
+class Start(Enum):
+    """What an update does to `start_at`."""
+
+    NEW = "new"
+    REPEATED = "repeated"  # It is given again: the same instant, or the same wall time in a new zone.
+    KEPT = "kept"  # It is not named, or is removed after it has passed.
+
+
 @dataclass(frozen=True)
 class Context:
     """What a kind may need beside its own arguments."""
@@ -86,6 +100,7 @@ class Context:
     first: datetime | None = None  # A next slot that was asked for by name.
     exclusions: Exclusions = NO_EXCLUSIONS
     state: Args = field(default_factory=dict)  # From an export. It replaces the `state_keys` of the result.
+    start: Start = Start.NEW
 
 
 class Kind(Trigger, Protocol):

@@ -13,7 +13,8 @@ from functools import lru_cache
 from typing import TypeAlias
 from zoneinfo import ZoneInfo
 
-from .blocks import DAY, SECOND, TICK, Block, clip, from_micros
+from .blocks import DAY, SECOND, TICK, Block, clip, from_micros, weight
+from .budget import spend
 
 Days: TypeAlias = Callable[[int, int], Iterable[tuple[int, Sequence[int]]]]
 """Given a first and a last day: those among them that have slots, in order, each with its times."""
@@ -28,7 +29,9 @@ def wall_blocks(days: Days, zone: ZoneInfo, after: int, until: int, *, real_cloc
     """The slots later than `after` and no later than `until`, newest block first."""
     oldest, newest = after // DAY - 1, min(until // DAY + 1, LAST_DAY)
     for last in range(newest, oldest - 1, -_DAYS_AT_ONCE):
+        spend(5)
         for day, times in reversed(list(days(max(oldest, last - _DAYS_AT_ONCE + 1), last))):
+            spend(3)
             offset, _, change = utc_offsets(zone, day)
             midnight = day * DAY - offset
             if change is None and after < midnight and midnight + DAY <= until + 1:
@@ -51,10 +54,12 @@ def next_wall_slot(days: Days, zone: ZoneInfo, after: int, last_day: int, *, rea
 
 def place(times: Block, day: int, zone: ZoneInfo, *, real_clock: bool = False) -> list[Block]:
     """These times of this day as instants, oldest block first. The slot at a gap's end may be in two blocks."""
+    spend(3)
     before, after, change = utc_offsets(zone, day)
     wall, offsets = day * DAY + times[0], times[1]
     if change is None:
         return [(wall - before, offsets)]
+    spend(50 + weight(offsets) // 100)
     old_end = bisect_left(offsets, change + before - wall)
     new_start = bisect_left(offsets, change + after - wall)
     blocks = [(wall - before, offsets[:old_end])]
@@ -71,6 +76,7 @@ def local_parts(blocks: Iterable[Block], zone: ZoneInfo) -> Iterator[tuple[int, 
     """
     for origin, offsets in blocks:
         while offsets:
+            spend(6 + weight(offsets) // 100)
             last = origin + offsets[-1]
             offset = offset_at(last, zone)
             day = (last + offset) // DAY

@@ -98,7 +98,7 @@ def _find(text: str) -> ZoneInfo:
 def _names() -> dict[str, str]:
     """Every zone by its lower-case name. This opens hundreds of files, so exact names go without it."""
     # "localtime" would mean a different zone on each host.
-    return {name.lower(): name for name in available_timezones() - {"localtime", "Factory"}}
+    return {name.lower(): name for name in available_timezones() if not name.endswith(("localtime", "Factory"))}
 
 
 def _instead_of_offset(sign: str, hours: str, minutes: str) -> str:

@@ -6,6 +6,8 @@ from django_chronis import scheduler
 from django_chronis.models import Change, Schedule
 from tests.admin.pages import ROOT, Page, add, opened, row, save, told, url
 from tests.history import at, fresh
+from tests.operations.earlier import stored
+from tests.timing.test_budget import ENDLESS
 
 pytestmark = pytest.mark.once
 
@@ -152,8 +154,9 @@ def test_a_box_that_began_empty_is_still_changed_after_the_form_is_drawn_again(c
 
 def test_a_new_unit_or_kind_drops_the_days_and_keeps_the_exclusions(clock, ada):
     job = PAYDAY.config(exclude=["sun"]).run("note")
-    save(ada, job, opened(ada, job), unit="months", business_days="1")
-    assert fresh(job).trigger_args == {"months": 2, "business_day": [1], "at": "09:00", "exclude": ["sun"]}
+    save(ada, job, opened(ada, job), unit="months", business_days="1", workdays=["mon"])
+    expected = {"months": 2, "business_day": [1], "workdays": ["mon"], "at": "09:00", "exclude": ["sun"]}
+    assert fresh(job).trigger_args == expected
     save(ada, job, opened(ada, job), unit="days")
     assert fresh(job).trigger_args == {"days": 2, "at": "09:00", "exclude": ["sun"]}
     save(ada, job, opened(ada, job), trigger_type="interval", every="1h")
@@ -171,3 +174,30 @@ def test_the_preview_shows_a_warning_and_leaves_no_message_behind(clock, ada):
     response = ada.post(f"{ROOT}job/preview/", {"trigger_type": "rrule", "rrule": EVENT, "timezone": "UTC"})
     assert "names the zone Asia/Seoul" in response.json()["warning"]
     assert not told(response)
+
+
+def test_workdays_are_asked_for_shown_and_kept(clock, ada):
+    typed = CALENDAR | {"unit": "months", "business_days": "last", "excluded_weekdays": ["fri", "sat"]}
+    assert "is ambiguous" in add(ada, "job", name="New", function="note", **typed).context["form"].errors["workdays"][0]
+    add(ada, "job", name="New", function="note", workdays=["sun", "mon", "tue", "wed", "thu"], **typed)
+    job = Schedule.objects.get()
+    assert job.next_slot == at("01-31 09:00")
+    save(ada, job, opened(ada, job), business_days="-2")
+    assert fresh(job).next_run_time == at("01-28 09:00")
+
+
+@pytest.mark.parametrize("start", ["2027-01-01", "2027-01-08"])
+def test_new_zones_and_other_edits_keep_the_weekday_of_the_start(clock, ada, start):
+    job = scheduler.every(weeks=1, at="09:00").config(timezone="Europe/Berlin", start_at=start).run("note")
+    scheduler.update_job(job.job_id, timezone="Europe/London")
+    for typed in {"timezone": "UTC"}, {"max_runs": "9"}, {"times": "10:00"}:
+        save(ada, job, opened(ada, job), **typed)
+        assert f"{fresh(job).next_run_time:%a %d}" == "Fri 08"
+
+
+def test_a_timing_that_cannot_be_searched_is_shown_and_mended(clock, ada):
+    job = stored(ENDLESS, "2027-01-04T11:00:00Z", timing_state={"start": "2027-01-04T11:00:00"})
+    clock.advance(hours=2)
+    assert ada.get(f"{ROOT}job/").status_code == 200
+    save(ada, job, opened(ada, job), excluded_hours="")
+    assert (fresh(job).status, fresh(job).next_run_time) == ("scheduled", at("13:00"))

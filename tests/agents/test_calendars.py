@@ -113,7 +113,6 @@ def test_an_unknown_zone_in_a_rule_is_not_taken_for_the_users(agent):
         ({"every": "2w"}, "shifts when the clocks change. To keep the same local time"),
         ({"every": "24h", "exclude": ["sun"]}, "cron, as in '0 9 * * *', or an rrule"),
         ({"cron": "0 9 1-7 * mon"}, "make the day field * and use a weekday such as fri#2"),
-        ({"cron": "0 9 * * fri/2"}, FORTNIGHTLY),
         ({"rrule": "FREQ=WEEKLY;BYDAY=FR"}, "due at midnight"),
         ({"rrule": "DTSTART:20270105T090000Z\nRRULE:FREQ=DAILY"}, "names the zone UTC"),
     ],
@@ -124,6 +123,10 @@ def test_a_note_says_what_was_likely_not_meant(agent, timing, said):
     assert "note" not in plain
     if "UTC" not in said:
         assert said in agent.ok("update_schedule", id=plain["schedule"]["id"], **timing)["note"]
+
+
+def test_a_step_on_a_weekday_is_refused_with_the_rule_for_every_other_week(agent):
+    assert FORTNIGHTLY in agent.refused("create_schedule", title="Tea", cron="0 9 * * fri/2")["message"]
 
 
 def test_max_runs_counts_past_fires_even_under_a_new_timing(agent, clock):

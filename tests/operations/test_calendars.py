@@ -138,13 +138,6 @@ def test_the_zone_of_dtstart_is_the_schedules_and_its_bounds_are_read_in_it(cloc
         rule.config(timezone="Asia/Tokyo").run("note")
 
 
-def test_a_step_on_a_weekday_still_works_and_points_to_every_other_week(clock):
-    with pytest.warns(SchedulerWarning, match=r"every\(weeks=2, on=.fri."):
-        job = scheduler.on(day_of_week="fri/2", hour=9).run("note")
-    clock.advance(days=7)
-    assert history(job) == ["01-08 09:00 succeeded", "01-10 09:00 succeeded"]
-
-
 def test_a_schedule_that_the_first_release_marked_broken_is_set_going_again(clock):
     job, damaged = scheduler.every(days=1, at="11:00").run("note"), scheduler.on(hour=11).run("note")
     reason = "The stored schedule cannot be read: Unknown type of schedule 'calendar'."

@@ -3,7 +3,16 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from django_chronis.timing import SlotRange, load_trigger, make_trigger, parse_time, parse_zone, slot_range, split_range
+from django_chronis.timing import (
+    SlotRange,
+    Start,
+    load_trigger,
+    make_trigger,
+    parse_time,
+    parse_zone,
+    slot_range,
+    split_range,
+)
 
 NOW = datetime(2027, 1, 1, 12, tzinfo=UTC)  # A Friday.
 
@@ -24,11 +33,14 @@ def utc(text):
     return datetime.fromisoformat(text if text[4] == "-" else f"2027-{text}").replace(tzinfo=UTC)
 
 
-def make(type, zone="UTC", now=NOW, seed=7, start_at=None, previous=None, state=None, **args):
+def make(type, zone="UTC", now=NOW, seed=7, start_at=None, previous=None, state=None, start=None, **args):
     """`start_at` is wall time in the zone."""
+    start = start or (Start.NEW if start_at else Start.KEPT)
     zone = parse_zone(zone)
     start_at = start_at and parse_time(start_at, zone)
-    return make_trigger(type, args, zone, now=now, seed=seed, start_at=start_at, previous=previous, state=state)
+    return make_trigger(
+        type, args, zone, now=now, seed=seed, start_at=start_at, previous=previous, state=state, start=start
+    )
 
 
 def cron(expression, zone="UTC"):

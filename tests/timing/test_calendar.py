@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from django_chronis.errors import InvalidScheduleError
-from django_chronis.timing import TICK, export_state
+from django_chronis.timing import TICK, Start, export_state
 
 from .notation import CLOCK_CHANGES, NOW, assert_counts_agree, fixed_time, local_slots, make, slots_through, utc
 
@@ -127,7 +127,7 @@ def test_the_weeks_stay_through_an_export_or_a_new_time_zone_or_exclusion():
 
 def test_a_new_zone_keeps_the_day_and_time_that_the_start_gave():
     first = every(months=1, start_at="2027-03-01 00:30")
-    moved = every("America/New_York", months=1, start_at="2027-02-28 23:30Z", previous=first)
+    moved = every("America/New_York", months=1, start_at="2027-02-28 23:30Z", previous=first, start=Start.KEPT)
     assert local_slots(moved, 2) == "03-01 00:30, 04-01 00:30"
 
 

@@ -80,7 +80,20 @@ def test_a_line_that_spring_and_quartz_read_differently_gets_both_readings():
 
 @pytest.mark.parametrize(
     "line",
-    ["0 0 9 31W * ?", "5 0 9 15W * ?", "0 0 9 * * ? 2027/2", "0 0 22-4/3 * * ?", "0 0 9 * * */2", "cron(0 9 ? * 0 *)"],
+    [
+        "0 0 9 31W * ?",
+        "5 0 9 15W * ?",
+        "0 0 9 * * ? 2027/2",
+        "0 0 22-4/3 * * ?",
+        "0 0 9 * * */2",
+        "cron(0 9 ? * 0 *)",
+        "0 0 9 ? * MON/2",
+        "0 0 9 * * SUN/2",
+        "0 0 9 * * 7/2",
+        "0 0 9 ? * MON-FRI/2 *",
+        "0 0 9 1 JAN/2 ?",
+        "cron(0 9 ? * 2/2 *)",
+    ],
 )
 def test_where_nothing_is_sure_to_match_nothing_is_suggested(line):
     assert re.search("No exact equivalent.*Sunday in Quartz", refusal(line))
@@ -99,11 +112,17 @@ def test_jenkins_hash_points_to_jitter(line):
     assert "cron('0 * * * *').config(jitter='59m')" in refusal(line)
 
 
-def test_a_line_cut_down_to_five_fields_keeps_its_meaning_and_warns():
-    with pytest.warns(SchedulerWarning, match="where Sunday is 1, write 'mon-sat'"):
-        assert short(scheduler.cron("30 11 ? * 2-7").preview(1)[0]) == "01-05 11:30"
+def test_a_line_cut_down_to_five_fields_is_refused_if_its_weekdays_could_mean_two_things():
+    assert re.search(r"ambiguous.*write 'mon-sat'. If not, write \* for the \?", refusal("30 11 ? * 2-7"))
     with warnings.catch_warnings(action="error"):
-        for line in "30 11 * * 2-7", "30 11 ? * fri#2", "30 11 ? * 0-4":
+        for line in (
+            "30 11 * * 2-7",
+            "30 11 ? * fri#2",
+            "30 11 ? * 0-4",
+            "30 11 ? * 1-7",
+            "30 11 ? * */2",
+            "30 11 * * 0/1",
+        ):
             scheduler.cron(line).preview(1)
 
 

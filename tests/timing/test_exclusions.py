@@ -7,6 +7,7 @@ import pytest
 
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.timing import (
+    SearchTooLongError,
     export_state,
     holiday_calendars,
     make_trigger,
@@ -269,5 +270,10 @@ def test_slots_agree_with_moving_each_by_itself(name, change):
         sources = slots_through(without_exclusions(trigger), start - timedelta(7), end + timedelta(7))
         results = {moved(slot, zone, days, hours, direction) for slot in sources} - {None}
         expected = sorted(slot for slot in results if start < slot <= end)
+        try:
+            trigger.next_after(start)
+        except SearchTooLongError:  # Only where the hours leave nothing, ever.
+            assert (expected, args, hours) == ([], {"cron": "15 0,2,23 */2 * *"}, (time(22), time(2, 30)))
+            continue
         assert slots_through(trigger, start, end) == expected, (args, exclude, mode)
         assert_counts_agree(trigger, start, end, keep=2)

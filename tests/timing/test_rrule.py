@@ -139,7 +139,7 @@ def test_an_unknown_zone_stands_for_the_one_that_is_given():
         ("FREQ=DAILY;INTERVAL=7;BYDAY=MO", "would never fire"),
         ("FREQ=WEEKLY;BYSETPOS=2", "would never fire"),
         ("FREQ=DAILY;UNTIL=20260101", "UNTIL is before its first slot"),
-        ("FREQ=DAILY;COUNT=1\nEXDATE:20270101", "EXDATE leaves out every slot"),
+        ("FREQ=DAILY;COUNT=1\nEXDATE:20270102", "EXDATE leaves out every slot"),
         ("FREQ=DAILY;COUNT=100001", "1 to 100,000"),
         ("FREQ=FORTNIGHTLY", "Use one of YEARLY"),
         ("BYDAY=MO", "no FREQ"),
@@ -269,3 +269,15 @@ def test_slots_agree_with_dateutil_walking_from_the_start():
 def test_the_libraries_are_imported_only_when_they_are_needed():
     code = "import sys, django_chronis.timing; sys.exit(len({'icalendar', 'dateutil', 'holidays'} & {*sys.modules}))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("FREQ=DAILY;BYHOUR=9;COUNT=3", "01-02 09:00, 01-03 09:00, 01-04 09:00"),
+        ("FREQ=WEEKLY;INTERVAL=2;COUNT=2", "01-15 00:00, 01-29 00:00"),
+        ("FREQ=MINUTELY;INTERVAL=25;COUNT=2", "01-01 13:20, 01-01 13:45"),
+    ],
+)
+def test_times_that_passed_earlier_today_use_up_none_of_a_count(text, expected):
+    assert local_slots(rule(text), 5) == expected

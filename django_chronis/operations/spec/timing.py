@@ -3,6 +3,7 @@
 import json
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -15,14 +16,19 @@ from django_chronis.models import Schedule
 from django_chronis.operations.caller import Caller
 from django_chronis.options import NOW
 from django_chronis.timing import (
+    HOLIDAYS_LEAD,
     TRIGGER_ARGS,
+    Note,
+    Start,
     Trigger,
     format_utc,
+    holidays_notice,
     make_trigger,
     parse_duration,
     parse_time,
     parse_zone,
     read_arguments,
+    salvaged_trigger,
     sole_argument,
     why_excluded,
 )
@@ -40,7 +46,8 @@ def read_timing(
 ) -> Timing:
     """What the fields make of the schedule's timing. Sets its `start_at` and `end_at`.
 
-    Unless the fields are a `whole` definition, what they leave out stays as it is stored.
+    Unless the fields are a `whole` definition, what they leave out stays as it is stored. An ambiguous timing is
+    refused, unless the schedule has it already or the caller is `lenient`.
     """
     named = fields.get("timezone")
     if named is None and (whole or "timezone" in fields):
@@ -58,6 +65,9 @@ def read_timing(
         if isinstance(value, timedelta) or (name == "when" and value == NOW):
             asked = replace(asked, args=_in_plain_terms(asked.type, asked.args, name, now))
     seed, previous = secrets.randbits(52), stored_trigger_if_readable(schedule)
+    if previous is None and schedule.trigger_spec:
+        previous = salvaged_trigger(schedule.trigger_type, schedule.trigger_spec, now)
+    started = schedule.start_at and schedule.local(schedule.start_at)
 
     def read_in(zone: ZoneInfo) -> Timing:
         def moment(name: str, value: object) -> datetime | None:
@@ -83,6 +93,7 @@ def read_timing(
             start_at=schedule.start_at,
             previous=previous,
             first=first,
+            start=_start(started, schedule.start_at, zone, now, named=fields.get("start_at") is not None),
         )
         return Timing(trigger, asked.args, first)
 
@@ -92,9 +103,29 @@ def read_timing(
             caller.warn(f"The timing names the zone {own.key}, so timezone={zone.key!r} is not used.")
         timing = read_in(own)
     for note in timing.trigger.notes(asked.args, {} if fields.get("trigger_type") else stored):
+        if note.refuses and not lenient and note not in _stored_notes(schedule, previous):
+            raise InvalidScheduleError(note.text, field=note.refuses)
         if note.warning:
             caller.warn(note.text)
+    if notice := holidays_notice(timing.trigger, max(now, schedule.start_at or now) + HOLIDAYS_LEAD, schedule.end_at):
+        caller.warn(notice)
     return timing
+
+
+def _start(old: datetime | None, new: datetime | None, zone: ZoneInfo, now: datetime, *, named: bool) -> Start:
+    """`old` is in the zone that the schedule had."""
+    if old is None or new is None:
+        return Start.KEPT if new is None and (old is None or old <= now) else Start.NEW
+    if not named:
+        return Start.KEPT
+    same_wall_time = old.replace(tzinfo=None) == new.astimezone(zone).replace(tzinfo=None)
+    return Start.REPEATED if same_wall_time or old.timestamp() == new.timestamp() else Start.NEW
+
+
+def _stored_notes(schedule: Schedule, stored: Trigger | None) -> list[Note]:
+    with suppress(InvalidScheduleError, LookupError, AttributeError):  # Its arguments may be damaged.
+        return stored.notes(decoded(schedule.trigger_args_json, {}), {}) if stored else []
+    return []
 
 
 def _in_plain_terms(kind: str, args: dict[str, Any], name: str, now: datetime) -> dict[str, Any]:
