@@ -14,7 +14,7 @@ from django_chronis.api import polling
 from django_chronis.api.sync import outside_loop, twin
 from django_chronis.api.types import Id
 from django_chronis.conf import site_zone, suggestion
-from django_chronis.db.storable import LABEL_LENGTH
+from django_chronis.db.storable import LABEL_LENGTH, OWNER_BYTES
 from django_chronis.errors import (
     FunctionNotRegisteredError,
     InvalidJobStateError,
@@ -58,6 +58,7 @@ class AgentTools:
         max_active: int | None = 50,
         min_interval: float | timedelta | str | None = 60,
         max_creates_per_hour: int | None = 100,
+        max_bytes: int | None = OWNER_BYTES,
         scheduler: polling.PollingScheduler | None = None,
     ) -> None:
         if isinstance(functions, str):
@@ -70,6 +71,7 @@ class AgentTools:
         self._max_active = _count("max_active", max_active)
         self._min_interval = _seconds("min_interval", min_interval)
         self._max_creates_per_hour = _count("max_creates_per_hour", max_creates_per_hour)
+        self._max_bytes = _count("max_bytes", max_bytes)
         self._scheduler = scheduler or polling.scheduler
 
     def definitions(self, format: str) -> list[dict[str, Any]]:
@@ -111,7 +113,8 @@ class AgentTools:
 
         from django_chronis.operations import Quota
 
-        return replace(caller, quota=Quota(self._max_active, self._min_interval, self._max_creates_per_hour))
+        quota = Quota(self._max_active, self._min_interval, self._max_creates_per_hour, self._max_bytes)
+        return replace(caller, quota=quota)
 
     def _perform(self, caller: "Caller", zone: ZoneInfo, now: datetime, name: object, sent: object) -> dict[str, Any]:
         from django_chronis.agents.actions import Actions

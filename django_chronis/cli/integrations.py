@@ -38,12 +38,15 @@ def import_from(session: Session) -> None:
     from django_chronis import importers
 
     text = None if options.file is None else _read(options.file)
+    given = {"text": text, "project": options.project}
     if options.print:
-        printed = importers.declarations_from(session.caller, options.source, text=text)
+        printed = importers.declarations_from(session.caller, options.source, **given)
         session.console.write(printed.lines)
         refused, total = printed.refused, printed.rows
     else:
-        rows = importers.import_from(session.caller, options.source, text=text, dry_run=options.dry_run)
+        rows = importers.import_from(
+            session.caller, options.source, **given, dry_run=options.dry_run, again=options.again
+        )
         session.console.show(rows, ("name", "outcome", "old_next", "new_next", "note"))
         refused, total = sum(row["outcome"] == "refused" for row in rows), len(rows)
     if text is not None and not total:

@@ -187,6 +187,8 @@ def _integrations(commands: _Commands, site: bool) -> None:
     )
     other.add_argument("source", choices=("celery-beat", "django-q", "crontab"))
     other.add_argument("file", nargs="?", metavar="FILE", help="the crontab, or - for stdin")
+    other.add_argument("--project", metavar="DIR", help="take the crontab's lines that run in this directory")
+    other.add_argument("--again", action="store_true", help="also import what seems to have been imported before")
     other.add_argument("--print", action="store_true", help="print declarations for a jobs.py, and store nothing")
     other.add_argument("--dry-run", action="store_true", help="report what would happen, and store nothing")
 

@@ -9,6 +9,7 @@ from django_chronis.errors import InvalidScheduleError, shown
 
 LABEL_LENGTH = 190
 TITLE_LENGTH = 500
+OWNER_BYTES = 64 * 1024  # What an owner may store in one schedule, unless a quota says otherwise.
 JSON_BYTES = 1024 * 1024
 JSON_DEPTH = 30
 OUTPUT_BYTES = 64 * 1024

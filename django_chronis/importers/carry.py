@@ -12,6 +12,7 @@ from django_chronis.importers.translation import LeftBehind, command_of
 from django_chronis.models import Schedule
 from django_chronis.operations import Caller
 from django_chronis.operations.spec.draft import build
+from django_chronis.operations.submitting import is_remembered, remember
 from django_chronis.options import respelled
 from django_chronis.registry.naming import default_name
 from django_chronis.timing import format_utc
@@ -25,16 +26,27 @@ class _Report:
     new_next: datetime | None = None
 
 
-def import_from(caller: Caller, source: str, *, text: str | None = None, dry_run: bool = False) -> list[dict[str, Any]]:
+def import_from(
+    caller: Caller,
+    source: str,
+    *,
+    text: str | None = None,
+    project: str | None = None,
+    dry_run: bool = False,
+    again: bool = False,
+) -> list[dict[str, Any]]:
     """One JSON-ready dict for each row of the source: `name`, `outcome`, `old_next`, `new_next` and `note`.
 
     The outcome is "imported", "would_import", "exists", "ended", "skipped" or "refused". Each row stands or falls
-    alone. `text` is a crontab's. Raises SchedulerError if there is nothing to read.
+    alone. `text` and `project` are a crontab's. `again` also imports a row that seems to have been imported before.
+    Raises SchedulerError if there is nothing to read.
     """
-    caller, reader, rows = open_source(caller, source, text)
+    caller, reader, rows = open_source(caller, source, text, project)
+    earlier = operations.visible(caller).live().filter(job_id__startswith=f"{source}-")
+    strays = {name: job_id for name, job_id in earlier.values_list("name", "job_id") if job_id not in rows}
     lines = []
     for job_id, row in rows.items():
-        report = _carry(caller, reader, row, job_id, dry_run=dry_run)
+        report = _carry(caller, reader, row, job_id, None if again else strays, dry_run=dry_run)
         lines.append(
             {
                 "name": reader.name_of(row),
@@ -47,9 +59,14 @@ def import_from(caller: Caller, source: str, *, text: str | None = None, dry_run
     return lines
 
 
-def _carry(caller: Caller, reader: Source, row: Row, job_id: str, *, dry_run: bool) -> _Report:
+def _carry(
+    caller: Caller, reader: Source, row: Row, job_id: str, strays: dict[str, str] | None, *, dry_run: bool
+) -> _Report:
+    """`strays` has the ids of imported jobs whose row is gone, by name. With None, no earlier import counts."""
     exists = _Report("exists", f"Imported before, as {job_id}, and left as it is.")
     if job := operations.visible(caller).filter(job_id=job_id).first():
+        if not dry_run:
+            remember(caller.store, job_id)
         return replace(exists, new_next=None if job.paused_at else job.next_fire())
     now = caller.store.now()
     try:
@@ -58,6 +75,15 @@ def _carry(caller: Caller, reader: Source, row: Row, job_id: str, *, dry_run: bo
         return _Report(reason.outcome, str(reason))
     except (SchedulerError, OverflowError) as reason:
         return _Report("refused", str(reason))
+    if strays is not None and is_remembered(caller.store, job_id):
+        return _Report(
+            "ended", "Its job was imported before, and has since been deleted or pruned. --again restores it."
+        )
+    if strays and (twin := strays.get(reader.name_of(row))):
+        return _Report(
+            "refused",
+            f"It seems to be {twin} with a change, and both would run. Update or cancel that job, or pass --again.",
+        )
     old_next = None if translation.paused else translation.old_next
     function = _registered_name(caller, translation.fields["function"])
     fields = {**translation.fields, "job_id": job_id, "name": reader.name_of(row), "function": function}
@@ -87,6 +113,7 @@ def _carry(caller: Caller, reader: Source, row: Row, job_id: str, *, dry_run: bo
 def _store(caller: Caller, fields: dict[str, Any], *, paused: bool) -> Schedule:
     def work() -> Schedule:
         job = operations.create(caller, fields)
+        remember(caller.store, job.job_id)
         return operations.pause(caller, job.job_id).schedule if paused else job
 
     return caller.store.atomically(work)  # No worker may see a paused job before its pause.

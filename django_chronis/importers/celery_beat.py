@@ -96,7 +96,7 @@ def _interval(task: Row, now: datetime) -> Timed:
 
 def _crontab(task: Row, now: datetime) -> Timed:
     crontab, own_zone = task["crontab"], getattr(settings, "DJANGO_CELERY_BEAT_TZ_AWARE", True)
-    zone = parse_zone((own_zone and crontab["timezone"]) or app_zone())
+    zone = parse_zone((own_zone and crontab["timezone"]) or celery_settings.crontab_zone())
     since = (task["last_run_at"] or task["date_changed"]) if task["enabled"] else now
     if task["start_time"]:
         since = max(since, task["start_time"] - TICK)

@@ -8,9 +8,9 @@ from typing import Any
 from django.conf import settings
 
 from django_chronis.errors import InvalidScheduleError, SchedulerError, shown
+from django_chronis.importers.celery_tasks import site_app
 from django_chronis.importers.tables import Row
 from django_chronis.importers.translation import key_from
-from django_chronis.registry.task_queues import current_celery_app
 from django_chronis.timing import parse_zone
 
 _CRONTAB = ("minute", "hour", "day_of_month", "month_of_year", "day_of_week")
@@ -18,19 +18,29 @@ _ROUTING = ("queue", "exchange", "routing_key", "priority", "headers")
 
 
 def setting(name: str) -> Any:
-    """From the site's Celery app, which has what `celery.py` sets too, or else from Django's settings."""
-    app = current_celery_app()
-    in_app = app.conf.get(name) if app else None
-    spellings = (
-        f"CELERY_{name.upper()}",
-        f"CELERY{name.upper()}",
-    )  # The second is Celery 3's, as in CELERYBEAT_SCHEDULE.
-    found = (in_app, *(getattr(settings, each, None) for each in spellings))
-    return next((value for value in found if value not in (None, {})), None)
+    """From the site's Celery app, which knows what Celery really reads. With no app, from Django's settings."""
+    if app := site_app():
+        return app.conf.get(name)
+    spellings = f"CELERY_{name.upper()}", f"CELERY{name.upper()}"  # The second is Celery 3's.
+    return next((value for each in spellings if (value := getattr(settings, each, None)) not in (None, {})), None)
 
 
 def app_zone() -> str:
+    """Celery follows TIME_ZONE only if its app is configured from Django's settings. Otherwise its default is UTC."""
+    if app := site_app():
+        return str(app.timezone)
     return str(setting("timezone") or settings.TIME_ZONE or "UTC")
+
+
+def crontab_zone() -> str:
+    """`app_zone`, where a guess would move the fires."""
+    is_known = site_app() or setting("timezone") or setting("beat_schedule") or app_zone() == "UTC"
+    if not is_known:
+        raise InvalidScheduleError(
+            f"Its zone is Celery's, which is either UTC or {app_zone()}, and there is no Celery app to ask. "
+            "Set CELERY_TIMEZONE to the zone that beat used."
+        )
+    return app_zone()
 
 
 def entries() -> list[Row]:

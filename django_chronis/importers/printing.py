@@ -25,22 +25,25 @@ class Declarations:
     refused: int
 
 
-def declarations_from(caller: Caller, source: str, *, text: str | None = None) -> Declarations:
+def declarations_from(
+    caller: Caller, source: str, *, text: str | None = None, project: str | None = None
+) -> Declarations:
     """Stores nothing. Each job has the id that `import_from` gives it, so a declaration takes an imported job over."""
-    caller, reader, rows = open_source(caller, source, text)
+    caller, reader, rows = open_source(caller, source, text, project)
     caller, now, printer = replace(caller, warn=lambda message: None), caller.store.now(), PRINTERS[source]()
     lines, jobs, refused = list[str](), list[PrintedJob](), 0
     for job_id, row in rows.items():
         name = reader.name_of(row)
+        label = row.get("label", name)  # A crontab's line may hold a password.
         try:
             translation = reader.translate(row, now)
             job = _checked(caller, {"job_id": job_id, "name": name, **translation.fields}, now)
             block = _block(printer, job, translation)
             jobs.append(job)
         except LeftBehind as reason:
-            block = comment(f"Left out: {name}. {reason}")
+            block = comment(f"Left out: {label}. {reason}")
         except (SchedulerError, OverflowError) as reason:
-            block, refused = comment(f"Refused: {name}. {reason}"), refused + 1
+            block, refused = comment(f"Refused: {label}. {reason}"), refused + 1
         lines += ["", "", *block]
     return Declarations([*_heading(printer, jobs), *lines], len(rows), refused)
 

@@ -22,7 +22,9 @@ SOURCES: dict[str, Source] = {"celery-beat": celery_beat, "django-q": django_q, 
 _IN_SITE: dict[str, Callable[[], list[Row]]] = {"celery-beat": celery_beat.read, "django-q": django_q.read}
 
 
-def open_source(caller: Caller, source: str, text: str | None) -> tuple[Caller, Source, dict[str, Row]]:
+def open_source(
+    caller: Caller, source: str, text: str | None, project: str | None
+) -> tuple[Caller, Source, dict[str, Row]]:
     """The caller to import as, and the source's rows by the id of their job. `text` is a crontab's.
 
     A row's key is in that id, so that a second import knows the job whatever it has been renamed to.
@@ -32,8 +34,12 @@ def open_source(caller: Caller, source: str, text: str | None) -> tuple[Caller, 
         raise SchedulerError(f"Importing reads a site's own tables. Run: manage.py chronis import-from {source}")
     if source in _IN_SITE and text is not None:
         raise SchedulerError(f"import-from {source} reads the site's settings and tables. Leave the file out.")
+    if source in _IN_SITE and project is not None:
+        raise SchedulerError(
+            f"--project picks among a crontab's lines, and {source} has only this site's. Leave it out."
+        )
     if source not in _IN_SITE and text is None:
         raise SchedulerError("Name the file, or pipe it in: crontab -l | manage.py chronis import-from crontab -")
-    rows = _IN_SITE[source]() if text is None else crontab.read(text)
+    rows = _IN_SITE[source]() if text is None else crontab.read(text, project)
     caller = replace(caller, name=f"import-from {source}", accepts_unregistered=True)
     return caller, reader, {f"{source}-{row['id']}": row for row in rows}

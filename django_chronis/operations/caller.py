@@ -27,6 +27,7 @@ class Quota:
     max_active: int | None = None
     min_interval: float | None = None
     max_creates_per_hour: int | None = None
+    max_bytes: int | None = None
 
 
 def _warn(message: str) -> None:

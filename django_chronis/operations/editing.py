@@ -48,6 +48,7 @@ def edit(
         queues = list(caller.store.all(Queue))
         follow_queue(unit, schedule, queues)  # Its queue's pause may be over, with no worker having seen so.
         result = change(unit, schedule)
+        quotas.check_size(caller, schedule, before)
         if follow_queue(unit, schedule, queues) and schedule.queue_paused_at:
             schedule.queue_paused_at = unit.now  # It has only now been moved there.
         if any(getattr(schedule, name) != getattr(before, name) for name in ("lock", "queue", "priority")):

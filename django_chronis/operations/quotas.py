@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from django_chronis.db.storable import OWNER_BYTES
 from django_chronis.errors import InvalidScheduleError, QuotaExceededError
 from django_chronis.models import Change, Owner, Schedule
 from django_chronis.operations import values
@@ -13,6 +14,7 @@ from django_chronis.statuses import RunStatus
 from django_chronis.timing import Trigger, describe_duration, format_utc
 
 REARM = "rearm"
+_TEXT = ("name", "key", "args_json", "kwargs_json", "payload_json", "metadata_json", "trigger_args_json")
 
 
 def lock_owner(unit: UnitOfWork, name: str) -> Owner:
@@ -48,6 +50,7 @@ def admit_new(unit: UnitOfWork, caller: Caller, schedule: Schedule) -> Schedule 
         if same := keyed(caller, schedule.owner, schedule.key):
             return same
         raise InvalidScheduleError(f"The key {schedule.key!r} is in use. Choose another.", field="key")
+    check_size(caller, schedule)
     _check(unit, caller, owner, schedule)
     schedule.held = owner.paused_at is not None
     return None
@@ -110,6 +113,25 @@ def check_frequency(caller: Caller, trigger: Trigger, now: datetime) -> None:
         raise QuotaExceededError(
             f"This would fire {describe_duration(gap)} apart. Make it at least {describe_duration(least)}."
         )
+
+
+def check_size(caller: Caller, schedule: Schedule, before: Schedule | None = None) -> None:
+    """Only growth is refused, so a larger schedule that the site made can still be paused, snoozed or skipped."""
+    most = caller.quota.max_bytes if caller.quota else OWNER_BYTES
+    if caller.owner is None or most is None or (size := _bytes(schedule, "windows_json")) <= most:
+        return
+    if before is not None and _bytes(schedule) <= _bytes(before):
+        had_room = _bytes(before, "windows_json") <= most
+        if not (had_room and len(schedule.skips) > len(before.skips)):
+            return
+    raise QuotaExceededError(
+        f"This schedule would hold {size:,} bytes, and the limit is {most:,}. "
+        "Shorten it, or store the data elsewhere and pass its id."
+    )
+
+
+def _bytes(schedule: Schedule, *more: str) -> int:
+    return sum(len((getattr(schedule, name) or "").encode()) for name in (*_TEXT, *more))
 
 
 def _key_is_taken(caller: Caller, schedule: Schedule) -> bool:

@@ -1,8 +1,9 @@
 """Acting once on a form that was sent twice."""
 
+import hashlib
 import json
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ from django_chronis.store.store import Store
 
 T = TypeVar("T")
 
+_NEVER_OLD = datetime(9000, 1, 1, tzinfo=UTC)
 KEPT = timedelta(days=1)
 
 
@@ -42,3 +44,16 @@ def forget_old_submissions(store: Store) -> None:
     old = store.all(Submission).filter(at__lt=store.now() - KEPT)
     if old.exists():
         store.atomically(partial(store.delete, old))
+
+
+def remember(store: Store, key: str) -> None:
+    """Notes for good that something was done, so that it is known after whatever it made is gone."""
+    store.all(Submission).bulk_create([Submission(digest=_lasting(key), at=_NEVER_OLD)], ignore_conflicts=True)
+
+
+def is_remembered(store: Store, key: str) -> bool:
+    return store.all(Submission).filter(digest=_lasting(key)).exists()
+
+
+def _lasting(key: str) -> str:
+    return hashlib.sha256(f"lasting {key}".encode()).hexdigest()

@@ -20,19 +20,19 @@ logger = logging.getLogger("django_chronis")
 @endpoint(READ)
 def health(request: HttpRequest) -> JsonResponse:
     try:
-        found = operations.health(scheduler._caller().store)
+        found, may_see = operations.health(scheduler._caller().store), _may_see(request)
     except Error as error:
         logger.error("The database failed during the health check: %s", error)
         return JsonResponse({"healthy": False}, status=503)
     slow = [{"job_id": each.job_id, "run_id": each.run_id} for each in found.slow_runs]
     news = {"slow_runs": slow, "paused_queues": [each.name for each in found.paused_queues]}
-    body = {"healthy": found.healthy, **{name: listed for name, listed in news.items() if listed}}
+    body = {"healthy": found.healthy, **{name: listed for name, listed in news.items() if listed and may_see}}
     return JsonResponse(body, status=200 if found.healthy else 503)
 
 
 @endpoint(READ)
 def metrics(request: HttpRequest) -> HttpResponse:
-    if not _has_token(request) and not permitted_kinds(request, "view"):
+    if not _may_see(request):
         raise PermissionDenied("You need the metrics token, or the permission django_chronis.view_job or view_rule.")
     if find_spec("prometheus_client") is None:
         return refusal(501, "not_installed", "Metrics need an extra. Run: pip install 'django-chronis[metrics]'")
@@ -40,6 +40,11 @@ def metrics(request: HttpRequest) -> HttpResponse:
     from django_chronis.views.metrics import exposition
 
     return exposition(scheduler._caller().store)
+
+
+def _may_see(request: HttpRequest) -> bool:
+    """Ids and the names of queues can hold a customer's address."""
+    return _has_token(request) or bool(permitted_kinds(request, "view"))
 
 
 def _has_token(request: HttpRequest) -> bool:

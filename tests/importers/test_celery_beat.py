@@ -97,7 +97,9 @@ def test_both_day_fields_must_match(task):
 
 def test_a_crontab_is_in_celerys_own_zone_when_beat_ignores_zones(task, settings):
     task(crontab="0 21 * * *", zone="Europe/Berlin")
-    settings.DJANGO_CELERY_BEAT_TZ_AWARE, settings.CELERY_TIMEZONE = False, "Asia/Seoul"
+    settings.DJANGO_CELERY_BEAT_TZ_AWARE, settings.TIME_ZONE = False, "America/New_York"
+    assert "Set CELERY_TIMEZONE" in carry("celery-beat")["it"]["note"]
+    settings.CELERY_TIMEZONE = "Asia/Seoul"
     assert carry("celery-beat")["it"]["new_next"] == "2027-01-04T12:00:00Z"
 
 

@@ -171,3 +171,39 @@ def test_printed_declarations_import_each_task_so_that_its_own_options_apply(set
     lines = declarations_from(scheduler._caller(name="cli"), "celery-beat").lines
     assert [line.split()[1] for line in lines if line.startswith("import ")] == ["unseen_tasks"]
     assert ["'remote'" in line for line in lines if "has no task" in line] == [True]
+
+
+@pytest.mark.parametrize(
+    ("configure", "hour"),
+    [
+        (lambda app: None, "21"),
+        (lambda app: app.config_from_object("django.conf:settings", namespace="CELERY"), "02"),
+        (lambda app: app.conf.update(timezone="Asia/Seoul"), "12"),
+    ],
+)
+def test_the_zone_is_the_one_that_celery_uses(settings, app, clock, configure, hour):
+    settings.TIME_ZONE = "America/New_York"
+    app.config_from_object({})
+    configure(app)
+    app.conf.beat_schedule = {"it": entry(crontab(0, 21, app=app))}
+    line = carry("celery-beat")["it"]
+    start, delta, _ = crontab(0, 21, app=app, nowfun=lambda: clock.now.astimezone(app.timezone)).remaining_delta(
+        clock.now.astimezone(app.timezone)
+    )
+    assert line["new_next"] == line["old_next"] == f"{(start + delta).astimezone(UTC):%FT%TZ}"
+    assert line["new_next"][11:13] == hour
+
+
+def test_a_celery_py_that_the_site_does_not_load_is_still_asked(settings, tmp_path, monkeypatch):
+    from celery import _state
+
+    (tmp_path / "lazy_site").mkdir()
+    (tmp_path / "lazy_site/celery.py").write_text(
+        "from celery import Celery, schedules\napp = Celery('lazy', fixups=[])\n"
+        "app.conf.beat_schedule = {'it': {'task': 'sync', 'schedule': schedules.crontab(0, 21)}}"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(_state, "default_app", None)
+    monkeypatch.setattr(_state._tls, "current_app", None)
+    settings.TIME_ZONE, settings.SETTINGS_MODULE = "America/New_York", f"{__import__('lazy_site').__name__}.settings"
+    assert carry("celery-beat")["it"]["new_next"] == "2027-01-04T21:00:00Z"

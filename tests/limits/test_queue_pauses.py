@@ -27,12 +27,12 @@ def test_a_paused_queue_holds_its_jobs_later_ones_too_and_no_other(clock):
     assert not Queue.objects.exists()
 
 
-def test_a_pause_of_everything_ends_by_itself_and_health_says_so_and_stays_green(clock, client, monkeypatch):
+def test_a_pause_of_everything_ends_by_itself_and_health_says_so_and_stays_green(clock, admin_client, monkeypatch):
     monkeypatch.setattr("django_chronis.state.queue_pauses.BATCH", 2)
     jobs = [*(HOURLY.run("note") for _ in range(4)), scheduler.every(hours=1).emit({})]
     assert scheduler.pause_queue("*", until=at("11:30")) == 5
     clock.advance(minutes=80)
-    assert client.get("/chronis/health/").json() == {"healthy": True, "paused_queues": ["*"]}
+    assert admin_client.get("/chronis/health/").json() == {"healthy": True, "paused_queues": ["*"]}
     assert operations.health(scheduler._caller().store).summary.endswith(
         "Everything is paused until 2027-01-04T11:30:00Z."
     )

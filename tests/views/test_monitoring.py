@@ -130,3 +130,14 @@ def test_metrics_without_their_extra_say_what_to_install(operator, monkeypatch):
     response = operator.get(METRICS)
     assert response.status_code == 501
     assert "django-chronis[metrics]" in response.json()["error"]["message"]
+
+
+def test_health_names_nothing_without_the_token_or_a_view_permission(client, person, clock, settings):
+    settings.CHRONIS = {"METRICS_TOKEN": "t0ken", "OWNER_FOR_REQUEST": "tests.views.conftest.owner_for"}
+    scheduler.pause_queue("alice")
+    clock.advance()
+    strangers = client, person("operate_job", owner="alice")
+    answers = [each.get(HEALTH, headers={"Authorization": "Bearer wrong"}).json() for each in strangers]
+    assert answers == [{"healthy": True}] * 2
+    told = {"healthy": True, "paused_queues": ["alice"]}
+    assert client.get(HEALTH, headers=BEARER).json() == person("view_rule").get(HEALTH).json() == told
