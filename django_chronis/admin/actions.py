@@ -48,6 +48,15 @@ PAUSE = Action(
     lambda caller, job_id, **options: operations.pause(caller, job_id, **options).changed,
     PauseForm,
 )
+PAUSE_SELECTION = replace(
+    PAUSE,
+    effect=_("Nothing fires while a schedule is paused. One that is paused already keeps its own end and note."),
+    left=ngettext_lazy(
+        "%d was paused already, and keeps its own end and note.",
+        "%d were paused already, and keep their own ends and notes.",
+    ),
+    perform=partial(PAUSE.perform, only_unpaused=True),
+)
 RESUME = Action(
     "resume",
     _("Resume"),

@@ -15,6 +15,7 @@ from django_chronis.admin.timing_form import TimingForm
 from django_chronis.admin.timing_preview import preview
 from django_chronis.admin.visit import Visit
 from django_chronis.models import Schedule
+from django_chronis.statuses import JobStatus
 
 
 class EditingAdmin(ConsoleAdmin):
@@ -60,7 +61,9 @@ class EditingAdmin(ConsoleAdmin):
     def _after_saving(self, visit: Visit, schedule: Schedule) -> HttpResponse:
         told = {"name": cells.brief(schedule.name, 80), "timing": schedule.description()}
         messages.success(visit.request, gettext("Saved “%(name)s”: %(timing)s.") % told)
-        if schedule.next_slot is None and "_end" in visit.request.POST:
+        if schedule.status == JobStatus.CANCELLED:
+            messages.warning(visit.request, gettext("It is cancelled, and stays so until you start it again."))
+        elif schedule.next_slot is None and "_end" in visit.request.POST:
             messages.warning(visit.request, gettext("It will not fire again."))
         if "_addanother" in visit.request.POST or not visit.may("view", self.noun):
             return HttpResponseRedirect(visit.url(f"{self.noun}_add"))

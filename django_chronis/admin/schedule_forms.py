@@ -22,8 +22,7 @@ from django_chronis.errors import SchedulerError
 from django_chronis.models import Schedule
 from django_chronis.options import TASK_PRIORITIES
 from django_chronis.registry.annotations import signature_of
-from django_chronis.statuses import JobStatus
-from django_chronis.timing import describe_duration, public_type
+from django_chronis.timing import describe_duration
 
 # A form carries each value twice, URL-encoded, and Django refuses a request past 2.5 MB.
 _EDITABLE_CHARACTERS = 30_000
@@ -45,7 +44,6 @@ class ScheduleForm(TimingForm):
         label=_("Priority"), help_text=_("0 to 10. Higher goes first."), required=False, min_value=0, max_value=10
     )
     misfire_threshold_seconds = Duration(_("Grace"), _("How late a slot may be and still count as on time."))
-    restart = forms.BooleanField(label=_("It is cancelled. Start it again."), required=False)
 
     def __init__(self, visit: Visit, schedule: Schedule | None, data: Any = None) -> None:
         super().__init__(visit, schedule, data)
@@ -64,8 +62,6 @@ class ScheduleForm(TimingForm):
             self.fields["priority"] = forms.IntegerField(
                 label=_("Priority"), help_text=hint, required=False, min_value=least, max_value=most
             )
-        if not (schedule and schedule.status == JobStatus.CANCELLED):
-            del self.fields["restart"]
         for name, field in self.fields.items():
             if isinstance(field, Json) and len(self.initial.get(name) or "") > _EDITABLE_CHARACTERS:
                 field.disabled, field.show_hidden_initial = True, False
@@ -74,7 +70,7 @@ class ScheduleForm(TimingForm):
     def stored(self, schedule: Schedule) -> dict[str, Any]:
         shown = super().stored(schedule)
         for name, field in self.base_fields.items():
-            if name in TimingForm.base_fields or name == "restart":
+            if name in TimingForm.base_fields:
                 continue
             if isinstance(field, Json):
                 text = getattr(schedule, f"{name}_json")
@@ -112,12 +108,10 @@ class ScheduleForm(TimingForm):
             if name not in TimingForm.base_fields:
                 value = self.cleaned_data[name]
                 fields[name] = None if value == "" else value
-        if schedule and fields.pop("restart", False):
-            fields.setdefault("trigger_type", public_type(schedule.trigger_type))  # Naming its timing arms it again.
 
         def store() -> str:
             if schedule:
-                return str(operations.update(caller, schedule.job_id, fields).job_id)
+                return str(operations.update(caller, schedule.job_id, fields, restart=self.restarts).job_id)
             return str(operations.create(caller, fields).job_id)
 
         try:

@@ -175,11 +175,11 @@ class OperatingAdmin(ConsoleAdmin):
 
     @admin.action(description=_("Pause"), permissions=["operate"])
     def pause(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
-        self._at_once(request, queryset, actions.PAUSE)
+        self._at_once(request, queryset, actions.PAUSE_SELECTION)
 
     @admin.action(description=_("Pause, with an end or a note…"), permissions=["operate"])
     def pause_until(self, request: HttpRequest, queryset: QuerySet[Any]) -> HttpResponse | None:
-        return self._after_asking(request, queryset, actions.PAUSE)
+        return self._after_asking(request, queryset, actions.PAUSE_SELECTION)
 
     @admin.action(description=_("Resume"), permissions=["operate"])
     def resume(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:

@@ -16,6 +16,7 @@ from django_chronis.admin.visit import Visit
 from django_chronis.conf import site_zone
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
+from django_chronis.statuses import JobStatus
 from django_chronis.timing import describe_duration, every_type, load_trigger, public_type
 
 _KIND_BOXES = {name for kind in KINDS.values() for name in kind.boxes}
@@ -68,6 +69,7 @@ class TimingForm(ExclusionForm):
     end_at = Line(_("Not after"), example=_TIME)
     max_runs = forms.IntegerField(label=_("Most runs"), required=False, min_value=1)
     jitter = Duration(_("Jitter"), _("Each fire is put off by a random time up to this."), example="30s")
+    restart = forms.BooleanField(label=_("It is cancelled. Start it again."), required=False)
 
     def __init__(self, visit: Visit, schedule: Schedule | None, data: Any = None) -> None:
         self.visit, self.schedule = visit, schedule
@@ -83,8 +85,15 @@ class TimingForm(ExclusionForm):
             *((day, gettext("%s from the end") % day[1:]) for day in from_the_end),
         ]
         if schedule and schedule.declaration:
-            for name in TimingForm.base_fields:
+            for name in TimingForm.base_fields.keys() - {"restart"}:
                 del self.fields[name]
+        if not (schedule and schedule.status == JobStatus.CANCELLED):
+            del self.fields["restart"]
+
+    @property
+    def restarts(self) -> bool:
+        """Nothing else starts a cancelled schedule again, even in a form that was opened before the cancel."""
+        return "restart" in self.fields and bool(self["restart"].data)
 
     def stored(self, schedule: Schedule) -> dict[str, Any]:
         shown = {
@@ -125,8 +134,10 @@ class TimingForm(ExclusionForm):
 
     def timing(self, *, without: Collection[str] = ()) -> dict[str, Any]:
         """For the operations: all of a new schedule's timing, or what was changed, as if `without` were untouched."""
+        # Naming its timing is what arms a schedule again.
+        named = {"trigger_type": public_type(self.schedule.trigger_type)} if self.schedule and self.restarts else {}
         if "trigger_type" not in self.fields:
-            return {}
+            return named
         data, changed = self.cleaned_data, set(self.changed_data if self.schedule else self.fields)
         kind = KINDS[data["trigger_type"]]
         if "trigger_type" in changed:
@@ -143,4 +154,4 @@ class TimingForm(ExclusionForm):
         fields = {name: data[name] for name in _SHARED if name in changed} | self.exclusions(changed)
         if boxes := changed.intersection(kind.boxes):
             fields |= {"trigger_type": data["trigger_type"], **kind.send(data, boxes)}
-        return fields
+        return named | fields

@@ -18,6 +18,7 @@ from django_chronis.operations.previewing import try_update
 from django_chronis.operations.spec.draft import build
 from django_chronis.operations.spec.timing import stored_trigger_if_readable
 from django_chronis.state.snoozing import current_snooze
+from django_chronis.statuses import JobStatus
 from django_chronis.timing import RandomDaytime, SearchTooLongError, export_state
 
 PREVIEWED = 5
@@ -44,6 +45,9 @@ def preview(form: TimingForm) -> dict[str, Any]:
         return {"error": f"{form.fields[box].label}: {error}" if box else str(error)}
     if schedule is None:
         return {"description": _("Fill in the timing to see when it fires.")}
+    if schedule.status == JobStatus.CANCELLED:
+        stays = _("It is cancelled, and stays so unless you tick “Start it again”.")
+        return {"description": schedule.description(), "warning": " ".join([stays, *warnings])}
     try:
         slots = [schedule.local(slot) or slot for slot in _fires(schedule, now)]
     except SearchTooLongError as error:
@@ -95,7 +99,9 @@ def _is_refused(form: TimingForm, without: Collection[str]) -> bool:
 def _draft(form: TimingForm, warnings: list[str], without: Collection[str] = ()) -> Schedule:
     # The visit's own caller would leave a message for the next page at every keystroke.
     caller, fields = replace(form.visit.caller, warn=warnings.append), form.timing(without=without)
-    return try_update(caller, form.schedule.job_id, fields) if form.schedule else build(caller, fields, form.visit.now)
+    if form.schedule is None:
+        return build(caller, fields, form.visit.now)
+    return try_update(caller, form.schedule.job_id, fields, restart=form.restarts)
 
 
 def _from_now(schedule: Schedule, now: datetime) -> Schedule:
@@ -122,7 +128,7 @@ def _notes(stored: Schedule | None, draft: Schedule, now: datetime) -> list[str]
     def shown(moment: datetime) -> str:
         return cells.clock_time(draft.local(moment) or moment)
 
-    notes = []
+    notes = [_("Saving starts it again.")] if stored and stored.status == JobStatus.CANCELLED else []
     if _is_drawn_on_saving(stored, draft):
         notes.append(_("These times are only an example. The real ones are drawn when you save."))
     if _is_paused_without_end(draft):

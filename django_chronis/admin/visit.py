@@ -21,7 +21,7 @@ from django_chronis.admin import themes
 from django_chronis.api.polling import scheduler
 from django_chronis.models import Run, Schedule
 from django_chronis.operations import Caller
-from django_chronis.operations.runs import reruns
+from django_chronis.operations.reruns import reruns
 from django_chronis.store.store import Store
 
 # By function and not by `kind`: that has an index, and a row whose kind is damaged still lands in a list.
@@ -75,7 +75,7 @@ class Visit:
         messages.error(self.request, _as_written(message))
 
     def load_reruns(self, runs: Collection[Run]) -> None:
-        """Find out, in one query, which of the runs on a page were run again."""
+        """Find out, in one or two queries, which of the runs on a page were run again."""
         self.reruns |= reruns(self.caller, runs)
 
     def may(self, verb: str, model: str) -> bool:

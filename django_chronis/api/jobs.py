@@ -182,7 +182,10 @@ class Jobs(Fluent):
         return _run_info(*self._change(lambda caller: operations.run_now(caller, id_text(job_id), keep=keep)))
 
     def retry_run(self, run_id: str) -> RunInfo:
-        """A new run for the slot of one that failed or did not run, which stays in the history."""
+        """A new run for the slot of one that failed or did not run, which stays in the history.
+
+        Raises InvalidJobStateError if a later run of that slot has succeeded or is unfinished.
+        """
         return _run_info(*self._change(lambda caller: operations.retry_run(caller, run_id)))
 
     def backfill(self, job_id: Id, start: Moment | date, end: Moment | date, again: bool = False) -> int:

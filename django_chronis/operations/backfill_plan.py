@@ -7,18 +7,21 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import Q
 
+from django_chronis.db.storable import decoded
 from django_chronis.errors import InvalidJobStateError, InvalidScheduleError, concerning
-from django_chronis.models import Schedule
+from django_chronis.models import Change, Schedule
+from django_chronis.models.run import BACKFILLED
 from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.editing import readable_trigger, wrong_state
 from django_chronis.operations.queries import find, runs_of
 from django_chronis.state.spans import first_unrecorded
-from django_chronis.statuses import SUCCESSES, UNFINISHED, Cause
+from django_chronis.statuses import SUCCESSES, UNFINISHED, Cause, RunStatus
 from django_chronis.timing import TICK, Trigger, format_utc, parse_day, parse_time, slots_between
 from django_chronis.timing.wall_clock import resolve
 
 MOST_SLOTS = 10_000
+_TIMING = {"trigger_type", "trigger_args", "timezone", "start_at"}  # As the audit trail names them.
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,10 @@ def plan_for(caller: Caller, schedule: Schedule, start: object, end: object, aga
     unfinished = _with_run(caller, schedule, slots, UNFINISHED) | _left_to_workers(schedule, slots)
     succeeded = set() if again else _succeeded(caller, schedule, slots) - unfinished
     chosen = [slot for slot in slots if slot not in unfinished and slot not in succeeded]
-    warnings = _warnings(caller, schedule, chosen, again) if chosen else []
+    if chosen and not again:
+        _check_not_pruned(caller, schedule, chosen)
+        _check_not_retimed(caller, schedule, (first, last), slots, chosen)
+    warnings = _warnings(schedule) if chosen else []
     return Backfill(schedule, first, last, chosen, len(succeeded), len(unfinished), warnings)
 
 
@@ -129,16 +135,43 @@ def _left_to_workers(schedule: Schedule, slots: list[datetime]) -> set[datetime]
     return {slot for slot in slots if slot >= first and not will_be_skipped(slot)}
 
 
-def _warnings(caller: Caller, schedule: Schedule, slots: list[datetime], again: bool) -> list[str]:
-    found = []
-    if schedule.is_paused and not schedule.ended_at:
-        found.append(f"{schedule.job_id} is paused, so the backfill waits until it is resumed.")
+def _check_not_pruned(caller: Caller, schedule: Schedule, slots: list[datetime]) -> None:
+    """A slot whose run is gone may well have succeeded."""
     runs = runs_of(caller, schedule)
-    if not again and schedule.last_success_slot and runs.count() < schedule.last_sequence:
-        kept = runs.filter(status__in=SUCCESSES, manual=False).values_list("scheduled_for", flat=True).last()
-        if slots[0] < (kept or schedule.last_success_slot + TICK):
-            found.append(
-                f"Old runs of {schedule.job_id} have been pruned, so slots from {format_utc(slots[0])} on may have "
-                "succeeded already. Those run again."
-            )
-    return found
+    if not schedule.last_success_slot or runs.count() >= schedule.last_sequence:
+        return
+    # Pruning goes by age, so the oldest record that is left of a slot says how far back the history is whole.
+    kept = runs.filter(manual=False).values_list("scheduled_for", flat=True).last()
+    whole_from = min(filter(None, [kept, schedule.last_success_slot + TICK]))
+    recorded = _with_run(caller, schedule, slots, tuple(RunStatus))
+    if gone := [slot for slot in slots if slot < whole_from and slot not in recorded]:
+        raise InvalidScheduleError(
+            f"Old runs of {schedule.job_id} have been pruned, so its slots from {format_utc(gone[0])} to "
+            f"{format_utc(gone[-1])} may have succeeded already. Choose a later start, or pass again=True to run "
+            "them whether they did or not.",
+            field="start",
+        )
+
+
+def _check_not_retimed(
+    caller: Caller, schedule: Schedule, span: tuple[datetime, datetime], slots: list[datetime], chosen: list[datetime]
+) -> None:
+    """Work that was done at an earlier timing's slots would be done again at those of today's."""
+    edits = caller.store.all(Change).filter(schedule_id=schedule.id, action="update", at__gt=chosen[0])
+    found = edits.values_list("at", "detail_json")
+    if not (retimed := [at for at, text in found if _TIMING & decoded(text, {}).get("changed", {}).keys()]):
+        return
+    done = runs_of(caller, schedule).filter(Q(manual=False) | BACKFILLED, status__in=SUCCESSES)
+    done = done.filter(scheduled_for__range=span, scheduled_for__lte=max(retimed))
+    if others := set(done.values_list("scheduled_for", flat=True)) - set(slots):
+        raise InvalidScheduleError(
+            f"The timing of {schedule.job_id} was changed at {format_utc(max(retimed))}, and the span holds runs that "
+            f"succeeded at its earlier times, up to {format_utc(max(others))}. Choose a later start, or pass "
+            "again=True to run today's slots as well.",
+            field="start",
+        )
+
+
+def _warnings(schedule: Schedule) -> list[str]:
+    is_held = schedule.is_paused and not schedule.ended_at
+    return [f"{schedule.job_id} is paused, so the backfill waits until it is resumed."] if is_held else []

@@ -90,7 +90,8 @@ def _pause(unit: UnitOfWork, caller: Caller, schedule: Schedule) -> bool:
     if schedule.ended_at or schedule.is_set_aside:
         return False
     # Also one that is paused already, since that pause may end by itself, or be its owner's to end.
-    pausing.pause(schedule, unit.now, f"Paused {caller.who}, when this copy of the database was claimed.")
+    earlier = f" Before that: {schedule.reason}" if schedule.paused_at and schedule.reason else ""
+    pausing.pause(schedule, unit.now, f"Paused {caller.who}, when this copy of the database was claimed.{earlier}")
     record_change(unit, caller, schedule, "pause", note=schedule.reason)
     transitions.reconcile(unit, schedule)
     return True

@@ -19,8 +19,15 @@ from django_chronis.statuses import JobStatus
 
 
 def pause(
-    caller: Caller, job_id: str, *, until: object = None, duration: object = None, remark: str | None = None
+    caller: Caller,
+    job_id: str,
+    *,
+    until: object = None,
+    duration: object = None,
+    remark: str | None = None,
+    only_unpaused: bool = False,
 ) -> Result:
+    """Whoever pauses many at once has not read each one's pause, and so asks for `only_unpaused`."""
     said = values.text("note", remark) if remark else None
 
     def change(unit: UnitOfWork, schedule: Schedule) -> str | None:
@@ -28,6 +35,8 @@ def pause(
             raise wrong_state(schedule, "paused")
         end = None if until is None and duration is None else wait_until(unit.now, schedule.zone(), until, duration)
         by_owner = caller.owner is not None
+        if only_unpaused and schedule.paused_at and not (schedule.paused_until and schedule.paused_until <= unit.now):
+            return "It was paused already."
         if schedule.paused_at:
             check_may_override(caller, schedule, "paused again")
             if (schedule.paused_until, schedule.paused_by_owner) == (end, by_owner) and not said:

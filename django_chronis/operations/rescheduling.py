@@ -31,7 +31,14 @@ from django_chronis.timing import EXCLUSION_ARGS, Trigger, export_state, format_
 
 
 def reschedule(
-    unit: UnitOfWork, caller: Caller, schedule: Schedule, before: Schedule, fields: Mapping[str, Any], *, whole: bool
+    unit: UnitOfWork,
+    caller: Caller,
+    schedule: Schedule,
+    before: Schedule,
+    fields: Mapping[str, Any],
+    *,
+    whole: bool,
+    restart: bool | None,
 ) -> None:
     timing, old = read_timing(caller, schedule, fields, unit.now, whole=whole), stored_trigger_if_readable(before)
     named = any(fields.get(name) is not None for name in TIMING.difference(EXCLUSION_ARGS))
@@ -41,6 +48,8 @@ def reschedule(
     moved = timing.first is not None or (named and not whole and not timing.trigger.repeats and before.next_slot)
     afresh = not same or new_start or moved or (cancelled and named)
     stays_ended = not named and (cancelled or (not timing.trigger.repeats and before.next_slot is None))
+    if restart is not None and schedule.status == JobStatus.CANCELLED:
+        afresh, stays_ended = True, not restart
     may_drop = afresh or (schedule.end_at, schedule.max_runs) != (before.end_at, before.max_runs)
     snooze = find_snooze(caller, before, unit.now) if may_drop else None
     if afresh and not stays_ended and old and old.repeats:

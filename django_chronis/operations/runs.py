@@ -1,16 +1,15 @@
 """Runs that a person starts or stops."""
 
-from collections.abc import Collection
 from datetime import datetime
 
-from django_chronis.db.storable import decoded
 from django_chronis.errors import InvalidJobStateError, JobNotFoundError, shown
 from django_chronis.events.envelope import fire_event
-from django_chronis.models import Change, Run, Schedule
+from django_chronis.models import Run, Schedule
 from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.editing import check_may_override, edit, record_change, wrong_state
 from django_chronis.operations.queries import visible
+from django_chronis.operations.reruns import made_good, reruns
 from django_chronis.state import snoozing, transitions
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import SUCCESSES, UNFINISHED, Cause, Origin, RunStatus
@@ -35,7 +34,7 @@ def run_now(caller: Caller, job_id: str, *, keep: bool = False) -> tuple[Schedul
 def retry_run(caller: Caller, run_id: str, *, once: bool = False) -> tuple[Schedule, Run]:
     """A new run for the slot of one that failed or did not run. The old one stays as it is.
 
-    With `once`, a run that has been run again already is refused.
+    It is refused if a later run of that slot has succeeded or is unfinished; with `once`, also if that one failed.
     """
 
     def change(unit: UnitOfWork, schedule: Schedule) -> Run:
@@ -44,20 +43,16 @@ def retry_run(caller: Caller, run_id: str, *, once: bool = False) -> tuple[Sched
             raise InvalidJobStateError(
                 f"{old.id} is {old.status}. Only a run that failed or did not run can run again."
             )
-        if once and (earlier := reruns(caller, [old]).get(old.id)):
-            raise InvalidJobStateError(f"{old.id} has been run again already, as {earlier}.")
+        if later := (reruns if once else made_good)(caller, [old]).get(old.id):
+            raise InvalidJobStateError(
+                f"{old.id} has been run again already, as {later}. "
+                "To repeat a slot that has succeeded, backfill it with again=True."
+            )
         run = _extra_run(unit, caller, schedule, old.scheduled_for, f"{old.id} run again {caller.who}.")
         record_change(unit, caller, schedule, "retry_run", run=run.id, of=old.id)
         return run
 
     return edit(caller, _job_id(caller, run_id), change)
-
-
-def reruns(caller: Caller, runs: Collection[Run]) -> dict[str, str]:
-    """For the runs of these runs' schedules that were run again: the id of the latest new run, by the old one's id."""
-    changes = caller.store.all(Change).filter(schedule_id__in={run.schedule_id for run in runs}, action="retry_run")
-    details = (decoded(text, {}) for _, text in sorted(changes.values_list("id", "detail_json")))
-    return {each["of"]: each["run"] for each in details if "of" in each and "run" in each}
 
 
 def stop_run(caller: Caller, run_id: str) -> tuple[Schedule, Run]:

@@ -33,8 +33,11 @@ _PROGRESS = {  # What an edit moves along the way, and the audit trail leaves ou
 }
 
 
-def update(caller: Caller, job_id: str, changes: Mapping[str, Any]) -> Schedule:
-    """Change the given fields and no others. None puts an option back to its default."""
+def update(caller: Caller, job_id: str, changes: Mapping[str, Any], *, restart: bool = True) -> Schedule:
+    """Change the given fields and no others. None puts an option back to its default.
+
+    Naming the timing of a cancelled schedule starts it again, unless `restart` is False.
+    """
     fields = respelled(changes, FIELDS - {"replace"})
 
     def change(unit: UnitOfWork, schedule: Schedule) -> None:
@@ -43,7 +46,7 @@ def update(caller: Caller, job_id: str, changes: Mapping[str, Any]) -> Schedule:
                 raise InvalidScheduleError(
                     f"A schedule's {name} cannot be changed. Create a new schedule instead.", field=name
                 )
-        apply(unit, caller, schedule, fields, whole=False)
+        apply(unit, caller, schedule, fields, whole=False, restart=restart)
 
     return edit(caller, job_id, change)[0]
 
@@ -60,7 +63,15 @@ def replace_definition(caller: Caller, fields: Mapping[str, Any]) -> Schedule:
     return edit(caller, fields["job_id"], change)[0]
 
 
-def apply(unit: UnitOfWork, caller: Caller, schedule: Schedule, fields: Mapping[str, Any], *, whole: bool) -> None:
+def apply(
+    unit: UnitOfWork,
+    caller: Caller,
+    schedule: Schedule,
+    fields: Mapping[str, Any],
+    *,
+    whole: bool,
+    restart: bool = True,
+) -> None:
     """Edit a locked schedule. A `whole` definition resets what it leaves out."""
     before = copied(schedule)
     if whole:
@@ -71,7 +82,7 @@ def apply(unit: UnitOfWork, caller: Caller, schedule: Schedule, fields: Mapping[
         schedule.windows_json = schedule.snoozed_slot = None
     set_fields(caller, schedule, fields)
     if fields.keys() & TIMING_AND_BOUNDS:
-        reschedule(unit, caller, schedule, before, fields, whole=whole)
+        reschedule(unit, caller, schedule, before, fields, whole=whole, restart=restart)
     # The default follows the timing, so that a one-shot that is made to repeat does not run stale slots.
     is_default = "if_missed" in fields or before.if_missed == default_if_missed(caller, before)
     if is_default and fields.get("if_missed") is None:

@@ -1,5 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from django.contrib.admin.models import LogEntry
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -152,3 +153,20 @@ def test_any_owner_can_be_opened_paused_and_resumed(clock, ada):
 
     ada.post(f"{ROOT}owner/", {"action": "resume_owner", "_selected_action": owner})
     assert statuses(mine, paused) == ["scheduled", "paused"]
+
+
+@pytest.mark.parametrize(("action", "asked"), [("pause", {}), ("pause_until", {"duration": "1h", "note": "deploy"})])
+def test_pausing_a_selection_leaves_existing_pauses_alone_and_counts_them(clock, ada, action, asked):
+    held, timed, lapsed, free = (scheduler.every(days=1).run("note") for _ in range(4))
+    ada.post(url(held, "pause"), {"note": "do not resume: double billing"})
+    ada.post(url(timed, "pause"), {"duration": "4h"})
+    ada.post(url(lapsed, "pause"), {"duration": "15m"})
+    clock.jump(minutes=20)
+
+    def pauses():
+        return [(row(each).paused_at, row(each).paused_until, row(each).reason) for each in (held, timed)]
+
+    before, said = pauses(), told(act(ada, action, held, timed, lapsed, free, **asked))
+    assert "Paused 2 schedules. 2 were paused already, and keep their own ends and notes." in said
+    assert pauses() == before
+    assert row(lapsed).paused_until == row(free).paused_until == (clock.now + timedelta(hours=1) if asked else None)

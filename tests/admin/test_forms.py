@@ -4,7 +4,7 @@ import pytest
 
 from django_chronis import scheduler
 from django_chronis.models import Change, Schedule
-from tests.admin.pages import ROOT, Page, add, opened, row, save, url
+from tests.admin.pages import ROOT, Page, add, opened, row, save, told, url
 
 
 @pytest.mark.parametrize(
@@ -125,6 +125,41 @@ def test_a_cancelled_schedule_starts_again_only_when_asked(clock, ada):
     assert row(job).status == "cancelled"
     save(ada, job, opened(ada, job), restart="on")
     assert (row(job).status, row(job).next_slot) == ("scheduled", job.next_run_time)
+
+
+def test_a_one_shot_whose_run_was_stopped_stays_cancelled_with_a_new_time_until_it_is_started(clock, ada):
+    job = scheduler.once("2027-01-04T12:00").run("note")
+    ada.post(f"{ROOT}run/{scheduler.run_now(job.job_id).run_id}/stop/")
+    save(ada, job, opened(ada, job), when="2027-01-06 04:00")
+    assert (row(job).status, row(job).next_slot) == ("cancelled", None)
+    save(ada, job, opened(ada, job), restart="on")
+    assert (row(job).status, row(job).next_slot) == ("scheduled", datetime(2027, 1, 6, 4, tzinfo=UTC))
+
+
+@pytest.mark.parametrize("is_stale", [False, True])
+@pytest.mark.parametrize(
+    ("timing", "typed"),
+    [
+        (scheduler.cron("0 3 * * *"), {"cron": "0 4 * * *"}),
+        (scheduler.every(hours=1), {"trigger_type": "cron", "cron": "0 4 * * *"}),
+        (scheduler.once("2027-01-04T12:00"), {"when": "2027-01-06 04:00"}),
+    ],
+)
+def test_a_new_timing_leaves_a_cancelled_schedule_cancelled_until_it_is_started(clock, ada, timing, typed, is_stale):
+    job = timing.run("note")
+    before = opened(ada, job)
+    scheduler.cancel_job(job.job_id)
+    form = (before if is_stale else opened(ada, job)) | typed
+    previewed = ada.post(url(job, "preview"), form).json()
+    assert ("stays so" in previewed["warning"], previewed.get("times")) == (True, None)
+    previewed = ada.post(url(job, "preview"), form | {"restart": "on"}).json()
+    assert (previewed["warning"], "04:00" in previewed["times"][0]) == ("Saving starts it again.", True)
+
+    assert "It is cancelled, and stays so" in told(ada.post(url(job), form))
+    clock.advance(days=1)
+    assert (row(job).status, row(job).next_slot, scheduler.get_runs(job.job_id)) == ("cancelled", None, [])
+    save(ada, job, opened(ada, job), restart="on")
+    assert (row(job).status, row(job).next_slot) == ("scheduled", datetime(2027, 1, 6, 4, tzinfo=UTC))
 
 
 @pytest.mark.parametrize(

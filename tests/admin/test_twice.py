@@ -106,6 +106,28 @@ def test_a_run_that_was_run_again_links_to_the_new_one_in_place_of_its_button(cl
     assert len(runs(job)) == 2
 
 
+def test_a_missed_slot_that_a_backfill_has_made_good_links_to_that_run_and_does_not_run_twice(clock, ada, journal):
+    job = scheduler.every(hours=1).run("note")
+    clock.jump(hours=1, minutes=30)
+    clock.advance()
+    (missed,) = runs(job)
+    scheduler.backfill(job.job_id, missed.scheduled_for, missed.scheduled_for)
+    scheduler.cancel_backfill(job.job_id)
+    assert f"{missed.run_id[4:]}/again/" in ada.get(url(job)).content.decode()
+    scheduler.backfill(job.job_id, missed.scheduled_for, missed.scheduled_for)
+    clock.advance()
+    (good,) = (run for run in runs(job) if run.status == "succeeded")
+
+    for address in url(job), f"{ROOT}run/{missed.run_id}/change/", f"{ROOT}run/":
+        html = ada.get(address).content.decode()
+        assert f'{good.run_id[4:]}/change/">See the new run' in html
+        assert "/again/" not in html
+    assert f"run again already, as {good.run_id}" in told(ada.post(f"{ROOT}run/{missed.run_id}/again/"))
+    ada.post(f"{ROOT}run/", {"action": "run_again", "_selected_action": [missed.run_id], "index": 0})
+    clock.advance()
+    assert len(journal()) == 1
+
+
 @pytest.mark.parametrize("names_its_page", [True, False])
 def test_signing_in_after_an_action_leads_to_its_page_with_nothing_done(clock, names_its_page):
     User.objects.create_superuser("ada", password="secret")

@@ -144,12 +144,41 @@ def test_a_backfill_waits_out_a_pause_and_can_cover_its_slots(clock):
     assert history(job) == ["11:00 succeeded", "12:00 succeeded", "11:00 skipped x2"]
 
 
-def test_a_span_whose_history_is_pruned_comes_with_a_warning(clock):
+def test_a_span_whose_history_is_pruned_is_refused_unless_it_is_to_run_again(clock):
     job = hourly()
     clock.advance(hours=12)
     list(prune(scheduler._caller().store, clock.now))
-    with pytest.warns(SchedulerWarning, match="have been pruned"):
-        assert scheduler.backfill(job.job_id, at("11:00"), at("22:00")) == 2
+    with pytest.raises(InvalidScheduleError, match=r"pruned.*T11:00:00Z to .*T12:00:00Z.*again=True"):
+        scheduler.backfill(job.job_id, at("11:00"), at("22:00"))
+    assert scheduler.backfill(job.job_id, at("13:00"), at("22:00")) == 0
+    assert scheduler.backfill(job.job_id, at("11:00"), at("12:00"), again=True) == 2
+
+
+def test_a_span_that_succeeded_under_an_earlier_timing_is_refused_unless_it_is_to_run_again(clock):
+    job = hourly()
+    clock.advance(hours=2, minutes=10)
+    scheduler.update_job(job.job_id, minute=5)
+    with pytest.raises(InvalidScheduleError, match=r"earlier times, up to .*T12:00:00Z.*again=True"):
+        scheduler.backfill(job.job_id, at("11:00"), at("12:10"))
+    assert scheduler.backfill(job.job_id, at("08:00"), at("09:10")) == 2
+    assert scheduler.backfill(job.job_id, at("11:00"), at("12:10"), again=True) == 2
+
+
+def test_retry_run_refuses_a_slot_that_a_later_run_makes_good_but_not_one_whose_later_run_failed(clock):
+    job = hourly("fail")
+    clock.advance(hours=1)
+    (failed,) = runs(job)
+    scheduler.backfill(job.job_id, at("11:00"), at("11:00"))
+    with pytest.raises(InvalidJobStateError, match="run again already"):
+        scheduler.retry_run(failed.run_id)
+    clock.advance()
+    scheduler.update_job(job.job_id, function="note")
+    good = scheduler.retry_run(failed.run_id)
+    clock.advance()
+    assert statuses(job) == ["failed", "failed", "succeeded"]
+    for run in runs(job)[:2]:
+        with pytest.raises(InvalidJobStateError, match=good.run_id):
+            scheduler.retry_run(run.run_id)
 
 
 @pytest.mark.parametrize(

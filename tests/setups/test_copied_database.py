@@ -178,6 +178,7 @@ def test_a_claim_pauses_everything_until_it_is_resumed_by_an_operator(db, settin
         assert (journal(), clock.events, mailoutbox, Notice.objects.count()) == (before, [], [], 0)
         assert [statuses(each) for each in (asked, running, retried)] == [["cancelled"], ["cancelled"], ["pending"]]
         assert "this copy of the database was claimed" in scheduler.explain(timed.job_id).message
+        assert "Before that: Paused" in fresh(timed).reason
         scheduler.resume_job(plain.job_id)
         later = scheduler.once().run("note")
         clock.advance(hours=1)
