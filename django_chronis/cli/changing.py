@@ -31,6 +31,10 @@ def _create_once(session: Session, fields: dict[str, Any]) -> Schedule:
             rule = operations.find(caller, job_id)
     if not rule.is_rule or rule.owner != fields.get("owner"):
         raise Failure(f"The id {job_id!r} belongs to a job, or to another owner's rule. Choose another id.")
+    stored = {"title": rule.name, "payload": rule.info().payload}
+    if rule.ended_at or any(fields.get(name, value) != value for name, value in stored.items()):
+        state = f"is {rule.status}" if rule.ended_at else "has another title or payload"
+        caller.warn(f"Nothing was stored: {job_id!r} exists already, and {state}. Use update, or another id.")
     return rule
 
 

@@ -11,18 +11,21 @@ from typing import IO
 from django_chronis.cli.console import Failure
 from django_chronis.cli.payload import standard_input
 from django_chronis.cli.session import Session
-from django_chronis.db.storable import JSON_BYTES
 from django_chronis.engine import prune as pruning
 from django_chronis.operations import claiming_database
 from django_chronis.operations.transfer.exporting import export_records
 from django_chronis.operations.transfer.importing import import_records
 from django_chronis.timing import parse_duration
 
-_LONGEST_LINE = 32 * JSON_BYTES  # Three JSON values at their limit, with every character escaped.
-
 
 def export(session: Session) -> None:
-    session.console.write(map(json.dumps, export_records(session.caller)))
+    # Written only once it is whole: an import could not tell the first half of an export from all of one.
+    with tempfile.TemporaryFile("w+", encoding="ascii") as copy:
+        copy.writelines(f"{json.dumps(record)}\n" for record in export_records(session.caller))
+        if not copy.tell():
+            session.console.warn("The store is empty, and so is its export. Is this the database that you meant?")
+        copy.seek(0)
+        session.console.write(line.removesuffix("\n") for line in copy)
 
 
 def import_(session: Session) -> None:
@@ -36,8 +39,8 @@ def import_(session: Session) -> None:
             )
         finally:
             console.progress("")
-    if not count:
-        console.warn("The input was empty. Did the export fail?")
+        if not (count or list(_records(copy))):
+            console.warn("The input was empty. Did the export fail?")
     console.show({"imported": count})
 
 
@@ -47,10 +50,7 @@ def _records(file: IO[bytes]) -> Iterator[tuple[int, object]]:
     file.seek(0)
     text, number = io.TextIOWrapper(file, encoding), 0
     try:
-        while line := text.readline(_LONGEST_LINE):
-            number += 1
-            if len(line) == _LONGEST_LINE:
-                raise Failure(f"Line {number} is too long to be a schedule. Give the output of export.")
+        for number, line in enumerate(text, 1):
             if not line.isspace():
                 yield number, json.loads(line)
     except UnicodeError:

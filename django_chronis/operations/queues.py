@@ -1,5 +1,6 @@
 """Pausing and resuming a queue."""
 
+from datetime import datetime
 from functools import partial
 
 from django_chronis.conf import site_zone
@@ -29,6 +30,21 @@ def pause_queue(
 
     caller.transact(mark)
     return hold_schedules(caller, name)
+
+
+def restore_pause(caller: Caller, name: str, since: datetime, until: datetime | None, reason: str) -> None:
+    """A pause that began in another store, and may be over by now. One that the queue has here is never cut short."""
+    queue = caller.store.all(Queue).filter(name=name)
+    if own := queue.first():
+        if not own.is_paused(caller.store.now()):
+            _release(caller, name)
+        else:
+            since, reason = min(since, own.paused_at), own.reason
+            until = until and own.paused_until and max(until, own.paused_until)
+    queue.update_or_create(name=name, defaults={"paused_at": since, "paused_until": None, "reason": reason})
+    hold_schedules(caller, name)
+    queue.update(paused_until=until)
+    _release(caller, name)
 
 
 def hold_schedules(caller: Caller, name: str) -> int:

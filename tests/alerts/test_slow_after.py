@@ -77,12 +77,12 @@ def test_slow_after_is_set_in_the_admin(clock, admin_client):
     assert scheduler.query_jobs()[0].slow_after == 2700
 
 
-def test_slow_after_is_exported_as_format_2_and_read_back(clock):
+def test_slow_after_is_exported_and_read_back(clock):
     scheduler.every(hours=1).config(slow_after=90).run("note")
     caller = scheduler._caller()
     (record,) = export_records(caller)
-    assert (record["format"], record["slow_after"]) == (2, 90)
-    assert caller.transact(lambda unit: Restorer(caller, unit).restore(record)).slow_after == 90
+    assert (record["format"], record["slow_after"]) == (3, 90)
+    assert caller.transact(lambda unit: Restorer(caller, unit).restore(record)).schedule.slow_after == 90
 
 
 def test_declared_jobs_have_their_last_success_and_their_running_time_as_metrics(clock):

@@ -134,7 +134,7 @@ def test_export_and_import_keep_the_types(db):
         line = json.dumps(record | {"argument_types": types}).encode()
         assert "argument_types" in chronis.refusal("import", stdin=line)
     chronis("import", stdin=json.dumps(record).encode())
-    assert (record["format"], arguments(fresh(job))) == (2, GIVEN)
+    assert (record["format"], arguments(fresh(job))) == (3, GIVEN)
 
 
 def test_the_command_and_the_views_show_the_text_and_the_type(admin_client):

@@ -26,7 +26,8 @@ def test_an_export_does_not_take_a_backfill_for_a_slot_to_come(clock, chronis):
     scheduler.on(minute=0).config(job_id="etl", max_runs=1).run("note")
     clock.advance(hours=1)
     chronis("backfill", "etl", *SPAN)
-    assert "2027-01-02T" not in chronis.run("export").stdout
+    record = chronis("export")
+    assert (record["next_fire_at"], {run["origin"] for run in record["runs"]}) == (None, {"backfill"})
 
 
 def test_one_run_due_prints_a_whole_short_backfill(cli):

@@ -111,6 +111,16 @@ def test_a_second_create_with_the_same_id_returns_the_first_rule(cli):
     assert "another owner" in cli.refusal("create", "--title", "t", "--id", "mine", "--in", "1h", "--owner", "bob")
 
 
+def test_a_create_that_an_existing_id_makes_void_says_so(cli):
+    def warning(*flags):
+        return cli.run("create", "--id", "mine", "--title", "t", "--at", AT, *flags).stderr
+
+    assert (warning(), warning()) == ("", "")
+    assert "has another title or payload" in warning("--payload", '{"a": 1}')
+    cli("cancel", "mine")
+    assert "is cancelled" in warning()
+
+
 def test_update_changes_only_what_it_is_given(cli):
     rule = cli.create("--at", AT, "--every", "1h", "--namespace", "bot", "--target", "main", "--payload", '{"a": 1}')
     assert cli("update", rule["id"]) == rule

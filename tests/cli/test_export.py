@@ -60,12 +60,6 @@ def test_imported_schedules_fire_unless_their_owner_is_paused(clock, chronis):
     assert [event["rule_id"] for event in clock.events] == ["a"]
 
 
-def test_a_one_shot_whose_event_is_undelivered_is_exported_as_due(clock, chronis):
-    scheduler.once("2027-02-01T00:00Z").config(job_id="a").emit({})
-    scheduler.run_now("a")
-    assert chronis("export")["next_fire_at"] == "2027-01-04T10:00:00Z"
-
-
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -87,7 +81,7 @@ def test_a_bad_line_after_a_full_batch_stores_nothing(chronis, line, cause):
     [
         ("{", "not valid JSON"),
         ("[]", "not an exported schedule"),
-        (ndjson(RULE | {"format": 3}), "Upgrade"),
+        (ndjson(RULE | {"format": 4}), "Upgrade"),
         (ndjson(RULE | {"titel": "t"}), "Did you mean 'title'"),
         (ndjson(RULE | {"timezone": "Europe/Berlim"}), "Europe/Berlin"),
         (ndjson(RULE | {"function": "os.system"}), "not registered"),

@@ -44,7 +44,7 @@ def move(chronis, exported):
 
 def test_every_kind_survives_a_trip_through_a_standalone_store(calendars, chronis, cli):
     before, exported = state(), chronis.run("export")
-    assert [line for line in exported.lines if line["format"] != 2] == []
+    assert [line for line in exported.lines if line["format"] != 3] == []
     assert "+exclude" not in exported.stdout
     assert {before[name][0].status for name in ("ran out", "ran out by UNTIL", "fired once")} == {"completed"}
     cli("import", stdin=exported.stdout.encode())

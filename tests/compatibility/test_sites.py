@@ -76,3 +76,20 @@ def test_a_past_releases_export_imports_whole_and_goes_on(name, tmp_path):
     found = in_site(tmp_path / "site.sqlite3", "read_and_go_on", expected["task_ids"], FOLDER / f"{name}.ndjson")
     assert_reads_the_same(expected, found)
     assert sure(found["later"]) == sure(expected["later"])
+
+
+@pytest.mark.parametrize("name", SITES)
+def test_a_site_that_imports_todays_export_does_all_that_the_original_would(name, tmp_path):
+    original, export = recorded(name), tmp_path / "export.ndjson"
+    export.write_text(in_site(restored(name, tmp_path), "export"))
+    found = in_site(tmp_path / "new.sqlite3", "read_and_go_on", original["task_ids"], export)
+    expected, later = sure(original["later"]), sure(found["later"])
+    assert (later["calls"], later["called_in_pause"]) == (expected["calls"], expected["called_in_pause"])
+    for label, result in original["results"].items():
+        if not result["finished_at"]:
+            assert (found["results"][label], later["results"].get(label)) == (result, expected["results"].get(label))
+    for job_id, job in original["read"].items():
+        ended = sum(run["finished_at"] is not None for run in job["runs"])
+        assert later["runs"][job_id] == expected["runs"][job_id][: -ended or None]
+    undelivered = [alert for alert in original["alerts"] if alert[0] in export.read_text()]
+    assert [found["alerts"].count(alert) for alert in undelivered] == [1, 1, 1]

@@ -62,7 +62,7 @@ def test_a_task_survives_an_update_an_export_and_an_import(mill, clock):
     assert Schedule.objects.get(job_id=result.id).lane.startswith("-90/")
     clock.advance()
     read = mill.echo.get_result(result.id)
-    assert (read.return_value, read.task.priority, read.task.run_after, record["format"]) == ("oats", -95, None, 2)
+    assert (read.return_value, read.task.priority, read.task.run_after, record["format"]) == ("oats", -95, None, 3)
 
 
 def test_pruning_takes_old_tasks_whole_in_batches(mill, clock, monkeypatch):

@@ -1,19 +1,20 @@
 """Storing many exported schedules: in batches, all or nothing."""
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from django.db import IntegrityError
 
 from django_chronis.errors import InvalidScheduleError, JobAlreadyExistsError, SchedulerError
-from django_chronis.models import Owner, Queue, Schedule
+from django_chronis.models import Schedule
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.editing import record_change
-from django_chronis.operations.owners import pause_owner
-from django_chronis.operations.queues import hold_schedules
-from django_chronis.operations.transfer.restoring import Restorer
+from django_chronis.operations.transfer.pauses import Pauses
+from django_chronis.operations.transfer.records import checked_record
+from django_chronis.operations.transfer.restoring import Restored, Restorer
+from django_chronis.operations.transfer.run_entries import add_run
 from django_chronis.operations.updating import add_tags
+from django_chronis.state import transitions
 from django_chronis.state.unit_of_work import UnitOfWork
 
 Records = Callable[[], Iterable[tuple[int, object]]]
@@ -23,25 +24,26 @@ _BATCH = 1000
 
 
 def import_records(caller: Caller, records: Records, progress: Callable[[int], object] = lambda done: None) -> int:
-    """Returns how many were stored. Raises SchedulerError, naming the line, having stored none."""
+    """Returns how many schedules were stored. Raises SchedulerError, naming the line, having stored none."""
 
     def work(unit: UnitOfWork) -> int:
-        done = 0
-        paused = set(caller.store.all(Owner).filter(paused_at__isnull=False).values_list("name", flat=True))
-        to_hold: set[str] = set()
-        for batch in _batches(Restorer(caller, unit), iter(records())):
+        done, pauses = 0, Pauses(caller)
+        for restored in _batches(Restorer(caller, unit), pauses, records()):
+            batch = {line: each.schedule for line, each in restored.items()}
             _check_keys(caller, batch)
             try:
                 caller.store.atomically(partial(store_all, caller, unit, list(batch.values()), "import"))
             except IntegrityError:
                 _check_ids(caller, batch)
                 raise
-            to_hold.update(each.owner for each in batch.values() if each.owner in paused or _is_held(each))
+            if unfinished := {line: each for line, each in restored.items() if each.runs}:
+                _check_run_ids(caller, unfinished)
+                caller.transact(partial(_add_runs, list(unfinished.values())), in_bulk=True)
+            for each in batch.values():
+                if each.owner:  # An ended schedule keeps the flag even after its owner has been resumed.
+                    pauses.note_owner(each.owner, is_held=each.held and each.ended_at is None)
             progress(done := done + len(batch))
-        for queue in caller.store.all(Queue):
-            hold_schedules(caller, queue.name)
-        for owner in sorted(to_hold):
-            pause_owner(caller, owner)
+        pauses.apply()
         return done
 
     try:
@@ -63,22 +65,32 @@ def store_all(caller: Caller, unit: UnitOfWork, schedules: Sequence[Schedule], a
     unit.save()
 
 
-def _batches(restorer: Restorer, records: Iterator[tuple[int, object]]) -> Iterator[dict[int, Schedule]]:
-    """Schedules by line."""
-    while batch := {line: _restored(restorer, line, record) for line, record in itertools.islice(records, _BATCH)}:
+def _add_runs(batch: list[Restored], unit: UnitOfWork) -> None:
+    runs = {each.schedule.id: each.runs for each in batch}
+    for schedule in unit.lock(unit.store.schedules.filter(id__in=runs).order_by("id")):
+        for run in runs[schedule.id]:
+            add_run(unit, schedule, run)
+        transitions.reconcile(unit, schedule)
+
+
+def _batches(
+    restorer: Restorer, pauses: Pauses, records: Iterable[tuple[int, object]]
+) -> Iterator[dict[int, Restored]]:
+    """Schedules by line. A record that is a pause goes to `pauses`."""
+    batch: dict[int, Restored] = {}
+    rows = 0
+    for line, given in records:
+        try:
+            if not pauses.take(record := checked_record(given)):
+                batch[line] = restorer.restore(record)
+                rows += 1 + len(batch[line].runs)
+        except SchedulerError as error:
+            raise InvalidScheduleError(f"Line {line}: {error}", field=error.field) from error
+        if rows >= _BATCH:
+            yield batch
+            batch, rows = {}, 0
+    if batch:
         yield batch
-
-
-def _is_held(schedule: Schedule) -> bool:
-    """An ended schedule keeps the flag even after its owner has been resumed."""
-    return schedule.held and schedule.ended_at is None
-
-
-def _restored(restorer: Restorer, line: int, record: object) -> Schedule:
-    try:
-        return restorer.restore(record)
-    except SchedulerError as error:
-        raise InvalidScheduleError(f"Line {line}: {error}", field=error.field) from error
 
 
 def first_with_taken_id(caller: Caller, batch: dict[int, Schedule]) -> int | None:
@@ -99,6 +111,22 @@ def _check_ids(caller: Caller, batch: dict[int, Schedule]) -> None:
             "Remove the line, or import into an empty store.",
             field="job_id",
         )
+
+
+def _check_run_ids(caller: Caller, batch: dict[int, Restored]) -> None:
+    lines = [(line, run.id) for line, each in batch.items() for run in each.runs]
+    taken: set[str] = set()
+    for start in range(0, len(lines), _BATCH):
+        part = lines[start : start + _BATCH]
+        taken.update(caller.store.runs.filter(id__in=[key for _, key in part]).values_list("id", flat=True))
+        for line, key in part:
+            if key in taken:
+                raise JobAlreadyExistsError(
+                    f"Line {line}: the run {key!r} is in the store already, or earlier in the input, and would happen "
+                    "twice. Remove it from the line's runs, or import into an empty store.",
+                    field="run_id",
+                )
+            taken.add(key)
 
 
 def _check_keys(caller: Caller, batch: dict[int, Schedule]) -> None:

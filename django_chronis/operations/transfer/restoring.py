@@ -1,31 +1,34 @@
 """From one exported record to a checked schedule, in the state that it was left in."""
 
-import re
+import hashlib
+import json
 import secrets
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
-from datetime import datetime
+from dataclasses import dataclass, replace
 from typing import Any
 
-from django_chronis.conf import suggestion
 from django_chronis.db.rows import copied
 from django_chronis.db.storable import OUTPUT_BYTES
-from django_chronis.errors import InvalidScheduleError, concerning, shown
+from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
 from django_chronis.models.arguments import with_types
+from django_chronis.models.lanes import ALERTS
 from django_chronis.models.windows import SkipWindow, load_windows
 from django_chronis.operations import values
 from django_chronis.operations.caller import PYTHON, Caller
-from django_chronis.operations.spec.draft import build, new_id
+from django_chronis.operations.spec.draft import build
 from django_chronis.operations.spec.instant import instant_in, set_instant
 from django_chronis.operations.spec.options import set_fields
 from django_chronis.operations.spec.timing import Timing, store_timing
 from django_chronis.operations.transfer import exporting
+from django_chronis.operations.transfer.records import check_keys, exported_time, moment
+from django_chronis.operations.transfer.run_entries import CarriedRun, read_entries
 from django_chronis.options import OPTIONS
 from django_chronis.state import transitions
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import Cause, JobStatus, RunStatus
-from django_chronis.timing import export_state, make_trigger, parse_time, parse_zone, read_arguments
+from django_chronis.timing import export_state, make_trigger, parse_zone, read_arguments
 
 _BOUNDS = ("start_at", "end_at")
 _CALLBACKS = ("on_success", "on_failure")
@@ -37,14 +40,21 @@ _KNOWN = (
     | _SHARED
     | _STATE
     | {"format", "id", "title", "next_fire_at", "windows", "task_backend", "argument_types"}
-    | {*exporting.TIMING_STATE.values()}
+    | {"random_plan", "timing_state", "alert", "ended_runs", "runs"}
 )
 _TIMES = frozenset({*exporting.STATE_TIMES, *_BOUNDS})
 _CHOICES = {"status": tuple(JobStatus), "last_run_status": tuple(RunStatus), "cause": tuple(Cause)}
-_EXPORTED_TIME = re.compile(r"2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{6})?(Z|\+00:00)", re.ASCII)
 _MOST_PATTERNS = 10_000
 _NOT_GIVEN = {"args": None, "kwargs": None}
 _ANY_TIMING = {"hours": 1}
+
+
+@dataclass(frozen=True)
+class Restored:
+    """A schedule that is not stored yet, and the runs that it is to be given once it is."""
+
+    schedule: Schedule
+    runs: list[CarriedRun]
 
 
 class Restorer:
@@ -55,10 +65,12 @@ class Restorer:
         self._trusting = replace(caller, name=PYTHON, warn=lambda message: None)
         self._patterns: dict[str, Schedule] = {}
         self._fitting_calls: set[str] = set()
+        self._nameless: Counter[str] = Counter()
 
-    def restore(self, given: object) -> Schedule:
-        """A schedule that is not stored yet. Raises SchedulerError. With no `next_fire_at` it starts afresh."""
-        record = {name: value for name, value in _checked(given).items() if value is not None or name == "next_fire_at"}
+    def restore(self, given: Mapping[str, Any]) -> Restored:
+        """Raises SchedulerError. With no `next_fire_at` it starts afresh."""
+        check_keys(given, _KNOWN)
+        record = {name: value for name, value in given.items() if value is not None or name == "next_fire_at"}
         resumed = "next_fire_at" in record
         schedule = self._timed(record, resumed)
         self._fill(schedule, record)
@@ -69,7 +81,7 @@ class Restorer:
             slot = (
                 None
                 if record["next_fire_at"] is None
-                else _moment("next_fire_at", record["next_fire_at"], schedule.timezone)
+                else moment("next_fire_at", record["next_fire_at"], schedule.timezone)
             )
         if "windows" in record:
             schedule.windows = _windows(record["windows"])
@@ -79,9 +91,15 @@ class Restorer:
         transitions.set_next_slot(
             schedule, slot, schedule.trigger() if schedule.jitter or schedule.timezone != "UTC" else None
         )
+        if values.flag("alert", record.get("alert", False)) and schedule.is_rule:
+            schedule.queue = ALERTS
         schedule.lane = schedule.own_lane()
+        schedule.last_sequence = values.whole("ended_runs", record.get("ended_runs", 0), 0, 2**62)
         transitions.derive_state(self._unit, schedule)
-        return schedule
+        runs = [run for run in read_entries(record.get("runs", [])) if run.is_running or not schedule.is_cancelled]
+        if runs and not schedule.is_cancelled:
+            schedule.ended_at = None
+        return Restored(schedule, runs)
 
     def _timed(self, record: Mapping[str, Any], resumed: bool) -> Schedule:
         fields = {name: value for name, value in record.items() if name in _SHARED}
@@ -95,8 +113,9 @@ class Restorer:
         # Its timing may have no slot left either, so it is read apart from the options.
         timing = {name: fields.pop(name, None) for name in ("trigger_type", "trigger_args")}
         schedule = self._built(fields | _ANY_TIMING)
-        state, zone = record.get(exporting.TIMING_STATE[record["format"]], {}), parse_zone(schedule.timezone)
-        if state == {} and (when := instant_in(timing, _exported_time)):
+        state = record.get("random_plan" if record["format"] == 1 else "timing_state", {})
+        zone = parse_zone(schedule.timezone)
+        if state == {} and (when := instant_in(timing, exported_time)):
             set_instant(schedule, when, zone)
             return schedule
         asked = read_arguments(timing)
@@ -114,7 +133,7 @@ class Restorer:
         return copied(pattern)
 
     def _fill(self, schedule: Schedule, record: Mapping[str, Any]) -> None:
-        job_id = record["id"] if "id" in record else new_id(schedule.kind)
+        job_id = record["id"] if "id" in record else self._id_for(schedule, record)
         schedule.job_id = values.identifier("id", job_id)
         schedule.owner = values.label("owner", record["owner"]) if "owner" in record else None
         schedule.key = values.label("key", record["key"]) if "key" in record else None
@@ -128,10 +147,20 @@ class Restorer:
         set_fields(self._trusting, schedule, {**_NOT_GIVEN, **own, "name": record.get("title")})
         if "task_backend" in record and not schedule.is_rule:
             schedule.task_backend = values.label("task_backend", record["task_backend"])
-            set_fields(self._trusting, schedule, {name: record.get(name) for name in exporting.TASK_OPTIONS})
+        if "task_backend" in record or (schedule.task_backend and "next_fire_at" in record):
+            # An option that it does not have was cleared, and must not come back from the task.
+            set_fields(self._trusting, schedule, {name: record.get(name) for name in OPTIONS if name not in _BOUNDS})
         # Only the site knows its functions, and an ended job's may be long gone. Unregistered, none can run.
         if not (self._caller.store.private or "ended_at" in record):
             self._check_call(schedule, record)
+
+    def _id_for(self, schedule: Schedule, record: Mapping[str, Any]) -> str:
+        """The same at each import of the same lines, so that a second import is refused."""
+        text = json.dumps(record, sort_keys=True).encode()
+        self._nameless[key := hashlib.blake2b(text, digest_size=16).hexdigest()] += 1
+        return (
+            f"{schedule.kind[0]}_{hashlib.blake2b(f'{key} {self._nameless[key]}'.encode(), digest_size=8).hexdigest()}"
+        )
 
     def _check_call(self, schedule: Schedule, record: Mapping[str, Any]) -> None:
         """Once for each shape of call: whether arguments fit depends only on their number and names."""
@@ -140,20 +169,6 @@ class Restorer:
         if shape not in self._fitting_calls:
             set_fields(self._caller, schedule, named)
             self._fitting_calls.add(shape)
-
-
-def _checked(record: object) -> Mapping[str, Any]:
-    if not isinstance(record, dict) or "format" not in record:
-        raise InvalidScheduleError(f"{shown(record)} is not an exported schedule. Give the output of export.")
-    if (version := record["format"]) not in tuple(exporting.TIMING_STATE):
-        if isinstance(version, int) and version > exporting.FORMAT:
-            raise InvalidScheduleError(
-                f"Its format, {shown(version)}, is a newer release's. Upgrade django-chronis.", field="format"
-            )
-        raise values.refused("format", version, f"a number from 1 to {exporting.FORMAT}")
-    for name in record.keys() - _KNOWN:
-        raise InvalidScheduleError(f"Unknown key {shown(name)}. {suggestion(name, _KNOWN)}")
-    return record
 
 
 def _typed_arguments(record: Mapping[str, Any]) -> dict[str, Any]:
@@ -171,7 +186,7 @@ def _typed_arguments(record: Mapping[str, Any]) -> dict[str, Any]:
 
 def _state(name: str, value: object, zone: str) -> object:
     if name in _TIMES:
-        return _moment(name, value, zone)
+        return moment(name, value, zone)
     if name in _CHOICES:
         return values.choice(name, value, _CHOICES[name])
     if name in exporting.STATE_COUNTS:
@@ -179,21 +194,6 @@ def _state(name: str, value: object, zone: str) -> object:
     if name in exporting.STATE_FLAGS:
         return values.flag(name, value)
     return values.text(name, value, 64 if name == "declaration" else OUTPUT_BYTES)
-
-
-def _moment(name: str, value: object, zone: str) -> datetime:
-    if exported := _exported_time(value):
-        return exported
-    with concerning(name):
-        return parse_time(value, parse_zone(zone))
-
-
-def _exported_time(value: object) -> datetime | None:
-    """Many times faster than `parse_time`, for the form that nearly every record has."""
-    try:
-        return datetime.fromisoformat(value) if isinstance(value, str) and _EXPORTED_TIME.fullmatch(value) else None
-    except ValueError:
-        return None
 
 
 def _windows(given: object) -> list[SkipWindow]:
