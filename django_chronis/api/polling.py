@@ -187,7 +187,7 @@ class PollingScheduler(Jobs):
 
     def _changed(self, caller: "Caller") -> None:
         if self._worker is not None and self._worker.is_running:
-            caller.store.connection.on_commit(self._worker.poll_now)
+            caller.store.after_commit(self._worker.poll_now)
 
     def _worker_config(self, caller: "Caller", *, adapters: bool = True, retires: bool = True) -> "WorkerConfig":
         from django_chronis.api.workers import job_worker

@@ -62,4 +62,4 @@ def _usual_seconds(store: Store, run: Run) -> float:
         for oldest in latest.values_list("finished_at", flat=True)[_SEARCHED : _SEARCHED + 1]:
             latest = latest.filter(finished_at__gte=oldest)
         times = list(latest.filter(lane=run.lane).values_list(*columns)[:_SAMPLE])
-    return statistics.median([(end - start).total_seconds() for start, end in times if start and end] or [0])
+    return float(statistics.median([(end - start).total_seconds() for start, end in times if start and end] or [0]))

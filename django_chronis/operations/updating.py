@@ -33,10 +33,10 @@ _PROGRESS = {  # What an edit moves along the way, and the audit trail leaves ou
 }
 
 
-def update(caller: Caller, job_id: str, changes: Mapping[str, Any], *, restart: bool = True) -> Schedule:
+def update(caller: Caller, job_id: str, changes: Mapping[str, Any], *, restart: bool | None = None) -> Schedule:
     """Change the given fields and no others. None puts an option back to its default.
 
-    Naming the timing of a cancelled schedule starts it again, unless `restart` is False.
+    Naming the timing of a cancelled schedule starts it again, unless `restart` says whether to.
     """
     fields = respelled(changes, FIELDS - {"replace"})
 
@@ -70,7 +70,7 @@ def apply(
     fields: Mapping[str, Any],
     *,
     whole: bool,
-    restart: bool = True,
+    restart: bool | None = None,
 ) -> None:
     """Edit a locked schedule. A `whole` definition resets what it leaves out."""
     before = copied(schedule)

@@ -54,6 +54,8 @@ def _fire_covered(
     first, through = first_unrecorded(schedule), min(span.until - TICK, due_by)
     if first is None or max(first, schedule.armed_at, span.since) > through:
         return trigger
+    if any(window.covers(first) and window.covers(through) for window in schedule.windows):
+        return trigger  # Nothing is left to judge, and one run can then stand for the whole window.
     _Firing(unit, schedule, trigger, through, span.since, cancelled).record()
     return trigger.continued_from(schedule.next_slot) if schedule.next_slot else trigger
 

@@ -42,7 +42,8 @@ def mark_or_refuse(store: Store, ours: str | None) -> None:
         store.atomically(lambda: rows.bulk_create([Environment(id=ONLY_ROW, **own)], ignore_conflicts=True))
         marked = stored_mark(store)  # Another worker may have been first.
     elif marked and not _refusal(store, marked, ours) and _is_outdated(store, marked, ours):
-        store.atomically(lambda: rows.filter(name=marked.name, key_digest=marked.key_digest).update(**own))
+        unchanged = rows.filter(name=marked.name, key_digest=marked.key_digest)
+        store.atomically(lambda: unchanged.update(**own))
         marked = stored_mark(store)
     if refusal := _refusal(store, marked, ours):
         raise WrongEnvironment(refusal)
@@ -102,7 +103,8 @@ def _site_keys(store: Store) -> list[str | bytes]:
 
 
 def _has_key(marked: Environment, key: str | bytes) -> bool:
-    return marked.key_digest == _digest((marked.key_digest or "").partition("$")[0], key)
+    stored: str = marked.key_digest or ""
+    return stored == _digest(stored.partition("$")[0], key)
 
 
 def _digest(salt: str, key: str | bytes) -> str:

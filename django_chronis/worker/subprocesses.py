@@ -5,7 +5,7 @@ import secrets
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import wraps
 from typing import Any
@@ -57,7 +57,7 @@ class Subprocesses:
             os.environ[VARIABLE] = self._token  # For `os.system`, and for the threads that a job starts.
             os.register_at_fork(after_in_child=self._forked)
             self._tell("since", self._oldest_start([]))
-        plain = subprocess.Popen.__init__
+        plain: Callable[..., None] = subprocess.Popen.__init__
 
         @wraps(plain)
         def marked(popen: Any, *args: Any, **kwargs: Any) -> None:
@@ -67,7 +67,7 @@ class Subprocesses:
                 given = kwargs.pop("env", None)
                 plain(popen, *args, **kwargs, env={**(os.environ if given is None else given), VARIABLE: mark})
 
-        subprocess.Popen.__init__ = marked  # type: ignore[method-assign]
+        subprocess.Popen.__init__ = marked  # type: ignore[method-assign, assignment]
         threading.Thread(target=self._serve, name="chronis-subprocesses", daemon=True).start()
         try:
             yield
@@ -179,4 +179,4 @@ def _label(execution: Execution) -> str:
 def _may_be_overlapped(execution: Execution) -> bool:
     """Whether another worker may start the run again, or take its lock. If not, its work is better finished."""
     job = execution.schedule
-    return bool(job.lock or job.is_enqueued or execution.run.attempt <= job.max_retries)
+    return bool(job.lock or job.on_lost == "retry" or execution.run.attempt <= job.max_retries)

@@ -19,7 +19,7 @@ from tests.history import runs
 def adding_posts(client, clock):
     """Each post that adds something, as its page would send it, with the schedules and runs that it adds."""
     job, other = (scheduler.every(hours=1).run("fail") for _ in range(2))
-    clock.advance(hours=2)
+    clock.advance(hours=2, minutes=1)
 
     def form(address, name, **query):
         return Page(client.get(address, query)).forms[name]

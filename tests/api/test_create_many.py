@@ -93,7 +93,7 @@ def test_items_of_a_paused_owner_or_queue_are_held(clock):
 
 def test_an_item_that_will_be_missed_is_warned_of(clock):
     with pytest.warns(SchedulerWarning, match="recorded as missed"):
-        scheduler.create_many([scheduler.once("2020-01-01T00:00Z").prepare(double)])
+        scheduler.create_many([scheduler.once("2020-01-01T00:00Z").config(if_missed="skip").prepare(double)])
 
 
 def test_no_items_store_nothing(clock):

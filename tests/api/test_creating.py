@@ -173,9 +173,9 @@ def test_ids_compare_exactly_and_a_taken_one_leaves_the_transaction_usable(db):
 
 def test_a_one_shot_for_a_past_time_is_late_with_a_warning_at_the_callers_line(clock):
     with pytest.warns(SchedulerWarning, match="missed") as caught:
-        missed = scheduler.once(at("09:00")).run("note")
+        missed = scheduler.once(at("09:00")).config(if_missed="skip").run("note")
     assert caught[0].filename == __file__
-    late = scheduler.once(at("09:59")).run("note")
+    late = scheduler.once(at("09:59")).config(if_missed="skip").run("note")
     clock.advance()
     assert (fresh(missed).status, fresh(late).status) == ("missed", "completed")
 

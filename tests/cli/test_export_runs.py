@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from django_chronis import RetryLater, SchedulerWarning, current_run, scheduler
+from django_chronis import InvalidScheduleError, RetryLater, current_run, scheduler
 from django_chronis.cli import whole_store
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Attempt, Owner, Queue, Run, Schedule, Worker
@@ -95,7 +95,7 @@ def test_a_backfill_after_an_import_knows_that_it_lacks_the_successes(clock, mov
     job = scheduler.on(minute=0).run("note")
     clock.advance(hours=2)
     move()
-    with pytest.warns(SchedulerWarning, match="may have succeeded already"):
+    with pytest.raises(InvalidScheduleError, match="may have succeeded already"):
         scheduler.backfill(job.job_id, at("11:00"), at("12:00"))
 
 

@@ -8,6 +8,8 @@ from tests.compatibility.surface import SNAPSHOT, facts
 
 pytestmark = pytest.mark.once
 
+BREAKS = {"setting IF_MISSED = 'skip'"}  # Each has its upgrade step in CHANGELOG.md.
+
 
 def still_holds(fact, today):
     """A required parameter may gain a default: every call that worked still does."""
@@ -21,7 +23,7 @@ def still_holds(fact, today):
 
 def test_nothing_that_a_release_offered_has_gone_or_changed():
     today = set(facts())
-    assert [fact for fact in json.loads(SNAPSHOT.read_text()) if not still_holds(fact, today)] == []
+    assert {fact for fact in json.loads(SNAPSHOT.read_text()) if not still_holds(fact, today)} == BREAKS
 
 
 def test_nothing_has_become_public_by_accident():

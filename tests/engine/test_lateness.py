@@ -86,7 +86,7 @@ def test_run_all_catches_up_on_a_thousand_slots_at_most(clock):
 
 def test_a_one_shot_for_a_past_time_warns_and_ends_missed(clock, journal):
     with pytest.warns(SchedulerWarning, match="2027-01-04T09:00:00Z, which is past"):
-        job = scheduler.once(when="2027-01-04T09:00").run("note")
+        job = scheduler.once(when="2027-01-04T09:00").config(if_missed="skip").run("note")
     clock.advance()
     assert (fresh(job).status, history(job), journal()) == ("missed", ["09:00 missed"], [])
     assert "Its time had passed when it was created" in runs(job)[0].reason

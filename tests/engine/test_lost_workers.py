@@ -55,7 +55,7 @@ def test_a_thawed_workers_results_are_ignored_and_it_carries_on(site, journal):
 
     frozen.send(signal.SIGCONT)
     wait_until(lambda: frozen.stderr.count("is ignored") == 2)
-    assert (runs(plain), runs(retried), runs(retried)[0].result) == (*before, other.pid)
+    assert (runs(plain), runs(retried), runs(retried)[0].result) == (*before, journal("start")[2]["pid"])
     assert journal("on_success") == []
     later = now().run("note")
     wait_until(lambda: statuses(later) == ["succeeded"])
@@ -74,7 +74,7 @@ def test_a_frozen_workers_child_is_stopped_before_the_job_starts_again(site, jou
 def test_a_break_in_polling_is_downtime_not_a_backlog(site):
     worker = site.worker(LEASE=1)
     freeze(worker)
-    job = now(misfire_threshold=0.5).run("note")
+    job = now(misfire_threshold=0.5, if_missed="skip").run("note")
     asleep_until = time.monotonic() + 1.5
     wait_until(lambda: time.monotonic() > asleep_until)
     worker.send(signal.SIGCONT)

@@ -21,7 +21,7 @@ def heard():
 
 
 def test_each_outcome_sends_its_signal(clock, heard):
-    scheduler.once(when="2027-01-04T10:01").config(job_id="away").run("note")
+    scheduler.once(when="2027-01-04T10:01").config(job_id="away", if_missed="skip").run("note")
     scheduler.once(when="2027-01-04T11:01").config(job_id="good").run("anote")
     scheduler.once(when="2027-01-04T11:02").config(job_id="bad", retry=1, retry_delay=1).run("fail")
     scheduler.once(when="2027-01-04T11:03").config(job_id="rule").emit({})

@@ -1,6 +1,4 @@
-import pytest
-
-from django_chronis import SchedulerWarning, scheduler
+from django_chronis import scheduler
 from django_chronis.models import Attempt
 from tests.history import at, fresh, history, runs
 
@@ -21,13 +19,6 @@ def test_the_wait_between_retries_stops_growing_at_an_hour(clock):
     job = scheduler.once(when=clock.now).config(retry=2, retry_delay=3000).run("fail")
     clock.advance(days=1)
     assert runs(job)[0].started_at == at("11:50")
-
-
-def test_a_retry_delay_of_over_an_hour_is_warned_of(clock):
-    with pytest.warns(SchedulerWarning, match="counts as one hour"):
-        job = scheduler.once(when=clock.now).config(retry=1, retry_delay="2h").run("fail")
-    clock.advance(days=1)
-    assert runs(job)[0].started_at == at("11:00")
 
 
 def test_a_success_resets_the_retry_count(clock, journal):

@@ -253,7 +253,7 @@ def test_other_programs_are_left_to_cron(command):
         ("$PROD/manage.py", "sh -c 'cd $DEMO; ./manage.py", "/srv/prod"),
         ("cd $HOME/prod && ./manage.py", "demo/manage.py", "~/prod"),
         ("ada cd app && ./manage.py", "bo cd app && ./manage.py", "ada ~/app"),
-        ("docker exec prod /app/manage.py", "docker exec demo /app/manage.py", "docker exec prod /app"),
+        ("docker exec prod /app/manage.py", "docker exec demo /app/manage.py", "docker prod /app"),
     ],
 )
 def test_lines_of_several_projects_are_refused_until_one_is_picked(ours, theirs, project):

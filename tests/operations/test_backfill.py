@@ -111,7 +111,7 @@ def test_an_interval_keeps_the_slots_that_it_had_before_a_snooze(clock):
 
 
 def test_a_one_shot_that_was_missed_runs_once(clock):
-    job = scheduler.once(at("10:30")).run("note")
+    job = scheduler.once(at("10:30")).config(if_missed="skip").run("note")
     clock.jump(hours=1)
     clock.advance()
     assert scheduler.backfill(job.job_id, "2027-01-04", "2027-01-04") == 1

@@ -68,12 +68,12 @@ def test_a_short_pause_does_not_make_a_long_wait_for_a_lock_a_miss(clock, busy):
     assert history(job) == ["10:00 pending"]
 
 
-def test_a_run_that_a_pause_makes_missed_does_not_use_up_max_runs(clock, busy):
+def test_a_run_that_waits_through_a_pause_is_the_one_that_max_runs_allows(clock, busy):
     job = waiting(busy, scheduler.every(hours=1).config(start_at=clock.now, max_runs=1))
     scheduler.pause_job(job.job_id, until=at("10:10"))
     busy.finish()
     clock.advance(hours=3)
-    assert history(job) == ["10:00 missed", "11:00 succeeded"]
+    assert history(job) == ["10:00 succeeded"]
 
 
 @pytest.mark.parametrize(("until", "outcome"), [("11:11", "succeeded"), ("11:55", "skipped")])

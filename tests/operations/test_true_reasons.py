@@ -179,9 +179,7 @@ def test_the_totals_equal_the_run_log_whoever_wrote_it(clock):
 
 
 @pytest.mark.parametrize("commits", [True, False])
-def test_a_run_that_a_resume_turns_missed_is_told_of_once_that_commits(
-    clock, django_capture_on_commit_callbacks, commits
-):
+def test_slots_that_a_resume_records_are_told_of_once_that_commits(clock, django_capture_on_commit_callbacks, commits):
     heard = []
 
     def hear(run, **others):
@@ -189,13 +187,11 @@ def test_a_run_that_a_resume_turns_missed_is_told_of_once_that_commits(
 
     job = scheduler.every(minutes=1).run("note")
     scheduler.pause_job(job.job_id)
-    scheduler.run_now(job.job_id)
-    Run.objects.update(manual=False, ready_at=None)  # As a slot that was waiting for a thread when the pause began.
     clock.jump(minutes=5)
-    signals.run_missed.connect(hear)
+    signals.run_skipped.connect(hear)
     with django_capture_on_commit_callbacks(execute=True), transaction.atomic():
         scheduler.resume_job(job.job_id)
         assert heard == []
         transaction.set_rollback(not commits)
-    assert heard == (["missed"] if commits else [])
+    assert heard == (["skipped"] if commits else [])
     assert Schedule.objects.get().is_paused is not commits

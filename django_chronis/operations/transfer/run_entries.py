@@ -62,7 +62,7 @@ _OF_A_RUN: dict[str, Check] = {
     "cause": partial(values.choice, choices=[each for each in Cause if each is not Cause.LIMIT]),
     "reason": _output,
     "attempt": _count,
-    "put_off": _count,
+    **dict.fromkeys(("put_off", "crashes", "forgiven"), _count),
     "stop_requested": values.flag,
     "checkpoint_json": lambda name, value: json_text(value, name),
     "progress_json": _progress,
