@@ -53,11 +53,13 @@ class Cause(StrEnum):
     SKIP = "skip"
     GATE = "gate"
     STOP = "stop"
+    CANCEL = "cancel"
     LIMIT = "limit"
     LOCK_ADAPTER = "lock_adapter"
     PUT_OFF = "put_off"
 
 
+ACTIVE = (JobStatus.SCHEDULED, JobStatus.RUNNING)
 ENDED = (JobStatus.COMPLETED, JobStatus.FAILED, JobStatus.MISSED, JobStatus.CANCELLED)
 UNFINISHED = (RunStatus.PENDING, RunStatus.RUNNING)
 SUCCESSES = (RunStatus.SUCCEEDED, RunStatus.EMITTED, RunStatus.HANDED_OFF)

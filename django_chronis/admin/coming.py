@@ -64,7 +64,7 @@ def slots_between(schedule: Schedule, trigger: Trigger, since: datetime, until: 
 
 
 def _end_of_pause(schedule: Schedule) -> datetime | None:
-    if not schedule.is_paused:
+    if not schedule.is_on_hold:
         return None
     return _FOREVER if schedule.is_held or schedule.paused_until is None else schedule.paused_until
 

@@ -15,6 +15,7 @@ from django_chronis.admin.listing import ConsoleAdmin
 from django_chronis.admin.tables import Column
 from django_chronis.admin.visit import OF_KIND, Visit, kind_of
 from django_chronis.errors import JobNotFoundError
+from django_chronis.models.call import job_of
 from django_chronis.operations.serving import labels, needs_a_consumer
 from django_chronis.statuses import FAILURES
 
@@ -52,7 +53,7 @@ class DashboardAdmin(ConsoleAdmin):
             is_live=True,
             health=health,
             slow=health.slow_runs and _slow_table(visit, health, kinds),
-            is_empty=not visit.store.schedules.exists(),
+            is_empty=not (visit.store.schedules.exists() or visit.store.runs.exists()),
             add_url=visit.may("add", "job") and visit.url("job_add"),
             sees_schedules=bool(kinds),
             panels=_panels(visit, found, health),
@@ -73,12 +74,12 @@ class DashboardAdmin(ConsoleAdmin):
 
 def _slow_table(visit: Visit, health: operations.Health, kinds: list[str]) -> tables.Table | None:
     found = visit.store.runs.filter(id__in=[each.run_id for each in health.slow_runs]).select_related("schedule")
-    runs = [run for run in found.order_by("slow_since") if kind_of(run.schedule) in kinds]
+    runs = [run for run in found.order_by("slow_since") if kind_of(job_of(run)) in kinds]
     columns = [
-        Column("name", _("Schedule"), lambda run: tables.schedule_name(visit, run.schedule)),
+        Column("name", _("Schedule"), lambda run: tables.run_name(visit, run)),
         Column("when", _("Started"), lambda run: tables.run_link(visit, run, cells.when(run.started_at, visit.now))),
         Column("detail", "", lambda run: _("It is taking far longer than usual, and later slots are being skipped.")),
-        Column("buttons", "", lambda run: tables.run_buttons(visit, run, run.schedule)),
+        Column("buttons", "", lambda run: tables.run_buttons(visit, run, job_of(run))),
     ]
     return tables.table(columns, runs) if runs else None
 
@@ -93,11 +94,11 @@ def _panels(visit: Visit, found: Attention, health: operations.Health) -> list[d
         return cells.when(each.at, visit.now, each.schedule.local(each.at))
 
     def error(each: Found) -> str:
-        run = failures.get(each.schedule.pk)
+        run = each.schedule.only_run or failures.get(each.schedule.pk)
         return tables.run_link(visit, run, cells.brief(run.error) or run.status) if run else ""
 
     def again(each: Found) -> str:
-        run = failures.get(each.schedule.pk)
+        run = each.schedule.only_run or failures.get(each.schedule.pk)
         if run is None:
             return ""
         return (

@@ -23,6 +23,7 @@ def what_goes(visit: Visit, name: str) -> list[tuple[str, int]]:
         (_("Rules"), owned.filter(OF_KIND["rule"]).count()),
         (_("Runs"), visit.store.runs.filter(schedule__owner=name).count()),
         (_("Changes"), visit.store.all(Change).filter(schedule__owner=name).count()),
+        (_("Tasks"), visit.store.runs.alone().filter(owner=name).count()),
     ]
 
 

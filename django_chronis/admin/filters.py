@@ -21,10 +21,12 @@ from django_chronis.admin.labels import STATUSES
 from django_chronis.admin.listing import COUNTED, SCOPE_VAR
 from django_chronis.db.dialects import dialect_of
 from django_chronis.models import Schedule, Tag
-from django_chronis.models.schedule import AMONG_TASKS, AROUND_TASKS, TASK_ID_PREFIX
+from django_chronis.models.alert import ALERTS
+from django_chronis.models.schedule import AMONG_TASKS, AROUND_TASKS, TASK_ID_PREFIX, has_status
 from django_chronis.models.tag import digest
+from django_chronis.operations.tasks import of_function
 from django_chronis.operations.values import could_be_stored
-from django_chronis.statuses import FAILURES, UNFINISHED, JobStatus, RunStatus
+from django_chronis.statuses import ACTIVE, FAILURES, UNFINISHED, JobStatus, RunStatus
 
 SEARCHED = 5000
 _FEW_JOBS = 5000
@@ -51,11 +53,18 @@ class StatusFilter(_Choice):
     parameter_name = column = "status"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        self._now = model_admin.visit(request).now
         return [(each.value, STATUSES[each]) for each in JobStatus]
 
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if (status := self.value()) not in (*ACTIVE, JobStatus.PAUSED):
+            return super().queryset(request, queryset)
+        return queryset.filter(has_status([str(status)], self._now))
 
-class RunStatusFilter(StatusFilter):
+
+class RunStatusFilter(_Choice):
     title = _("outcome")
+    parameter_name = column = "status"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
         return [(each.value, STATUSES[each]) for each in RunStatus]
@@ -78,6 +87,25 @@ class FunctionFilter(_Choice):
         return [(name, name) for name in sorted(model_admin.visit(request).caller.registry.functions.by_name)]
 
 
+class RunFunctionFilter(FunctionFilter):
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if not (name := self.value()):
+            return queryset
+        return queryset.filter(of_function(name)) if could_be_stored(name) else queryset.none()
+
+
+class RunKindFilter(admin.SimpleListFilter):
+    title = _("kind")
+    parameter_name = "kind"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [("tasks", _("Tasks")), ("scheduled", _("Runs of schedules")), ("alerts", _("Alerts"))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        kinds = {"tasks": Q(schedule=None, event_json=None), "scheduled": Q(schedule__isnull=False), "alerts": ALERTS}
+        return queryset.filter(kinds.get(self.value() or "", Q()))
+
+
 class DeclaredFilter(admin.SimpleListFilter):
     title = _("origin")
     parameter_name = "declared"
@@ -90,16 +118,20 @@ class DeclaredFilter(admin.SimpleListFilter):
 
 
 class TaskFilter(admin.SimpleListFilter):
-    """Leaves enqueued tasks out unless they are asked for: by this filter, a function, a kind of failure or an id."""
+    """Leaves out the tasks that 0.2.0 stored as jobs, unless asked: here, or by a function, a failure or an id."""
 
-    title = _("enqueued tasks")
+    title = _("tasks from before 0.3.0")
     parameter_name = "tasks"
 
     def __init__(self, request: HttpRequest, params: dict[str, list[str]], model: Any, model_admin: Any) -> None:
         super().__init__(request, params, model, model_admin)
         by_id = request.GET.get(SEARCH_VAR, "").strip().startswith(TASK_ID_PREFIX)
         in_trouble = request.GET.get("outcome") in FAILURES or request.GET.get("status") == JobStatus.BROKEN
+        self._tasks = model_admin.visit(request).store.schedules.filter(AMONG_TASKS)
         self._implied = by_id or in_trouble or bool(request.GET.get("function"))
+
+    def has_output(self) -> bool:
+        return bool(self.value() or self._tasks.order_by("job_id").values("pk")[:1])
 
     def value(self) -> str | None:
         return super().value() or ("too" if self._implied else None)
@@ -118,8 +150,6 @@ class TaskFilter(admin.SimpleListFilter):
             return queryset
         # A database would rather walk the rows from the newest, past every task. So it is told which ones are jobs.
         keys = Schedule._base_manager.using(queryset.db).values_list("pk", flat=True)
-        if not keys.filter(AMONG_TASKS).order_by("job_id")[:1]:
-            return queryset
         few = [key for side in AROUND_TASKS for key in keys.filter(side).order_by("job_id")[: _FEW_JOBS + 1]]
         return queryset.filter(Q(pk__in=few) if len(few) <= _FEW_JOBS else AROUND_TASKS[0] | AROUND_TASKS[1])
 
@@ -176,17 +206,23 @@ class LabelFilter(TypedFilter):
 
 class ScheduleFilter(TypedFilter):
     title = _("schedule")
-    boxes = {"schedule": _("Schedule's id")}
+    boxes = {"schedule": _("Schedule's id"), "owner": _("Owner")}
 
     def __init__(self, request: HttpRequest, params: dict[str, list[str]], model: Any, model_admin: Any) -> None:
         super().__init__(request, params, model, model_admin)
         self._schedules = model_admin.visit(request).store.schedules
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if self.typed["owner"]:
+            queryset = exactly(queryset, "owner", self.typed["owner"])
         if not self.typed["schedule"]:
             return queryset
         found = exactly(self._schedules, "job_id", self.typed["schedule"]).values_list("pk", flat=True)
-        return queryset.filter(schedule_id__in=list(found))
+        return (
+            queryset.filter(schedule_id__in=keys)
+            if (keys := list(found))
+            else exactly(queryset, "pk", self.typed["schedule"])
+        )
 
 
 def search_schedules(request: HttpRequest, rows: QuerySet[Any], text: str) -> QuerySet[Any]:

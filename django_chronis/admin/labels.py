@@ -54,6 +54,8 @@ CHANGES = {
     "backfill": _("Backfilled"),
     "cancel_backfill": _("Backfill cancelled"),
     "stop_run": _("Run stopped"),
+    "pause_queue": _("Paused with its queue"),
+    "resume_queue": _("Resumed with its queue"),
     "pause_owner": _("Owner paused"),
     "resume_owner": _("Owner resumed"),
 }

@@ -91,7 +91,9 @@ class OwnerAdmin(ConsoleAdmin):
             row.pk,
             self.trail(visit),
             badge=cells.badge("paused" if row.paused_at else "active"),
-            is_unknown=not visit.store.schedules.filter(owner=row.pk).exists(),
+            is_unknown=not any(
+                rows.filter(owner=row.pk).exists() for rows in (visit.store.schedules, visit.store.runs)
+            ),
             button=self.has_operate_permission(visit.request) and cells.button(visit.url(page, row.pk), text),
             facts=[(label, value) for label, value in facts if value],
             erase_url=erasing.may_erase(visit) and visit.url("owner_delete", row.pk),
@@ -149,7 +151,7 @@ def hold_owners(visit: Visit, names: Sequence[str], *, held: bool) -> None:
 
 def _owned(visit: Visit, owner: Owner) -> dict[str, Any]:
     """Those of their schedules that the reader may see, the soonest first."""
-    rows = visit.store.schedules.filter(owner=owner.pk).defer(*tables.BULKY_IN_SCHEDULE)
+    rows = visit.store.schedules.filter(owner=owner.pk).with_pauses(visit.now).defer(*tables.BULKY_IN_SCHEDULE)
     for kind, of_kind in OF_KIND.items():
         rows = rows if visit.may("view", kind) else rows.exclude(of_kind)
     found = list(rows.order_by(F("next_slot").asc(nulls_last=True), "id")[: _LISTED + 1])
@@ -166,4 +168,6 @@ def _schedules(visit: Visit, owner: Owner) -> str:
     links = [
         (visit.url(f"{kind}_changelist", owner=owner.pk), names[kind]) for kind in names if visit.may("view", kind)
     ]
+    if visit.may("view", "run"):
+        links.append((visit.url("run_changelist", owner=owner.pk, kind="tasks"), gettext("Tasks")))
     return format_html_join(" \N{MIDDLE DOT} ", '<a href="{}">{}</a>', links)

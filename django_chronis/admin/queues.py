@@ -20,8 +20,8 @@ from django_chronis.admin.listing import ConsoleAdmin
 from django_chronis.admin.tables import Column
 from django_chronis.admin.visit import Visit
 from django_chronis.errors import SchedulerError
-from django_chronis.models import Queue
-from django_chronis.models.queue import EVERYTHING
+from django_chronis.models import QueuePause
+from django_chronis.models.queue import EVERYTHING, lasting
 from django_chronis.operations.queue_states import QueueState
 
 
@@ -43,7 +43,7 @@ class QueueAdmin(ConsoleAdmin):
             raise PermissionDenied
         visit = self.visit(request)
         limits = visit.caller.settings.queue_limits()
-        everything = visit.store.all(Queue).filter(name=EVERYTHING).exclude(paused_until__lte=visit.now).first()
+        everything = visit.store.all(QueuePause).filter(lasting(visit.now), queue=EVERYTHING).first()
         line_columns = [
             Column("detail", _("What they wait for"), lambda line: line.why),
             Column("waiting", _("Waiting"), lambda line: line.waiting),
@@ -113,7 +113,7 @@ def _columns(visit: Visit) -> list[Column]:
         )
 
     def button(queue: QueueState) -> str:
-        return _button(visit, queue.name, queue.pause if queue.pause and queue.pause.name == queue.name else None)
+        return _button(visit, queue.name, queue.pause if queue.pause and queue.pause.queue == queue.name else None)
 
     return [
         Column("name", _("Queue"), lambda queue: queue.name),
@@ -137,13 +137,13 @@ def _limits(queue: QueueState) -> str:
     return ", ".join(str(part) for part in parts if part)
 
 
-def _pause_text(pause: Queue) -> str:
+def _pause_text(pause: QueuePause) -> str:
     until: datetime | None = pause.paused_until
     ends = gettext("It resumes %s.") % cells.clock_time(timezone.localtime(until)) if until else ""
     return f"{pause.reason.rstrip('.')}. {ends}".strip()
 
 
-def _button(visit: Visit, name: str, pause: Queue | None) -> str:
+def _button(visit: Visit, name: str, pause: QueuePause | None) -> str:
     if not _may_operate(visit, name):
         return ""
     if pause:

@@ -7,7 +7,7 @@ from typing import Any
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
@@ -19,8 +19,10 @@ from django_chronis.admin.listing import ConsoleAdmin
 from django_chronis.admin.once import Once
 from django_chronis.admin.tables import Column
 from django_chronis.admin.visit import OF_KIND, Visit, kind_of
-from django_chronis.errors import SchedulerError
-from django_chronis.models import Attempt, Run
+from django_chronis.errors import JobNotFoundError, SchedulerError
+from django_chronis.models import Attempt, Run, Schedule
+from django_chronis.models.call import job_of
+from django_chronis.operations.tasks import as_jobs
 from django_chronis.statuses import UNFINISHED, RunStatus
 
 _ATTEMPTS_SHOWN = 20
@@ -28,10 +30,10 @@ _ATTEMPTS_SHOWN = 20
 
 class RunAdmin(ConsoleAdmin):
     actions = ["run_again"]
-    list_filter = (filters.RunStatusFilter, filters.ScheduleFilter)
-    lookups = ("status", "schedule")
+    list_filter = (filters.RunStatusFilter, filters.RunKindFilter, filters.ScheduleFilter, filters.RunFunctionFilter)
+    lookups = ("status", "schedule", "kind", "function", "owner")
     search_fields = ("id",)
-    search_help_text = _("The whole id of a run or of a schedule.")
+    search_help_text = _("The whole id of a run, a task or a schedule.")
 
     def has_operate_permission(self, request: HttpRequest) -> bool:
         return any(self.visit(request).may("operate", kind) for kind in OF_KIND)
@@ -40,6 +42,7 @@ class RunAdmin(ConsoleAdmin):
         return [
             self.route("<object_id>/again/", self.again_view, "again"),
             self.route("<object_id>/stop/", self.stop_view, "stop"),
+            self.route("<object_id>/edit/", self.edit_view, "edit"),
             *super().get_urls(),
         ]
 
@@ -63,14 +66,16 @@ class RunAdmin(ConsoleAdmin):
     def columns(self, request: HttpRequest) -> Sequence[Column]:
         visit = self.visit(request)
         slot, *rest = tables.run_columns(visit)
-        name = Column("name", _("Schedule"), lambda run: tables.schedule_name(visit, run.schedule))
+        name = Column("name", _("Schedule"), partial(tables.run_name, visit))
         return [slot, name, *rest, Column("buttons", "", partial(tables.rerun_link, visit))]
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
         self.visit(request).load_reruns(rows)
 
     def page(self, visit: Visit, row: Run) -> HttpResponse:
-        run, schedule = row, row.schedule
+        run, schedule = row, job_of(row)
+        if schedule.only_run and not schedule.is_rule:
+            (schedule,) = as_jobs(visit.caller, [run])
         visit.load_reruns([run])
         earlier = visit.store.all(Attempt).filter(run_id=run.pk).order_by("-number")[:_ATTEMPTS_SHOWN]
 
@@ -79,7 +84,7 @@ class RunAdmin(ConsoleAdmin):
 
         first_try = run.attempt == 1 and run.started_at and not run.manual
         facts = [
-            (_("Schedule"), tables.schedule_name(visit, schedule)),
+            *(_task_facts(visit, schedule) if schedule.only_run else [(_("Schedule"), tables.run_name(visit, run))]),
             (_("Scheduled for"), at(run.scheduled_for)),
             (_("Slots"), run.slots > 1 and run.slots),
             (_("Last slot"), at(run.last_slot)),
@@ -95,7 +100,13 @@ class RunAdmin(ConsoleAdmin):
             (_("Waiting"), run.is_pending and operations.why_waiting(visit.caller, schedule, run)),
             *running.facts(run, schedule),
         ]
-        stored = [(_("Result"), run.result_json), (_("Event"), run.event_json), (_("Checkpoint"), run.checkpoint_json)]
+        stored = [
+            (_("Arguments"), run.args_json),
+            (_("Keyword arguments"), run.kwargs_json),
+            (_("Result"), run.result_json),
+            (_("Event"), run.event_json),
+            (_("Checkpoint"), run.checkpoint_json),
+        ]
         outputs = [(label, cells.pretty_json(text)) for label, text in stored]
         return visit.render(
             "run",
@@ -104,6 +115,7 @@ class RunAdmin(ConsoleAdmin):
             is_live=run.status in UNFINISHED,
             badge=cells.badge(run.status),
             button=tables.run_buttons(visit, run, schedule),
+            edit_button=_edit_button(visit, schedule),
             facts=[(label, value) for label, value in facts if value],
             texts=[(label, text) for label, text in outputs if text] + _texts(run),
             attempts=[
@@ -118,6 +130,29 @@ class RunAdmin(ConsoleAdmin):
             ],
         )
 
+    def changeform_view(
+        self, request: HttpRequest, object_id: str | None = None, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        """A run with no schedule has no other page, so whoever may view jobs or rules may view it."""
+        visit = self.visit(request)
+        if object_id and request.method != "POST" and not self.has_view_permission(request):
+            for run in visit.store.runs.alone().filter(pk=object_id if self._is_key(object_id) else ""):
+                visit.require("view", kind_of(job_of(run)))
+                return self.page(visit, run)
+        return super().changeform_view(request, object_id, form_url, extra_context)
+
+    def edit_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        visit = self.visit(request)
+        if not (visit.may("operate", "job") or visit.may("change", "job")):
+            raise PermissionDenied
+        try:
+            job = operations.find(visit.caller, object_id)
+            if request.method == "POST":
+                job = operations.update(visit.caller, job.job_id, {})
+        except JobNotFoundError as error:
+            raise Http404(str(error)) from None
+        return HttpResponseRedirect(visit.schedule_url(job))
+
     def again_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
         return self._operate(request, object_id, _run_again, gettext("It will run again, as %s."))
 
@@ -130,21 +165,21 @@ class RunAdmin(ConsoleAdmin):
         if not self.has_operate_permission(request):
             raise PermissionDenied
         visit, run = self.visit(request), self.find(request, object_id)
-        visit.require("operate", kind_of(run.schedule))
+        visit.require("operate", kind_of(job := job_of(run)))
         if request.method != "POST":
             page = visit.url("run_change", run.pk) if self.has_view_permission(request) else None
-            return HttpResponseRedirect(page or visit.schedule_url(run.schedule))
+            return HttpResponseRedirect(page or visit.schedule_url(job))
         try:
             messages.success(request, done % Once(visit).do(lambda: operation(visit, run)))
         except SchedulerError as error:
             visit.refuse(str(error))
-        return HttpResponseRedirect(visit.schedule_url(run.schedule))
+        return HttpResponseRedirect(visit.schedule_url(job))
 
     @admin.action(description=_("Run again"), permissions=["operate"])
     def run_again(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
         visit, runs, refused = self.visit(request), self.chosen(request, queryset), []
         ranges, once = 0, Once(visit)
-        for kind in {kind_of(run.schedule) for run in runs}:
+        for kind in {kind_of(job_of(run)) for run in runs}:
             visit.require("operate", kind)
         for run in reversed(runs):
             try:
@@ -163,6 +198,24 @@ class RunAdmin(ConsoleAdmin):
             )
             messages.warning(request, only_first % ranges)
         report_refusals(visit, refused)
+
+
+def _task_facts(visit: Visit, task: Schedule) -> list[tuple[Any, Any]]:
+    return [
+        (_("Function"), cells.code(task.function)),
+        (_("Queue"), task.function and task.queue),
+        (_("Owner"), task.owner and cells.link(visit.url("owner_change", task.owner), task.owner)),
+        (_("Retries"), task.max_retries),
+        (_("Timeout"), task.timeout_seconds and cells.length(task.timeout_seconds)),
+        (_("Lock"), cells.code(task.lock)),
+    ]
+
+
+def _edit_button(visit: Visit, task: Schedule) -> str:
+    """It gives the task a schedule, whose page has the form and the other actions."""
+    if not task.only_run or task.is_rule or not (visit.may("operate", "job") or visit.may("change", "job")):
+        return ""
+    return cells.button(visit.url("run_edit", task.job_id), _("Edit, pause or snooze"))
 
 
 def _run_again(visit: Visit, run: Run) -> str:

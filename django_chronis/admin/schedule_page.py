@@ -14,7 +14,9 @@ from django_chronis.admin.visit import Visit, kind_of
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Change, Schedule
 from django_chronis.models.run import BACKFILLED
+from django_chronis.state.queue_pauses import as_changes
 from django_chronis.statuses import JobStatus, RunStatus
+from django_chronis.store.batches import BatchRows
 
 _LATEST = 10
 _CHANGES_A_PAGE = 100
@@ -24,7 +26,8 @@ def overview(visit: Visit, schedule: Schedule) -> dict[str, Any]:
     unstarted = BACKFILLED & Q(status=RunStatus.PENDING, attempt=0)  # They would hide every run that says something.
     runs = operations.runs_of(visit.caller, schedule).exclude(unstarted).defer(*tables.BULKY_IN_RUN)[:_LATEST]
     visit.load_reruns(runs)
-    changes = visit.store.all(Change).filter(schedule_id=schedule.pk).order_by("-id")[:_LATEST]
+    stored = list(visit.store.all(Change).filter(schedule_id=schedule.pk).order_by("-id")[:_LATEST])
+    changes = _with_queue_pauses(visit, schedule, stored)[:_LATEST]
     buttons = tables.Column("buttons", "", lambda run: tables.run_buttons(visit, run, schedule))
     snooze = operations.find_snooze(visit.caller, schedule, visit.now)
     snoozed_until = snooze.until if snooze else None
@@ -64,10 +67,19 @@ def history(visit: Visit, schedule: Schedule) -> dict[str, Any]:
     if before.isdecimal() and len(before) < 19:
         changes = changes.filter(id__lt=int(before))
     rows = list(changes[: _CHANGES_A_PAGE + 1])
+    shown = _with_queue_pauses(visit, schedule, rows[:_CHANGES_A_PAGE])
+    since = rows[-2].at if len(rows) > _CHANGES_A_PAGE else schedule.created_at
+    shown = [each for each in shown if each.pk or (each.at >= since and not (before and rows and each.at > rows[0].at))]
     return {
-        "changes": tables.table(tables.change_columns(visit), rows[:_CHANGES_A_PAGE]),
+        "changes": tables.table(tables.change_columns(visit), shown),
         "older": f"?before={rows[-2].pk}" if len(rows) > _CHANGES_A_PAGE else None,
     }
+
+
+def _with_queue_pauses(visit: Visit, schedule: Schedule, changes: list[Change]) -> list[Change]:
+    """Newest first."""
+    pauses = as_changes(schedule, BatchRows(visit.store).queue_pauses(schedule.created_at))
+    return sorted([*reversed(pauses), *changes], key=lambda each: each.at, reverse=True) if pauses else changes
 
 
 def _buttons(visit: Visit, schedule: Schedule, snoozed_until: datetime | None) -> list[str]:

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from django.contrib.admin.views.main import SEARCH_VAR
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -17,6 +18,8 @@ from django_chronis.admin.schedule_operating import OperatingAdmin
 from django_chronis.admin.schedule_page import history
 from django_chronis.admin.tables import Column
 from django_chronis.admin.visit import OF_KIND
+from django_chronis.models.schedule import ScheduleQuerySet
+from django_chronis.operations.tasks import task_with_id
 
 
 class ScheduleAdmin(EditingAdmin, OperatingAdmin):
@@ -24,7 +27,8 @@ class ScheduleAdmin(EditingAdmin, OperatingAdmin):
     search_fields = ("name",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return super().get_queryset(request).filter(OF_KIND[self.noun]).defer(*tables.BULKY_IN_SCHEDULE)
+        rows = ScheduleQuerySet(self.model, using=(visit := self.visit(request)).store.alias)
+        return rows.filter(OF_KIND[self.noun]).with_pauses(visit.now).defer(*tables.BULKY_IN_SCHEDULE)
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
         text = search_term.strip()
@@ -68,6 +72,14 @@ class JobAdmin(ScheduleAdmin):
         filters.DeclaredFilter,
         filters.FunctionFilter,
     )
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        """A search for a task's id leads to its run."""
+        visit, text = self.visit(request), request.GET.get(SEARCH_VAR, "").strip()
+        if text and self.has_view_permission(request):
+            for key in task_with_id(visit.caller, text).values_list("pk", flat=True):
+                return HttpResponseRedirect(visit.url("run_change", key))
+        return super().changelist_view(request, extra_context)
 
 
 class RuleAdmin(ScheduleAdmin):

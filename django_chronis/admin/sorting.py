@@ -28,7 +28,7 @@ def by_next_fire(visit: Visit, kind: str, rows: QuerySet[Any], wanted: Wanted) -
     The database knows only `due_at`, which jitter and skips set apart from the fire that is shown. So it cuts the list
     into blocks by that, and each block is put in order here. No row is then on two pages, or on none.
     """
-    heads = visit.store.heads()
+    heads = visit.store.survey(visit.now).heads
     lanes = [lane.text for lane, pending, _ in heads if not pending and bool(lane.queue) == (kind == "job")]
     armed = _ARMED & Q(lane__in=lanes)
     start = wanted.start // BLOCK * BLOCK

@@ -18,12 +18,13 @@ from django_chronis.admin.labels import CHANGES, STATUSES, TONES
 from django_chronis.admin.visit import Visit, kind_of
 from django_chronis.db.storable import decoded
 from django_chronis.models import Change, Run, Schedule, Worker
+from django_chronis.models.call import job_of
 from django_chronis.statuses import SUCCESSES, UNFINISHED, JobStatus, RunStatus
 
 STRIP_LENGTH = 10
 # Each can be a mebibyte or 64 KiB, and no table shows them.
 BULKY_IN_SCHEDULE = ("args_json", "kwargs_json", "argument_types_json", "payload_json", "metadata_json")
-BULKY_IN_RUN = ("event_json", "result_json", "traceback", "log")
+BULKY_IN_RUN = ("args_json", "kwargs_json", "event_json", "result_json", "checkpoint_json", "traceback", "log")
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,12 @@ class Strips:
 
     def __init__(self, visit: Visit) -> None:
         self._visit = visit
-        self.runs: dict[int, list[Run]] = defaultdict(list)  # Oldest first.
+        self.runs: dict[int | None, list[Run]] = defaultdict(list)  # Oldest first.
 
     def load(self, schedules: Iterable[Schedule], *more_columns: str) -> None:
-        ranges = [Q(schedule_id=each.pk, sequence__gt=each.last_sequence - STRIP_LENGTH) for each in schedules]
+        ranges = [
+            Q(schedule_id=each.pk, sequence__gt=each.last_sequence - STRIP_LENGTH) for each in schedules if each.pk
+        ]
         if ranges:
             runs = self._visit.store.runs.filter(reduce(operator.or_, ranges))
             found = runs.only("schedule_id", "sequence", "status", *more_columns)
@@ -59,7 +62,7 @@ class Strips:
                 self.runs[run.schedule_id].append(run)
 
     def cell(self, schedule: Schedule) -> str:
-        statuses = [run.status for run in self.runs[schedule.pk]]
+        statuses = [run.status for run in ([schedule.only_run] if schedule.only_run else self.runs[schedule.pk])]
         if not statuses:
             return cells.NOTHING
         names = {status: str(STATUSES.get(status, status)) for status in set(statuses)}
@@ -81,16 +84,20 @@ def schedule_name(visit: Visit, schedule: Schedule) -> str:
     return cells.stacked(schedule_link(visit, schedule), " \N{MIDDLE DOT} ".join(notes))
 
 
+def run_name(visit: Visit, run: Run) -> str:
+    return schedule_name(visit, job_of(run))
+
+
 def schedule_status(schedule: Schedule, snoozed_until: datetime | None = None) -> str:
-    is_snoozed = schedule.status == JobStatus.SCHEDULED and (snoozed_until or schedule.snoozed_until)
-    return cells.badge("snoozed" if is_snoozed else schedule.status)
+    is_snoozed = schedule.shown_status == JobStatus.SCHEDULED and (snoozed_until or schedule.snoozed_until)
+    return cells.badge("snoozed" if is_snoozed else schedule.shown_status)
 
 
 def next_fire(visit: Visit, schedule: Schedule, snoozed_until: datetime | None = None) -> str:
     """Give `snoozed_until` if it has been looked up: a snooze of release 0.1.0 does not show on the row."""
     end = snoozed_until or schedule.snoozed_until
     snoozed = end and _("Snoozed until %s") % cells.clock_time(end.astimezone(schedule.zone()))
-    if schedule.is_paused and not schedule.ended_at:
+    if schedule.is_on_hold and not schedule.ended_at:
         until = None if schedule.is_held else schedule.paused_until
         return cells.stacked(_("On hold"), until and _("resumes %s") % cells.relative(until, visit.now), snoozed)
     fire = schedule.next_fire()
@@ -118,7 +125,7 @@ def run_buttons(visit: Visit, run: Run, schedule: Schedule) -> str:
         return rerun
     if run.status == RunStatus.PENDING or (run.is_running and not schedule.is_rule):
         return _("Stopping") if run.stop_requested else cells.button(visit.url("run_stop", run.pk), _("Stop"))
-    if run.status in (*UNFINISHED, *SUCCESSES) or schedule.is_set_aside:
+    if run.status in (*UNFINISHED, *SUCCESSES) or (schedule.is_set_aside and not schedule.only_run):
         return rerun
     if run.slots == 1 or run.last_slot is None:
         return rerun or cells.button(visit.url("run_again", run.pk), _("Run again"))

@@ -121,7 +121,7 @@ def _fires(schedule: Schedule, now: datetime) -> list[datetime]:
 
 
 def _is_paused_without_end(schedule: Schedule) -> bool:
-    return schedule.is_paused and (schedule.is_held or schedule.paused_until is None)
+    return schedule.is_on_hold and (schedule.is_held or schedule.paused_until is None)
 
 
 def _notes(stored: Schedule | None, draft: Schedule, now: datetime) -> list[str]:

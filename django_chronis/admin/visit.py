@@ -94,6 +94,9 @@ class Visit:
         return f"{path}?{urlencode(query)}" if query else path
 
     def schedule_url(self, schedule: Schedule, page: str = "change") -> str:
+        """A task, or an alert, has only its run's page."""
+        if schedule.only_run:
+            return self.url("run_change", schedule.only_run.pk)
         return self.url(f"{kind_of(schedule)}_{page}", schedule.pk)
 
     def render(self, template: str, title: object, trail: list[tuple[object, str]], **context: Any) -> TemplateResponse:

@@ -37,7 +37,7 @@ class WorkerAdmin(ConsoleAdmin):
             (_("Adapters"), ", ".join(route.adapter for route in capabilities.routes if route.adapter)),
         ]
         running = visit.store.runs.running().filter(worker=worker.pk).select_related("schedule")
-        name = Column("name", _("Schedule"), lambda run: tables.schedule_name(visit, run.schedule))
+        name = Column("name", _("Schedule"), lambda run: tables.run_name(visit, run))
         return visit.render(
             "worker",
             worker.pk,

@@ -42,7 +42,7 @@ def schedule_reply(
     return {
         "id": schedule.job_id,
         "title": schedule.name,
-        "status": schedule.status,
+        "status": schedule.shown_status,
         "description": schedule.description(),
         "timezone": schedule.timezone,
         "next_times": [local(each, zone) for each in fires],

@@ -1,24 +1,20 @@
-"""Where alerts go. Each channel gets a rule of its own, so that one which is down repeats nothing on the other."""
+"""Where alerts go. Each channel gets a run of its own, so that one which is down repeats nothing on the other."""
 
+import json
 from datetime import datetime
 from functools import partial
 from typing import Any
 
 from django_chronis.alerts.email import send_alert
 from django_chronis.conf import Settings
-from django_chronis.db.storable import TITLE_LENGTH
 from django_chronis.events.adapters import Adapter, load_adapters
-from django_chronis.events.envelope import fire_event
-from django_chronis.models.alert import TARGET_PREFIX
-from django_chronis.models.lanes import ALERTS
+from django_chronis.models.alert import ID_PREFIX, TARGET_PREFIX
+from django_chronis.models.lanes import lane_text
 from django_chronis.models.routes import Route
-from django_chronis.operations import Caller
-from django_chronis.operations.creating import insert
-from django_chronis.operations.spec.draft import build
-from django_chronis.state import transitions
 from django_chronis.state.unit_of_work import UnitOfWork
 
 _TARGETS = {"EMAIL": f"{TARGET_PREFIX}email", "ADAPTER": f"{TARGET_PREFIX}adapter"}
+_PRIORITY = 5
 
 
 def alert_adapters(settings: Settings) -> list[Adapter]:
@@ -34,21 +30,10 @@ def alert_adapters(settings: Settings) -> list[Adapter]:
     ]
 
 
-def store_alert(unit: UnitOfWork, caller: Caller, event: dict[str, Any], slot: datetime) -> None:
-    """For each channel, a one-shot rule whose run is ready at `slot`."""
-    for target in (target for key, target in _TARGETS.items() if caller.settings.alerts.get(key)):
-        fields = {
-            "when": unit.now,
-            "name": f"Alert: {event['title']}"[:TITLE_LENGTH],
-            "payload": event,
-            "target": target,
-        }
-        draft = build(caller, fields, unit.now)
-        draft.queue = ALERTS
-        draft.lane = draft.own_lane()
-        (rule,) = unit.track_schedules([insert(unit, caller, draft)])
-        # Fired here, since a slot could be missed, or be found by its target by a worker of release 0.1.0.
-        transitions.set_next_slot(rule, None)
-        run = transitions.open_run(unit, rule, slot)
-        run.event_json, rule.slots_run = fire_event(rule, run, unit.now), 1
-        transitions.reconcile(unit, rule)
+def store_alert(unit: UnitOfWork, settings: Settings, event: dict[str, Any], due_at: datetime) -> None:
+    """A run for each channel."""
+    for key, target in _TARGETS.items():
+        if settings.alerts.get(key):
+            times = {"scheduled_for": due_at, "due_at": due_at, "ready_at": due_at}
+            run = unit.add_run(sequence=1, lane=lane_text(_PRIORITY, "", target), event_json=json.dumps(event), **times)
+            run.id = ID_PREFIX + run.id

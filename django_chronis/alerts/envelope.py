@@ -51,7 +51,8 @@ def _job(named: dict[str, Any], site_url: str) -> dict[str, Any]:
 
 def _admin_page(named: dict[str, Any], site_url: str) -> str | None:
     try:
-        path = reverse(f"admin:django_chronis_{'job' if named['function'] else 'rule'}_change", args=[named["pk"]])
+        model = "run" if isinstance(named["pk"], str) else "job" if named["function"] else "rule"
+        path = reverse(f"admin:django_chronis_{model}_change", args=[named["pk"]])
     except Exception:  # There is no admin, or the site's URLs cannot be imported here. The alert must still go.
         return None
     return site_url.rstrip("/") + path

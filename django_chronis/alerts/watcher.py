@@ -1,7 +1,6 @@
 """The step that any worker takes every few seconds to raise alerts."""
 
 import threading
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
@@ -15,14 +14,14 @@ from django_chronis.alerts.overdue import overdue_notices
 from django_chronis.models import Notice
 from django_chronis.operations import Caller
 from django_chronis.operations.health import LONG_OVERDUE, waiting_jobs
-from django_chronis.state.unit_of_work import ENGINE, Transactions, UnitOfWork
+from django_chronis.state.unit_of_work import Transactions, UnitOfWork
 from django_chronis.timing import TICK
 from django_chronis.worker.config import AlertCheck
 
 
 class Watcher:
     def __init__(self, caller: Caller) -> None:
-        self._caller, self._store = replace(caller, name=ENGINE, warn=lambda message: None), caller.store
+        self._caller, self._store = caller, caller.store
         self._settings = caller.settings.alerts
         url = self._settings.get("HEARTBEAT_URL")
         self._heartbeat = HeartbeatUrl(caller.store, url) if url else None
@@ -74,5 +73,5 @@ class Watcher:
         due = [problem for problem, at in times.items() if at <= now]
         for problem in due:
             event = telling.take_alert(store, problem, self._settings.get("SITE_URL") or "", now)
-            store_alert(unit, self._caller, event, due_by or now)
+            store_alert(unit, self._caller.settings, event, due_by or now)
         return has_more or bool(due), [*times.values(), *incidents.quiet_times(store, now)]

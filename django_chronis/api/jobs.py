@@ -127,7 +127,7 @@ class Jobs(Fluent):
         """Jobs and rules that match every filter, oldest first. An unknown filter raises InvalidScheduleError."""
 
         def query(caller: "Caller") -> list[JobInfo]:
-            return [each.info() for each in operations.first(operations.query(caller, filters), limit)]
+            return [each.info() for each in operations.query_with_tasks(caller, filters, limit)]
 
         return self._ask(query)
 

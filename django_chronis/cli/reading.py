@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from django_chronis import operations
 from django_chronis.cli import flags, shapes
@@ -47,10 +47,10 @@ def log(session: Session) -> None:
         found = caller.store.runs.order_by("-created_at", "-id")  # The ids of an adopted log are random.
     else:
         found = caller.store.runs.order_by("-id")
-    labels = {f"schedule__{name}": value for name, value in flags.labels(options).items()}
-    found = operations.with_status(found, options.status)
-    runs = found.filter(**labels).annotate(rule_id=F("schedule__job_id"))[: options.limit]
-    entries = [shapes.log_entry(run, run.rule_id) for run in runs]
+    for name, value in flags.labels(options).items():
+        found = found.filter(Q(**{f"schedule__{name}": value}) | (Q(owner=value) if name == "owner" else Q()))
+    runs = operations.with_status(found, options.status).annotate(rule_id=F("schedule__job_id"))[: options.limit]
+    entries = [shapes.log_entry(run, run.rule_id or run.id) for run in runs]
     session.console.show(entries, ("id", "rule_id", "scheduled_for", "fired_at", "status", "error", "reason"))
 
 

@@ -1,6 +1,6 @@
 """Model instances made and read at the speed that a batch needs, without `Model.__init__`.
 
-Columns of the plain types go to and from the driver as they are. Any other field converts its own values.
+Values go to and from the driver as they are, so a model's fields must be texts, numbers, flags and times.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,10 +19,6 @@ from django_chronis.db.dialects.portable import Columns, uniform
 
 M = TypeVar("M", bound=Model)
 
-_PLAIN = {
-    *("BigAutoField", "BigIntegerField", "IntegerField", "SmallIntegerField", "FloatField", "ForeignKey"),
-    *("BooleanField", "CharField", "DateTimeField", "TextField"),
-}
 _MOST_ROWS = 1000
 _MOST_CHARACTERS = 2_000_000
 
@@ -33,7 +29,6 @@ class _Shape:
     times: frozenset[str]
     flags: frozenset[str]
     texts: frozenset[str]
-    others: dict[str, Any]  # The fields that are not plain, by name.
 
 
 @cache
@@ -44,12 +39,7 @@ def _shape(model: type[Model]) -> _Shape:
         return frozenset(field.attname for field in fields if field.get_internal_type() == kind)
 
     defaults = {field.attname: field.get_default() for field in fields}
-    others = {field.attname: field for field in fields if not _is_plain(field)}
-    return _Shape(defaults, of_type("DateTimeField"), of_type("BooleanField"), of_type("TextField"), others)
-
-
-def _is_plain(field: Any) -> bool:
-    return field.get_internal_type() in _PLAIN and not hasattr(field, "from_db_value")
+    return _Shape(defaults, of_type("DateTimeField"), of_type("BooleanField"), of_type("TextField"))
 
 
 @cache
@@ -77,13 +67,10 @@ def copied(row: M) -> M:
     return twin
 
 
-def filled(connection: BaseDatabaseWrapper, row: Model) -> dict[str, Any]:
+def filled(row: Model) -> dict[str, Any]:
     """The values of the columns that are not NULL."""
-    shape, values = _shape(type(row)), row.__dict__
-    found = {name: values[name] for name in shape.defaults if values[name] is not None}
-    return found | {
-        name: shape.others[name].get_db_prep_save(found[name], connection) for name in shape.others.keys() & found
-    }
+    values = row.__dict__
+    return {name: values[name] for name in _shape(type(row)).defaults if values[name] is not None}
 
 
 def fetch(
@@ -100,9 +87,6 @@ def fetch(
     shared, varying = dict.fromkeys((*names, "_state")), {}
     converts = dialect.naive_times or connection.timezone is not UTC
     for name, values in zip(names, zip(*found, strict=True), strict=True):
-        if name in shape.others:
-            varying[name] = _converted(connection, shape.others[name], values)
-            continue
         is_shared = uniform(values)
         column: Sequence[Any] = values[:1] if is_shared else values
         if converts and name in shape.times:
@@ -121,14 +105,7 @@ def fetch(
     return [instance(model, connection.alias, record) for record in records]
 
 
-def _converted(connection: BaseDatabaseWrapper, field: Any, values: Sequence[Any]) -> Sequence[Any]:
-    column = field.cached_col
-    for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection):
-        values = [convert(value, column, connection) for value in values]
-    return values
-
-
-def batches(connection: BaseDatabaseWrapper, rows: Sequence[Model], names: Sequence[str]) -> Iterator[Columns]:
+def batches(rows: Sequence[Model], names: Sequence[str]) -> Iterator[Columns]:
     """The rows' values by column, in parts that one statement can carry. MariaDB's limit is 16 MiB."""
     values = itemgetter(*names)
     for start in range(0, len(rows), _MOST_ROWS):
@@ -137,9 +114,7 @@ def batches(connection: BaseDatabaseWrapper, rows: Sequence[Model], names: Seque
         shape = _shape(type(part[0]))
         texts = shape.texts.intersection(names)
         if len(part) > 1 and sum(sum(map(len, filter(None, columns[name]))) for name in texts) > _MOST_CHARACTERS:
-            yield from batches(connection, part[: len(part) // 2], names)
-            yield from batches(connection, part[len(part) // 2 :], names)
+            yield from batches(part[: len(part) // 2], names)
+            yield from batches(part[len(part) // 2 :], names)
         else:
-            for name in shape.others.keys() & names:
-                columns[name] = [shape.others[name].get_db_prep_save(value, connection) for value in columns[name]]
             yield columns

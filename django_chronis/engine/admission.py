@@ -5,12 +5,20 @@ from datetime import datetime
 from functools import cached_property
 
 from django_chronis.limits import Limit
-from django_chronis.models import BlockedRun, Run, Schedule, Semaphore
+from django_chronis.models import BlockedRun, Run, Semaphore
+from django_chronis.models.call import Definition
 from django_chronis.state import limits
 from django_chronis.state.limits import QueueLimits, Starts
 from django_chronis.state.unit_of_work import UnitOfWork
-from django_chronis.statuses import Cause
+from django_chronis.statuses import Cause, Origin
 from django_chronis.store.store import Store
+
+_BEHIND_LIVE_RUNS = 1000
+
+
+def rank(job: Definition, run: Run) -> int:
+    """Its place in a line, lowest first."""
+    return -job.priority + (_BEHIND_LIVE_RUNS if run.origin is Origin.BACKFILL else 0)
 
 
 def lock_admission(store: Store) -> bool:
@@ -53,7 +61,7 @@ class Admission:
         free = limit.concurrency - self._taken[limit.key] if limit.concurrency else wanted
         return max(0, int(min(wanted, free, starts.room(self._unit.now) - self._admitted[limit])))
 
-    def keys(self, job: Schedule, run: Run) -> list[str]:
+    def keys(self, job: Definition, run: Run) -> list[str]:
         if job.is_rule or not (run.lock or (job.owner and self._queue_limits)):
             return []
         return limits.keys_to_wait_for(self._queue_limits, job.queue, job.owner, run.lock)
@@ -76,10 +84,10 @@ class Admission:
             self._left_line.append(run.id)
             run.waits_for = None
 
-    def block(self, job: Schedule, run: Run, key: str) -> None:
+    def block(self, job: Definition, run: Run, key: str) -> None:
         self._left_line.append(run.id)  # It may have a place in another line.
         run.cause, run.waits_for, run.ready_at = Cause.LIMIT.value, key, None
-        self._unit.add(BlockedRun, id=run.id, key=key, rank=-job.priority, since=run.scheduled_for)
+        self._unit.add(BlockedRun, id=run.id, key=key, rank=rank(job, run), lane=run.lane, since=run.due_since)
         self._waited_for.add(key)
 
     def save(self, now: datetime) -> dict[Limit, datetime | None]:

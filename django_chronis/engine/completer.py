@@ -8,6 +8,7 @@ from django_chronis.runners.completions import Completions
 from django_chronis.state.unit_of_work import Transactions
 
 BATCH = 500
+BATCH_BYTES = 8 * 1024 * 1024
 
 
 class Completer:
@@ -16,16 +17,22 @@ class Completer:
     ) -> None:
         self._transactions, self._worker, self._completions, self._pacing = transactions, worker, completions, pacing
         self._openings = openings
+        self._share = 1.0  # Of a whole batch. One that was cut may have been too large.
 
     def gather(self) -> None:
-        if 0 < len(self._completions) < BATCH // 2:
+        if 0 < len(self._completions) < BATCH // 2 and self._completions.weight < BATCH_BYTES:
             self._pacing.gather()
 
     def store_batch(self) -> bool:
-        """Completions stay queued until they are stored. False if some must wait for their schedule's lock."""
-        if not (batch := self._completions.peek(BATCH)):
+        """Completions stay queued until they are stored. False if some must wait for a lock."""
+        if not (batch := self._completions.peek(max(int(BATCH * self._share), 1), int(BATCH_BYTES * self._share))):
             return True
-        finished = self._transactions.run(lambda unit: finish(unit, batch))
+        try:
+            finished = self._transactions.run(lambda unit: finish(unit, batch))
+        except Exception:
+            self._share = max(min(self._share, len(batch) / BATCH) / 2, 1 / BATCH)
+            raise
+        self._share = min(self._share * 1.5, 1)
         self._completions.remove(len(batch), put_back=finished.busy)
         for completion in finished.disowned:
             if completion.run.worker == self._worker:

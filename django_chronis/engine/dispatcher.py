@@ -1,30 +1,31 @@
 """The dispatcher polls: one query finds what is due, and each runner's feeder takes a batch of it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
 
-from django_chronis.db.clock import Clock, elapsed
+from django_chronis.db.clock import Clock
 from django_chronis.engine.claim import PollContext
-from django_chronis.engine.feeder import BATCH, Feeder
+from django_chronis.engine.feeder import BATCH, Fed, Feeder
 from django_chronis.engine.lease import Lease
 from django_chronis.engine.openings import Openings
 from django_chronis.engine.pacing import Pacing
 from django_chronis.engine.polling import DueWork, find_work
 from django_chronis.engine.unblock import unblock
-from django_chronis.models import Queue
+from django_chronis.models.lanes import Lane
 from django_chronis.runners.completions import Completions
-from django_chronis.state import queue_pauses
 from django_chronis.state.coverage import Coverage
 from django_chronis.state.unit_of_work import Transactions
-from django_chronis.store.store import Survey
+from django_chronis.store.store import JUST_ENDED, Survey
 
-_SURVEY_SECONDS = 0.08
+_SURVEY_USE = 10
+_LONGEST_SURVEY_USE = 0.5  # Seconds.
+_MOST_WAITING_BYTES = 16 * 1024 * 1024
 
 
 @dataclass(slots=True)
 class Poll:
+    tried: bool = False
     worked: bool = False
     waiting: bool = False  # Something is due that could not be taken: no room, or locked by someone else.
     next_at: datetime | None = None
@@ -42,74 +43,91 @@ class Dispatcher:
         completions: Completions,
         pacing: Pacing,
         openings: Openings,
+        is_held_back: Callable[[Lane], bool],
     ) -> None:
         self._transactions, self._store, self._lease = transactions, transactions.store, lease
         self._clock: Clock = transactions.clock
         self._completions, self._pacing, self._openings = completions, pacing, openings
-        self._feeders = feeders
-        self._survey: Survey | None = None
-        self._survey_until = 0.0
+        self._feeders, self._is_held_back = feeders, is_held_back
+        self._survey, self._survey_until = Survey([], [], False), 0.0
+        self._holds_back = False
+        self._due_since: datetime | None = None
+        self._next_at: datetime | None = None
+        self._coming: list[list[DueWork]] = []  # For each feeder, the work that is due at `_next_at`.
 
     def poll(self, due_by: datetime, look_until: datetime, coverage: Coverage, ahead: float = 0) -> Poll:
         """Take at most one batch for each runner: of what is due or, if nothing is, will be within `ahead` seconds."""
-        survey, poll = self._read_survey(due_by), Poll()
-        if survey.any_pause:
-            self._end_queue_pauses(poll, due_by)
-        if survey.any_blocked and self._openings.should_unblock(self._clock.estimate()):
-            self._unblock(poll, due_by)
-        limits = self._openings.queue_limits
-        context = PollContext(self._lease.id, self._clock, due_by, coverage, limits, survey.any_pause)
-        found = [
-            find_work(self._store, survey.heads, each.runner.capabilities, due_by, look_until) for each in self._feeders
-        ]
-        poll.look_again(due_by, *(work.at for each in found for work in each))
-        due = {
-            feeder: [work for work in each if work.at <= due_by]
-            for feeder, each in zip(self._feeders, found, strict=True)
-        }
-        startable = {feeder for feeder, each in due.items() if not all(map(feeder.is_limited_now, each))}
+        context = PollContext(self._lease.id, self._clock, due_by, coverage, self._openings.queue_limits)
+        if self._clock.elapsed() < self._survey_until and any(each.has_startable() for each in self._feeders):
+            poll = self._feed(context)
+            if poll.worked or not poll.tried:
+                return poll
+        self._line_up(context, look_until)
+        poll = self._feed(context)
+        if poll.next_at and not (poll.worked or poll.waiting) and (poll.next_at - due_by).total_seconds() <= ahead:
+            poll.worked = self._feed_ahead(replace(context, due_by=poll.next_at, is_ahead=True))
+        return poll
+
+    def _line_up(self, context: PollContext, look_until: datetime) -> None:
+        """A survey costs in proportion to the lanes, so under load it is used for several times as long as it took."""
+        began, now = self._clock.elapsed(), context.due_by
+        self._survey_until = 0
+        survey = self._survey = self._store.survey(now)
+        heads = [head for head in survey.heads if not (survey.pauses and survey.is_paused(head.lane, now))]
+        unpaused, heads = len(heads), [head for head in heads if not self._is_held_back(head.lane)]
+        self._holds_back = len(heads) < unpaused
+        found = [find_work(self._store, heads, each.runner.capabilities, now, look_until) for each in self._feeders]
+        times = [work.at for each in found for work in each]
+        ends = (each.paused_until for each in survey.pauses if each.paused_until)
+        self._due_since, self._next_at = (
+            min(times, default=None),
+            min((at for at in (*times, *ends) if at > now), default=None),
+        )
+        self._coming = [[work for work in each if work.at == self._next_at] for each in found]
+        for feeder, works in zip(self._feeders, found, strict=True):
+            feeder.line_up([work for work in works if work.at <= now], context)
+        ended = self._clock.elapsed()
+        self._survey_until = ended + min(_SURVEY_USE * (ended - began), _LONGEST_SURVEY_USE)
+
+    def _feed(self, context: PollContext) -> Poll:
+        poll, now = Poll(waiting=self._holds_back), context.due_by
+        poll.look_again(now, self._next_at)
+        is_recent = self._due_since is not None and self._due_since >= now - JUST_ENDED
+        context = replace(context, due_since=self._due_since, knows_of_no_pause=is_recent and not self._survey.pauses)
+        if self._survey.any_blocked and self._openings.should_unblock(self._clock.estimate()):
+            self._unblock(poll, now)
+        startable = [feeder for feeder in self._feeders if feeder.has_startable()]
         self._pacing.polling(work_is_due=bool(startable))
-        for feeder, work in due.items():
-            fed = feeder.feed(work if self._may_take(feeder) else [], context)
+        for feeder in self._feeders:
+            fed = feeder.feed(context) if self._may_take(feeder) else Fed()
             if fed.tried:
                 self._pacing.claimed(fed.started)
+            poll.tried |= fed.tried
             poll.worked |= fed.worked
             poll.waiting |= feeder in startable and not fed.worked
-            poll.look_again(due_by, *fed.look_again_at)
-        if poll.next_at and not (poll.worked or poll.waiting) and (poll.next_at - due_by).total_seconds() <= ahead:
-            poll.worked = self._feed_ahead(found, replace(context, due_by=poll.next_at, is_ahead=True))
+            poll.look_again(now, *fed.look_again_at)
         return poll
 
     def _may_take(self, feeder: Feeder) -> bool:
         """Outcomes that cannot be stored are a reason to start nothing more."""
-        return self._lease.is_held() and len(self._completions) <= 2 * max(feeder.runner.capacity, BATCH)
+        waiting = self._completions
+        is_few = len(waiting) <= 2 * max(feeder.runner.capacity, BATCH) and waiting.weight <= _MOST_WAITING_BYTES
+        return is_few and self._lease.is_held()
 
-    def _feed_ahead(self, found: list[list[DueWork]], context: PollContext) -> bool:
+    def _feed_ahead(self, context: PollContext) -> bool:
         """For one runner only, since it takes until the work is due."""
-        for feeder, each in zip(self._feeders, found, strict=True):
-            if (coming := [work for work in each if work.at == context.due_by]) and self._may_take(feeder):
+        for feeder, coming in zip(self._feeders, self._coming, strict=True):
+            if coming and self._next_at == context.due_by and self._may_take(feeder):
                 self._pacing.claimed(started := feeder.feed_ahead(coming, context))
                 return started > 0
         return False
 
-    def _read_survey(self, due_by: datetime) -> Survey:
-        """In a burst on one lane, the answer is the same batch after batch, so it is reused for a moment."""
-        last = self._survey if self._pacing.in_burst and elapsed() < self._survey_until else None
-        if last is None or sum(head.at <= due_by for head in last.heads) != 1:
-            last = self._survey = self._store.survey()
-            self._survey_until = elapsed() + _SURVEY_SECONDS
-        return last
-
-    def _end_queue_pauses(self, poll: Poll, due_by: datetime) -> None:
-        queues = list(self._store.all(Queue))
-        poll.look_again(due_by, *(each.paused_until for each in queues))
-        for queue in queues:
-            if not queue.is_paused(due_by):
-                poll.worked |= self._transactions.run(partial(queue_pauses.release_batch, name=queue.name)) is not None
-
     def _unblock(self, poll: Poll, due_by: datetime) -> None:
-        changed = self._transactions.run(lambda unit: unblock(unit, self._openings.queue_limits, due_by))
+        limits = self._openings.queue_limits
+        changed = self._transactions.run(lambda unit: unblock(unit, limits, self._survey.pauses, due_by))
         if changed is not False:
             self._openings.unblock_soon()
+        if changed:
+            self._survey_until = 0
         poll.worked |= bool(changed)
         poll.waiting |= changed is None

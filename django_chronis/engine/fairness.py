@@ -1,54 +1,111 @@
 """Sharing a runner's free room among the work that is due, so that none of it starves behind the rest."""
 
 import itertools
-import math
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
+from operator import attrgetter
 
 from django_chronis.engine.polling import DueWork
+from django_chronis.limits import Limit
+from django_chronis.models.lanes import Lane
 
-Take = Callable[[DueWork, int], int]
-"""Takes at most so much of the work, and returns how much of that room it used."""
+RoomUnder = Callable[[Limit, int], int]
+"""How much of the room that is wanted a shared limit allows."""
 
-_Group = tuple[object, ...]
+_Path = tuple[object, ...]
 _MOST_REMEMBERED = 100_000
+_LEVELS_ABOVE_QUEUES = 1
+
+
+class _Group:
+    """A priority, a queue in it, and so on down. The lowest holds work, oldest first."""
+
+    __slots__ = ("limit", "members", "parent", "path", "work")
+
+    def __init__(self, parent: "_Group | None", path: _Path) -> None:
+        self.parent, self.path = parent, path
+        self.members: OrderedDict[object, _Group] = OrderedDict()  # The one whose turn is next comes first.
+        self.work: list[DueWork] = []
+        self.limit: Limit | None = None
 
 
 class Turns:
-    """Room goes in turn to the queues, within a queue to its functions, then to their owners, oldest first."""
+    """A higher priority goes first. Then room goes in turn to the queues, their functions, and each one's owners.
 
-    def __init__(self) -> None:
+    Dealing costs in proportion to the room, however much work waits for its turn.
+    """
+
+    def __init__(self, limit_of: Callable[[Lane], Limit | None] = lambda lane: None, *, in_turn: bool = True) -> None:
+        """If not `in_turn`, each priority is served oldest first."""
+        self._limit_of, self._in_turn = limit_of, in_turn
         self._turn = itertools.count()
-        self._last_turn: dict[_Group, int] = {}
+        self._last_turn: dict[_Path, int] = {}
+        self._top = _Group(None, ())
+        self._places: dict[DueWork, _Group] = {}
 
-    def share(self, due: Sequence[DueWork], room: int, take: Take, group: _Group = ()) -> int:
-        """Returns how much of the room was used."""
+    def __bool__(self) -> bool:
+        return bool(self._places)
+
+    def line_up(self, due: Iterable[DueWork]) -> None:
+        """Begin again with this work. Those that were served last still come last."""
         if len(self._last_turn) > _MOST_REMEMBERED:
             self._last_turn.clear()
-        if len(group) == len(_groups(due[0])):
-            return oldest_first(due, room, take)
-        parts: dict[_Group, list[DueWork]] = defaultdict(list)
-        for work in due:
-            parts[_groups(work)[: len(group) + 1]].append(work)
-        # Those that were served last come last, so the busy ones get what the others leave of their shares.
-        order = sorted(parts, key=lambda part: (self._last_turn.get(part, -1), min(each.at for each in parts[part])))
-        used = 0
-        for position, part in enumerate(order):
-            portion = math.ceil((room - used) / (len(order) - position))
-            if portion > 0 and (taken := self.share(parts[part], portion, take, part)):
-                self._last_turn[part] = next(self._turn)
-                used += taken
+        self._top, self._places = _Group(None, ()), {}
+        for work in sorted(due, key=attrgetter("at")):
+            group = self._top
+            for key in _keys(work) if self._in_turn else _keys(work)[:2]:
+                group = group.members.get(key) or self._add(group, key, work)
+            group.work.append(work)
+            self._places[work] = group
+        self._top.members = OrderedDict(sorted(self._top.members.items(), key=lambda item: item[1].path))
+        for level in self._top.members.values():
+            self._sort(level)
+
+    def deal(self, room: int, room_under: RoomUnder = lambda limit, wanted: wanted) -> dict[DueWork, int]:
+        """How much to ask for of each work whose turn it is."""
+        portions: dict[DueWork, int] = {}
+        for level in self._top.members.values():
+            room -= self._deal(level, room, room_under, portions) if room else 0
+        return portions
+
+    def drop(self, work: DueWork) -> None:
+        """It has no more to give."""
+        if (group := self._places.pop(work, None)) is not None:
+            group.work.remove(work)
+            while group.parent and not (group.work or group.members):
+                del group.parent.members[group.path[-1]]
+                group = group.parent
+
+    def _add(self, parent: _Group, key: object, work: DueWork) -> _Group:
+        group = parent.members[key] = _Group(parent, (*parent.path, key))
+        if len(parent.path) == _LEVELS_ABOVE_QUEUES:
+            group.limit = self._limit_of(work.lane)
+        return group
+
+    def _sort(self, group: _Group) -> None:
+        if len(group.members) > 1:
+            last = self._last_turn
+            group.members = OrderedDict(sorted(group.members.items(), key=lambda item: last.get(item[1].path, -1)))
+        for member in group.members.values():
+            self._sort(member)
+
+    def _deal(self, group: _Group, room: int, room_under: RoomUnder, portions: dict[DueWork, int]) -> int:
+        if group.limit and not (room := room_under(group.limit, room)):
+            return 0
+        if group.work:
+            portions[group.work[0]] = room
+            return room
+        members, used = group.members, 0
+        for left in range(len(members), 0, -1):
+            key = next(iter(members))
+            members.move_to_end(key)
+            if dealt := self._deal(members[key], -((used - room) // left), room_under, portions):
+                self._last_turn[members[key].path] = next(self._turn)
+            if (used := used + dealt) == room:
+                break
         return used
-
-
-def oldest_first(due: Sequence[DueWork], room: int, take: Take) -> int:
-    used = 0
-    for work in sorted(due, key=lambda work: work.at):
-        if used < room:
-            used += take(work, room - used)
-    return used
 
 
 def with_current_work(due: Sequence[DueWork], polling_since: datetime) -> list[DueWork]:
@@ -60,6 +117,6 @@ def with_current_work(due: Sequence[DueWork], polling_since: datetime) -> list[D
     return [*(work for work in due if work.lane not in behind or work.at < polling_since), *current]
 
 
-def _groups(work: DueWork) -> _Group:
+def _keys(work: DueWork) -> _Path:
     owner = work.owners and ("the rest" if work.owners.excluded else work.owners.names)
-    return work.lane.priority, work.lane.queue, work.lane.work, work.after is None, owner
+    return -work.lane.priority, work.lane.queue, work.lane.work, work.after is None, owner

@@ -1,19 +1,17 @@
 """Keeping one runner supplied: which of its due work to take next, and how much."""
 
-import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import partial
-from itertools import groupby
 
 from django_chronis.db.clock import Clock, elapsed
 from django_chronis.engine.claim import Claims, PollContext
-from django_chronis.engine.fairness import Turns, oldest_first, with_current_work
+from django_chronis.engine.fairness import Turns, with_current_work
 from django_chronis.engine.openings import Openings
 from django_chronis.engine.owner_turns import OwnerTurns
 from django_chronis.engine.polling import DueWork
 from django_chronis.engine.reserve import Reserve
+from django_chronis.limits import Limit
 from django_chronis.models.lanes import Lane
 from django_chronis.runners.runner import Runner
 from django_chronis.state.unit_of_work import Transactions, UnitOfWork
@@ -21,7 +19,6 @@ from django_chronis.state.unit_of_work import Transactions, UnitOfWork
 BATCH = 500
 _PENDING_AFTER = timedelta(seconds=1)  # Slots that cannot start for this long are stored as pending runs.
 _STORING_REST = 9  # While other work goes on, storing them rests this many times as long as it took.
-_BLOCKING_BATCH = 50
 
 
 @dataclass
@@ -33,65 +30,82 @@ class Fed:
 
 
 class Feeder:
+    """`line_up` tells it what is due. Each `feed` then takes some of that, at a cost that does not grow with it."""
+
     def __init__(
         self, runner: Runner, transactions: Transactions, clock: Clock, openings: Openings, reserve: Reserve | None
     ) -> None:
         self.runner, self._transactions, self._clock, self._openings = runner, transactions, clock, openings
-        self._reserve, self._tickets = reserve, itertools.count(1)
-        self._share = Turns().share if runner.takes_turns else oldest_first
-        self._share_storing = Turns().share
+        self._reserve = reserve
+        self._turns, self._storing_turns = Turns(runner.shared_limit, in_turn=runner.takes_turns), Turns()
         self._owners = OwnerTurns(clock)
+        self._limits: set[Limit | None] = set()  # Of the work that is due. None is for work that has no limit.
+        self._unfired: list[DueWork] = []
         self._full_since: datetime | None = None
         self._storing_rests_until = 0.0
         self._blocking: set[Lane | None] = set()  # Lanes whose last batch had to wait for locks or owners' places.
 
-    def is_limited_now(self, work: DueWork) -> bool:
-        return self._openings.is_full(self.runner.shared_limit(work.lane), self._clock.estimate())
+    def line_up(self, due: list[DueWork], poll: PollContext) -> None:
+        self._limits = {self.runner.shared_limit(work.lane) for work in due}
+        if self.runner.takes_turns and poll.coverage.since < poll.due_by:
+            due = with_current_work(due, poll.coverage.since)
+        self._unfired = [work for work in due if not work.pending and self.runner.stores_pending]
+        self._turns.line_up(self._owners.split(due) if self.runner.takes_turns else due)
 
-    def feed(self, due: list[DueWork], poll: PollContext) -> Fed:
+    def has_startable(self) -> bool:
+        """Whether any of its work may start, given the room."""
+        return bool(self._turns and self._open_limits())
+
+    def feed(self, poll: PollContext) -> Fed:
         """At most one batch to start, and one to store as pending runs."""
         fed, began = Fed(), elapsed()
-        startable = [work for work in due if not self.is_limited_now(work)]
-        reserving = self._room_to_reserve(startable)
+        reserving = self._room_to_reserve()
         has_room = reserving > 0 or self._room() > 0
-        is_full = due and not has_room and not self._reserve
+        is_full = self._turns and not has_room and not self._reserve
         self._full_since = self._full_since or self._clock.estimate() if is_full else None
-        for level in self._by_priority(startable if has_room else [], poll, by_owner=True):
-            if not fed.worked:
-                self._start(level, poll, fed, reserving, began)
-        self._store_as_pending([work for work in due if not work.pending and self.runner.stores_pending], poll, fed)
-        rates = (self._openings.rate_opens_at(self.runner.shared_limit(work.lane)) for work in due)
-        fed.look_again_at += filter(None, [self.runner.opens_at() if due else None, *rates])
+        if has_room and self.has_startable():
+            self._start(poll, fed, reserving, began)
+        if self._full_since or any(self._limits):
+            self._store_as_pending(poll, fed)
+        rates = map(self._openings.rate_opens_at, self._limits)
+        fed.look_again_at += filter(None, [self.runner.opens_at() if self._limits else None, *rates])
         return fed
 
     def feed_ahead(self, coming: list[DueWork], poll: PollContext) -> int:
         """Start one batch of slots the moment that they are due, having done the work before. Returns its size."""
         fed, began = Fed(), elapsed()
-        first = next(iter(self._by_priority(coming, poll, by_owner=True)), [])
         # A shared limit counts starts as they happen, and a pending run may wait for the end of another.
-        if first and not any(work.pending or self.runner.shared_limit(work.lane) for work in first):
-            reserving = self._room_to_reserve(first)
-            if reserving or self._room():
-                self._start(first, poll, fed, reserving, began)
+        if not any(work.pending or self.runner.shared_limit(work.lane) for work in coming):
+            self.line_up(coming, poll)
+            if (reserving := self._room_to_reserve()) or self._room():
+                self._start(poll, fed, reserving, began)
+            self.line_up([], poll)
         return fed.started
 
-    def _room_to_reserve(self, due: list[DueWork]) -> int:
-        """How many runs may be reserved now. The reserve is topped up in large batches, or it would gain nothing."""
-        if self._reserve is None:
+    def _open_limits(self) -> set[Limit | None]:
+        now = self._clock.estimate()
+        return {limit for limit in self._limits if not self._openings.is_full(limit, now)}
+
+    def _room_to_reserve(self) -> int:
+        """The reserve is topped up in large batches, or it would gain nothing.
+
+        Limited work cannot be reserved, and would starve if the reserve took each thread that came free.
+        """
+        if self._reserve is None or self._open_limits() != {None}:
             return 0
-        size = self._reserve.size_for({work.lane for work in due})
+        size = self._reserve.size()
         return size if len(self._reserve) <= size // 2 else 0
 
-    def _start(self, due: list[DueWork], poll: PollContext, fed: Fed, reserving: int, began: float) -> None:
-        def take(claims: Claims) -> None:
-            def some(work: DueWork, room: int) -> int:
-                return claims.take(work, room, _BLOCKING_BATCH if work.lane in self._blocking else 0)
+    def _start(self, poll: PollContext, fed: Fed, reserving: int, began: float) -> None:
+        free, closed = 0, self._limits - self._open_limits()
 
-            room = self._room()  # Asked again: quick jobs have ended while the transaction began.
-            self._share(due, min(room + reserving, BATCH), some)
+        def take(claims: Claims) -> None:
+            nonlocal free
+            free = self._room()  # Asked again: quick jobs have ended while the transaction began.
+            claims.take(self._turns, min(free + reserving, BATCH), self._blocking, closed)
             claims.close()
-            for execution in claims.executions[room:]:
-                execution.run.ticket = next(self._tickets)
+            if self._reserve is not None:
+                self._reserve.give_tickets(claims.executions[free:])
 
         claims = self._transact(take, poll)
         for fetch in claims.fetches:
@@ -101,38 +115,29 @@ class Feeder:
         if claims.blocked_lanes:
             self._openings.unblock_soon()
         fed.tried, fed.worked, fed.started = True, claims.made_progress, len(claims.executions)
-        if at_once := [each for each in claims.executions if not each.run.ticket]:
+        if at_once := claims.executions[:free]:
             self.runner.submit(at_once)
         if self._reserve is not None:
-            self._reserve.add(claims.executions[len(at_once) :], began)
+            self._reserve.add(claims.executions[free:], began)
 
-    def _store_as_pending(self, unfired: list[DueWork], poll: PollContext, fed: Fed) -> None:
-        """A slot that has no run yet would be missed if the workers were restarted, and shows in no history."""
+    def _store_as_pending(self, poll: PollContext, fed: Fed) -> None:
+        """A slot that has no run yet shows in no history."""
+        began = self._clock.elapsed()
+        if fed.worked and began < self._storing_rests_until:
+            return
         now, overdue = self._clock.estimate(), []
-        for work in unfired:
+        for work in self._unfired:
             if since := work.at if self.runner.shared_limit(work.lane) else self._full_since:
                 if since + _PENDING_AFTER <= now:
                     overdue.append(work)
                 else:
                     fed.look_again_at.append(since + _PENDING_AFTER)
-        began = self._clock.elapsed()
-        if not overdue or (fed.worked and began < self._storing_rests_until):
-            return
-        for level in self._by_priority(overdue, poll, by_owner=False):
-            if self._transact(partial(self._store, level), poll).made_progress:
-                fed.worked = True
-                break
+        if overdue:
+            self._storing_turns.line_up(overdue)
+            claims = self._transact(lambda claims: claims.store_as_pending(self._storing_turns, BATCH), poll)
+            fed.worked |= claims.made_progress
+            self._unfired = []  # They are in other lanes now, which the next survey finds.
         self._storing_rests_until = self._clock.elapsed() + _STORING_REST * (self._clock.elapsed() - began)
-
-    def _store(self, due: list[DueWork], claims: Claims) -> None:
-        self._share_storing(due, BATCH, claims.store_as_pending)
-
-    def _by_priority(self, due: list[DueWork], poll: PollContext, *, by_owner: bool) -> Iterable[list[DueWork]]:
-        if self.runner.takes_turns:
-            due = with_current_work(due, poll.coverage.since) if poll.coverage.since < poll.due_by else due
-            due = list(self._owners.split(due)) if by_owner else due
-        ordered = sorted(due, key=lambda work: -work.lane.priority)
-        return (list(level) for _, level in groupby(ordered, lambda work: work.lane.priority))
 
     def _transact(self, take: Callable[[Claims], object], poll: PollContext) -> Claims:
         def work(unit: UnitOfWork) -> Claims:

@@ -4,55 +4,87 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from django_chronis.db.rows import copied
-from django_chronis.models import Run
+from django_chronis.models import Run, Schedule
+from django_chronis.models.call import Call, Definition
 from django_chronis.runners.completions import Completion
-from django_chronis.state import transitions
+from django_chronis.state import run_states, transitions
 from django_chronis.state.outcomes import apply_outcome
+from django_chronis.state.run_locks import lock_runs
+from django_chronis.state.schedule_outcomes import note_outcome
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import RunStatus
 from django_chronis.store.batches import BatchRows
 
+_Owned = dict[str, tuple[Definition, Run]]
+
+_FENCE = ("status", "worker", "attempt", "started_at")
+_attempt = attrgetter(*_FENCE)
+
 
 @dataclass(frozen=True)
 class Finished:
-    busy: list[Completion]  # Their schedules are locked: try again.
+    busy: list[Completion]  # Somebody else has their locks: try again.
     disowned: list[Completion]  # Their runs were recovered or deleted meanwhile.
     readied: bool  # Whether some run became claimable.
 
 
 def finish(unit: UnitOfWork, completions: list[Completion]) -> Finished:
-    rows = BatchRows(unit.store)
-    # Skipping, since a site's long transaction on one schedule must not hold up every other result.
-    stamps = rows.lock_stamps(sorted({completion.run.schedule_id for completion in completions}))
-    # A stamp that has not changed since the claim proves the ownership, and saves reading either row again.
-    known = [each for each in completions if each.schedule and each.schedule.stamp == stamps.get(each.schedule.id)]
-    # Copies, since this transaction may be tried again.
-    schedules = {each.schedule.id: copied(each.schedule) for each in known if each.schedule}
-    runs = {each.run.id: copied(each.run) for each in known}
-    schedules |= {each.id: each for each in rows.lock_free([key for key in stamps if key not in schedules])}
-    runs |= {each.id: each for each in rows.runs([each.run.id for each in completions if each.run.id not in runs])}
-    unit.track_schedules(list(schedules.values()))
-
-    busy, disowned, owned = [], [], []
-    for completion in completions:
-        if not still_owns(completion.run, runs.get(completion.run.id)):
-            disowned.append(completion)
-        elif completion.run.schedule_id not in schedules:
-            busy.append(completion)
-        else:  # Popped, since one attempt can complete twice: given up at shutdown, then ended.
-            owned.append((runs.pop(completion.run.id), completion))
-    unit.runs.track([run for run, _ in owned])
+    """It waits for no lock, since a site's long transaction on one row must not hold up every other result."""
+    locked = _unchanged_with_schedules(unit, completions) | _unchanged_alone(unit, completions)
+    rest = [each.run.id for each in completions if each.run.id not in locked]
+    locked |= {run.id: (definition, run) for definition, run in lock_runs(unit, rest)}
+    others = {run.id: run for run in BatchRows(unit.store).read(Run, [key for key in rest if key not in locked])}
+    schedules = {each.id: each for each, _ in locked.values() if isinstance(each, Schedule)}
     unit.runs.load(schedules.values())
-    for run, completion in owned:
-        apply_outcome(unit, schedules[run.schedule_id], run, completion.outcome, completion.at)
+
+    busy, disowned = [], []
+    for completion in completions:
+        definition, run = locked.get(completion.run.id) or (None, others.get(completion.run.id))
+        # One attempt can complete twice: given up at shutdown, then ended. The first leaves it no longer running.
+        if run is None or not still_owns(completion.run, run):
+            disowned.append(completion)
+        elif definition is None:
+            busy.append(completion)
+        else:
+            apply_outcome(unit, definition, run, completion.outcome, completion.at)
+            if isinstance(definition, Schedule):
+                note_outcome(unit, definition, run, completion.outcome, completion.at)
+            else:
+                run_states.offer(definition, run)
     for schedule in schedules.values():
         transitions.reconcile(unit, schedule)
     return Finished(busy, disowned, unit.runs.earliest_ready() is not None)
 
 
-def still_owns(claimed: Run, stored: Run | None) -> bool:
-    """The fence. Sound because a run changes only under its schedule's lock, which is now held."""
-    return stored is not None and stored.status == RunStatus.RUNNING and _attempt(stored) == _attempt(claimed)
+def still_owns(claimed: Run, stored: Run) -> bool:
+    """The fence. Sound because a run changes only under a lock, which is now held."""
+    return _attempt(stored) == _attempt(claimed)
 
 
-_attempt = attrgetter("worker", "attempt", "started_at")
+def _unchanged_with_schedules(unit: UnitOfWork, completions: list[Completion]) -> _Owned:
+    """A stamp that has not changed since the claim proves the ownership, and saves reading either row again."""
+    claimed = [(each.definition, each.run) for each in completions if isinstance(each.definition, Schedule)]
+    stamps = dict(BatchRows(unit.store).lock_values(Schedule, ("id", "stamp"), list({job.id for job, _ in claimed})))
+    known = [(schedule, run) for schedule, run in claimed if schedule.stamp == stamps.get(schedule.id)]
+    # Copies, since this transaction may be tried again.
+    schedules = unit.track_schedules([copied(schedule) for schedule, _ in known])
+    runs = unit.runs.track([copied(run) for _, run in known])
+    return {run.id: (schedule, run) for schedule, run in zip(schedules, runs, strict=True)}
+
+
+def _unchanged_alone(unit: UnitOfWork, completions: list[Completion]) -> _Owned:
+    """Nothing that can happen to a running task matters to its success, so only the fence's columns are read."""
+    claimed = {
+        each.run.id: (each.definition, each.run)
+        for each in completions
+        if isinstance(each.definition, Call) and each.outcome.status is RunStatus.SUCCEEDED
+    }
+    store, calls, runs = unit.store, [], []
+    rows = BatchRows(store).lock_values(Run, ("id", "schedule_id", *_FENCE), list(claimed))
+    starts = {at: store.dialect.time_from(store.connection, at) for at in {row[-1] for row in rows} if at}
+    for key, schedule, status, worker, attempt, at in rows:
+        call, run = claimed[key]
+        if schedule is None and (status, worker, attempt, starts.get(at)) == _attempt(run):
+            calls.append(call)
+            runs.append(copied(run))
+    return {run.id: (call, run) for call, run in zip(calls, unit.runs.track(runs), strict=True)}

@@ -73,7 +73,7 @@ class OwnerTurns:
         for owner, count in Counter(fetch.owners).items():
             if (count > 1 or owner in state.recent) and len(state.busy) < _MOST_BUSY:
                 state.busy[owner] = None
-        state.recent.append(fetch.owners[-1])
+        state.recent.extend(fetch.owners[-1:])
 
     def _state(self, work: DueWork) -> _LaneState:
         return self._lanes[work.lane, work.pending, work.after is None]

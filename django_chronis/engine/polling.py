@@ -1,23 +1,28 @@
 """Poll: find the work that waits for a runner, from the head of each lane, and lock it."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any, NamedTuple
 
-from django.db.models import F, Q
+from django.db.models import Exists, F, Q, QuerySet
+from django.db.models.functions import Coalesce, Length
 
-from django_chronis.db.rows import M
-from django_chronis.models import Run, Schedule
+from django_chronis.db.dialects.portable import PAUSES_SINCE, RUN_LINE, SCHEDULE_LINE, Among, Condition, Line, Share
 from django_chronis.models.capabilities import Capabilities
 from django_chronis.models.lanes import OWNED, Lane, LaneHead, Owners
+from django_chronis.models.queue import QueuePause, lasting
 from django_chronis.models.routes import Route
-from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import Kind
-from django_chronis.store.batches import BatchRows
 from django_chronis.store.store import Store
 
+# The schedules whose next slot's fate no other run's end can change.
+_SETTLED, _SETTLED_SQL = Q(open_runs=0, lock=None), "open_runs = 0 AND {0}lock{0} IS NULL"
+_ROW_SECONDS = 0.000_05
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True, slots=True, eq=False)
 class DueWork:
     """Schedules to fire, or `pending` runs to claim, in one lane. None of them is due before `at`."""
 
@@ -67,39 +72,73 @@ def _indexed_filters(route: Route, lane: Lane) -> list[Q]:
     return [in_lane & single.condition() for single in singles]
 
 
-def lock_due(
-    store: Store, model: type[M], work: DueWork, due_by: datetime, most: int, also: Q | None = None
-) -> list[M]:
-    """Lock the work's oldest schedules, or runs, that nobody else has locked."""
-    if not (work.only or work.owners or also):
-        return BatchRows(store).lock_due(model, work.lane, work.after, due_by, most)
-    column = "ready_at" if work.pending else "due_at"
-    times = {f"{column}__lte": due_by} | ({f"{column}__gt": work.after} if work.after else {})
-    filters = work.only or Q(lane=work.lane.text), work.owners.condition() if work.owners else Q(), also or Q()
-    # The order is the index's own. Under any other, MariaDB would lock every due row.
-    rows = store.all(model).filter(*filters, **times).order_by(column)
-    return BatchRows(store).load(store.locking(rows, skip_locked=True)[:most])
+class Found(NamedTuple):
+    """What a query locked of one piece of work, oldest first."""
+
+    rows: list[tuple[Any, int]]  # Each one's key, and its weight in bytes.
+    seconds: float  # That the query took, beyond what so many rows should.
 
 
-def lock_pending(
-    unit: UnitOfWork, work: DueWork, due_by: datetime, most: int
-) -> tuple[list[Schedule], list[str | None]]:
-    """Lock ready runs and their schedules, looking past the runs whose schedules somebody else holds.
+class Wanted(NamedTuple):
+    """What holds for all the rows that a claim asks for."""
 
-    Returns the schedules, and the owner of each run.
+    due_by: datetime
+    only_settled: bool = False
+    unless_paused_since: datetime | None = None  # Lock nothing if any queue has had a pause since then.
+
+
+def lock_due(store: Store, asked: Mapping[DueWork, int], wanted: Wanted) -> dict[DueWork, Found]:
+    """Lock so many of each work's oldest schedules, or runs, that nobody else has locked.
+
+    However many lanes that takes, it is one query for each way of choosing owners.
     """
-    schedules, owners, passed = list[Schedule](), list[str | None](), list[int]()
-    while len(owners) < most:
-        runs = lock_due(
-            unit.store, Run, work, due_by, most - len(owners), ~Q(schedule_id__in=passed) if passed else None
-        )
-        order = list(dict.fromkeys(run.schedule_id for run in runs))
-        locked = {each.id: each for each in unit.track_schedules(BatchRows(unit.store).lock_free(order))}
-        ours = [run for run in runs if run.schedule_id in locked]
-        unit.runs.track(ours)
-        schedules += [locked[key] for key in order if key in locked]
-        owners += [run.owner for run in ours]
-        if len(locked) == len(order):
-            break
-        passed += order
-    return schedules, owners
+    alike: dict[tuple[bool, Among], list[DueWork]] = defaultdict(list)
+    found = {}
+    for work, most in asked.items():
+        if work.only:
+            found[work] = _lock_on_route(store, work, most, wanted)
+        else:
+            alike[work.pending, _among(work.owners)].append(work)
+    for (pending, among), works in alike.items():
+        shares = [
+            Share(each.lane.text, asked[each], each.after, each.owners and tuple(n or "" for n in each.owners.names))
+            for each in works
+        ]
+        line, began = RUN_LINE if pending else SCHEDULE_LINE, store.clock.elapsed()
+        locked = store.dialect.lock_shares(store.connection, line, shares, among, _condition(store, line, wanted))
+        seconds = max(store.clock.elapsed() - began - _ROW_SECONDS * max(len(locked), len(works)), 0)
+        results = [Found([], seconds) for _ in works]
+        for number, key, weight in locked:
+            results[number].rows.append((key, weight))
+        found.update(zip(works, results, strict=True))
+    return found
+
+
+def _condition(store: Store, line: Line, wanted: Wanted) -> Condition:
+    parts, times = [f"{line.at} <= %s"], [wanted.due_by]
+    if wanted.only_settled:
+        parts.append(_SETTLED_SQL.format(store.dialect.quote))
+    if wanted.unless_paused_since:
+        parts.append(f"NOT EXISTS (SELECT 1 FROM {PAUSES_SINCE})")
+        times.append(wanted.unless_paused_since)
+    return Condition(" AND ".join(parts), times)
+
+
+def _among(owners: Owners | None) -> Among:
+    if owners is None:
+        return Among.ALL
+    return Among.OTHERS if owners.excluded else Among.ONE if owners.is_one else Among.THESE
+
+
+def _lock_on_route(store: Store, work: DueWork, most: int, wanted: Wanted) -> Found:
+    rows, line = (store.runs, RUN_LINE) if work.pending else (store.schedules, SCHEDULE_LINE)
+    times = {f"{line.at}__lte": wanted.due_by} | ({f"{line.at}__gt": work.after} if work.after else {})
+    filters = [work.only, work.owners and work.owners.condition(), _SETTLED if wanted.only_settled else None]
+    if since := wanted.unless_paused_since:
+        filters.append(~Q(Exists(QueuePause._base_manager.filter(lasting(since)))))
+    weight = Coalesce(Length("event_json" if work.pending else "payload_json"), 0)
+    began = store.clock.elapsed()
+    # The order is the index's own. Under any other, MariaDB would lock every due row.
+    due: QuerySet[Any] = rows.filter(*filter(None, filters), **times).order_by(line.at)
+    locked = list(store.locking(due, skip_locked=True).values_list("id", weight)[:most])
+    return Found(locked, store.clock.elapsed() - began)

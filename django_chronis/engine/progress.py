@@ -8,6 +8,7 @@ from django_chronis.engine.finish import still_owns
 from django_chronis.executors.execution import Execution
 from django_chronis.runners.job_context import JobContext, WorkerLink
 from django_chronis.state import transitions
+from django_chronis.state.run_locks import lock_runs
 from django_chronis.state.unit_of_work import Transactions, UnitOfWork
 
 _EVERY_SECONDS = 2  # For one attempt. So one that is over sooner costs no write, unless it saves a checkpoint.
@@ -55,22 +56,20 @@ def _is_due(context: JobContext, now: float) -> bool:
 
 def _write(due: list[tuple[Execution, JobContext]], unit: UnitOfWork) -> list[tuple[JobContext, int]]:
     """Returns the contexts that are dealt with, each with how many of its changes. The rest are locked for now."""
-    ids = {execution.schedule.id for execution, _ in due}
-    schedules = {each.id: each for each in unit.lock(unit.store.schedules.filter(id__in=ids), skip_locked=True)}
-    runs = unit.store.runs.in_bulk([execution.run.id for execution, _ in due])
-    written, changed = [], {}
+    ids = [execution.run.id for execution, _ in due]
+    locked = {run.id: (definition, run) for definition, run in lock_runs(unit, ids)}
+    others = unit.store.runs.in_bulk([key for key in ids if key not in locked])
+    written = []
     for execution, context in due:
-        changes, run = context.changes, runs.get(execution.run.id)
+        changes = context.changes
+        definition, run = locked.get(execution.run.id) or (None, others.get(execution.run.id))
         if run is None or not still_owns(execution.run, run):
             context.stop_requested = True  # Its outcome will not count either.
-        elif schedule := schedules.get(run.schedule_id):
-            unit.runs.track([run])
+        elif definition is None:
+            continue
+        else:
             run.log, run.checkpoint_json = context.log and context.log.text(), context.checkpoint_json
             run.progress_json = context.progress_json() or run.progress_json
-            changed[schedule.id] = schedule
-        else:
-            continue
+            transitions.settle(unit, definition, run)
         written.append((context, changes))
-    for schedule in changed.values():
-        transitions.reconcile(unit, schedule)
     return written

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from django_chronis.alert_settings import site_sends_alerts
-from django_chronis.models import Attempt, Change, Incident, Notice, Run, Schedule, Tag
+from django_chronis.models import Attempt, Change, Incident, Notice, QueuePause, Run, Schedule, Tag
 from django_chronis.statuses import ENDED, UNFINISHED, JobStatus, RunStatus
 from django_chronis.store.store import Store
 
 BATCH = 1000
 KEPT_RUNS = 10
+_PAUSES_KEPT = timedelta(days=30)  # At least: the slots in one are recorded only when a worker is there.
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,22 @@ def prune(store: Store, before: datetime) -> Iterator[Pruned]:
     """Each step of the iterator is one short transaction."""
     _prune_alerts(store, before)
     yield from _prune_one_shots(store, before)
-    spare = Q(schedule__ended_at__isnull=False) | Q(sequence__lte=F("schedule__last_sequence") - KEPT_RUNS)
+    if (
+        ended_pauses := store.all(QueuePause).filter(paused_until__lt=min(before, store.now() - _PAUSES_KEPT))
+    ).exists():
+        store.atomically(partial(store.delete, ended_pauses))
+    spare = (
+        Q(schedule=None)
+        | Q(schedule__ended_at__isnull=False)
+        | Q(sequence__lte=F("schedule__last_sequence") - KEPT_RUNS)
+    )
     for status in sorted(set(RunStatus) - set(UNFINISHED)):
         old = store.runs.filter(spare, status=status.value, finished_at__lt=before).order_by("finished_at")
         rest = old
         while batch := list(rest.values_list("id", "finished_at")[:BATCH]):
-            yield Pruned(runs=store.atomically(partial(delete_runs, store, [key for key, _ in batch])))
+            if not (count := store.atomically(partial(_delete_ended, store, [key for key, _ in batch]))):
+                break  # Another worker is at it.
+            yield Pruned(runs=count)
             rest = old.filter(finished_at__gte=batch[-1][1])  # The runs that are kept are read only once.
 
     # A declared one-shot that was deleted would be declared, and run, again.
@@ -58,7 +69,7 @@ def _prune_alerts(store: Store, before: datetime) -> None:
 
 
 def _prune_one_shots(store: Store, before: datetime) -> Iterator[Pruned]:
-    """Schedules that ended after one run, as tasks do, go whole. Workers that prune at once take different ones."""
+    """Schedules that ended after one run, go whole. Workers that prune at once take different ones."""
     # Not the cancelled ones: their run can outlast them.
     for status in JobStatus.COMPLETED, JobStatus.FAILED:
         old = store.schedules.filter(status=status.value, ended_at__lt=before, last_sequence=1, declaration=None)
@@ -73,6 +84,12 @@ def _delete_one_shots(store: Store, old: QuerySet[Schedule]) -> tuple[Pruned, da
     if not (found := list(store.locking(old, skip_locked=True).values_list("id", "ended_at")[:BATCH])):
         return None
     return _delete_whole(store, [key for key, _ in found]), found[-1][1]
+
+
+def _delete_ended(store: Store, ids: list[str]) -> int:
+    """Somebody may be running a task again."""
+    ended = store.locking(store.runs.filter(id__in=ids, finished_at__isnull=False), skip_locked=True)
+    return delete_runs(store, list(ended.values_list("id", flat=True)))
 
 
 def delete_runs(store: Store, ids: list[str]) -> int:

@@ -4,11 +4,11 @@ from dataclasses import replace
 from datetime import datetime
 
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome
-from django_chronis.models import Run, Schedule, Worker
+from django_chronis.models import Run, Worker
+from django_chronis.models.call import Definition, call_of
 from django_chronis.models.capabilities import Capabilities
 from django_chronis.runners.completions import Completion
 from django_chronis.runners.lost import lost
-from django_chronis.statuses import Kind
 from django_chronis.store.store import Store
 
 _BATCH = 1000
@@ -19,34 +19,35 @@ def orphans(store: Store, served: Capabilities, now: datetime) -> list[Completio
     # One statement, so that a worker which joins and claims meanwhile is not taken for a dead one.
     abandoned = store.runs.running().exclude(worker__in=store.workers.live(now).values("id"))
     if not served.runs_jobs:
-        abandoned = abandoned.filter(schedule__kind=Kind.RULE.value)
+        abandoned = abandoned.filter(event_json__isnull=False)
     if not (runs := list(abandoned[:_BATCH])):
         return []
-    schedules = store.schedules.in_bulk({run.schedule_id for run in runs})
+    schedules = store.schedules.in_bulk({run.schedule_id for run in runs if run.schedule_id})
     dead = store.workers.in_bulk({run.worker for run in runs})
     others = [worker.capabilities for worker in store.workers.live(now)]
 
-    def is_ours(schedule: Schedule) -> bool:
+    def is_ours(definition: Definition) -> bool:
         # A job's callbacks are known where the job is, so a worker that serves it has the first right.
-        return schedule.is_rule or served.serves(schedule) or not any(other.serves(schedule) for other in others)
+        return definition.is_rule or served.serves(definition) or not any(other.serves(definition) for other in others)
 
     found = []
     for run in runs:
-        if (schedule := schedules.get(run.schedule_id)) and is_ours(schedule):
-            found.append(Completion(run, _outcome(run, schedule, dead.get(run.worker)), now))
+        definition = schedules.get(run.schedule_id) if run.schedule_id else call_of(run)
+        if definition and is_ours(definition):
+            found.append(Completion(run, _outcome(run, definition, dead.get(run.worker)), now))
     return found
 
 
-def _outcome(run: Run, schedule: Schedule, worker: Worker | None) -> Outcome:
+def _outcome(run: Run, definition: Definition, worker: Worker | None) -> Outcome:
     if worker and run.ticket and worker.started_through is not None and run.ticket > worker.started_through:
         return NOT_BEGUN
     why = f"The worker {run.worker} stopped renewing its lease."
-    return lost_by(worker.capabilities if worker else Capabilities(), schedule, why)
+    return lost_by(worker.capabilities if worker else Capabilities(), definition, why)
 
 
-def lost_by(worker: Capabilities, schedule: Schedule, why: str, *, crashed: bool = True) -> Outcome:
+def lost_by(worker: Capabilities, definition: Definition, why: str, *, crashed: bool = True) -> Outcome:
     """An adapter may be what killed its worker, so its event backs off. A consumer's is offered again at once."""
-    for_consumer = schedule.is_rule and not worker.has_adapter_for(schedule)
+    for_consumer = definition.is_rule and not worker.has_adapter_for(definition)
     outcome = lost(why, crashed=crashed)
     return replace(outcome, retry="at_once") if for_consumer else outcome
 

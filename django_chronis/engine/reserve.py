@@ -1,25 +1,32 @@
 """Reserve: runs of quick jobs that are claimed before a thread is free for them, so that one transaction carries many.
 
-A reserved run is stored as running, with a ticket. Before a worker starts any, it writes the highest of their tickets
-in its own row. So after a crash, the runs with higher tickets are known never to have begun, and are given back.
+A reserved run is stored as running. If a crash would cost it something, it has a ticket. Before a worker starts such
+runs, it writes the highest of their tickets in its own row. So after a crash, the runs with higher tickets are known
+never to have begun, and are given back. Any other reserved run has NO_TICKET, and after a crash simply runs again.
 """
 
+import itertools
 import threading
 from collections import deque
 from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from django.db.models import Max
 
 from django_chronis.db.clock import elapsed
 from django_chronis.engine.lease import Lease
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import NOT_BEGUN
-from django_chronis.models.lanes import Lane
+from django_chronis.models.run import RunQuerySet
 from django_chronis.runners.completions import Completion, Completions
 from django_chronis.runners.runner import Runner
 from django_chronis.store.store import Store
 
 _WORK_SECONDS = 0.1  # It holds what the runner is expected to start in this time,
 _MOST = 250  # and at most this many.
-_LONGEST_WAIT = 0.3
+LONGEST_WAIT = 0.3
+NO_TICKET = 0
+_TO_CALL_SECONDS = 0.1  # From leaving the reserve until the function is called.
 
 
 class Reserve:
@@ -31,8 +38,10 @@ class Reserve:
         self._wants_more, self._worth_a_write = wants_more, 1
         self._store, self._lease, self._runner, self._completions = store, lease, runner, completions
         # Far less than it takes for a lease that is held to run out, and for another worker to be given the runs.
-        self._longest_wait = min(_LONGEST_WAIT, lease.seconds / 10)
+        self._longest_wait = min(LONGEST_WAIT, lease.seconds / 10)
         self._waiting: deque[tuple[float, Execution]] = deque()
+        self._tickets = itertools.count(1)
+        self._given_back: set[str] = set()  # The runs with tickets whose giving back may not be stored yet.
         self._is_open = False
         self.wake = threading.Event()
 
@@ -50,16 +59,22 @@ class Reserve:
     def executions(self) -> list[Execution]:
         return [execution for _, execution in self._waiting.copy()]
 
-    def size_for(self, lanes: set[Lane]) -> int:
-        """How many runs of these lanes it may hold. None, unless all of them are quick and have no shared limit."""
-        if not (self._is_open and lanes and self._lease.is_held()) or any(map(self._runner.shared_limit, lanes)):
+    def size(self) -> int:
+        """How many runs it may hold."""
+        usual, capacity = self._runner.usual_seconds, self._runner.capacity
+        if not (self._is_open and usual and self._lease.is_held()):
             return 0
-        slowest = max(self._runner.usual_seconds(lane.work) for lane in lanes)
-        size = min(int(self._runner.capacity * _WORK_SECONDS / slowest), _MOST)
-        return size if size >= self._runner.capacity or size == _MOST else 0
+        size = min(int(capacity * _WORK_SECONDS / usual), _MOST)
+        return size if size >= capacity or size == _MOST else 0
+
+    def give_tickets(self, executions: list[Execution]) -> None:
+        """In the transaction that claims them."""
+        for each in executions:
+            is_safe = each.definition.on_lost == "retry" and not each.run.crashes
+            each.run.ticket = NO_TICKET if is_safe else next(self._tickets)
 
     def add(self, executions: list[Execution], claimed_at: float) -> None:
-        """`claimed_at` is a reading of `elapsed` from before `size_for` was asked."""
+        """`claimed_at` is a reading of `elapsed` from before `size` was asked."""
         if executions:
             self._waiting.extend((claimed_at, each) for each in executions)
             self.wake.set()
@@ -78,38 +93,58 @@ class Reserve:
         """Returns the seconds until it must be called again, even if no thread comes free."""
         self._give_back_stale()
         count = min(len(self._waiting), self._room())
-        if count > 0:
-            executions = [self._waiting[index][1] for index in range(count)]
-            try:
-                self._store.mark_started(self._lease.id, executions[-1].run.ticket or 0)
-            except Exception:
-                self._give_back(len(self._waiting))
-                raise
-            # Asked after the write: a worker that was frozen before it may have lost the runs meanwhile.
-            if self._may_start(self._waiting[0][0]):
-                others = sum(not each.run.ticket for each in self._runner.executions())
-                self._worth_a_write = (self._runner.capacity - others) // 2
-                self._runner.submit(executions)
-                self._remove(count)
-                self._wants_more()
+        executions = [self._waiting[index][1] for index in range(count)]
+        # Asked after the write: a worker that was frozen before it may have lost the runs meanwhile.
+        if executions and self._mark_started(executions) and self._may_start(self._waiting[0][0]):
+            others = sum(each.run.ticket is None for each in self._runner.executions())
+            self._worth_a_write = (self._runner.capacity - others) // 2
+            self._runner.submit(executions)
+            self._remove(count)
+            self._wants_more()
         return self._longest_wait / 10 if self._waiting else None
+
+    def _mark_started(self, executions: list[Execution]) -> bool:
+        """False while the mark would also cover a run that was given back, and is still stored as running."""
+        if not (highest := max(each.run.ticket or NO_TICKET for each in executions)):
+            return True
+        self._given_back &= self._completions.run_ids() if self._given_back else set()
+        if self._given_back:
+            return False
+        try:
+            self._store.mark_started(self._lease.id, highest)
+        except Exception:
+            self._give_back(len(self._waiting))
+            raise
+        return True
 
     def _may_start(self, claimed_at: float) -> bool:
         return self._is_open and self._lease.is_held() and elapsed() - claimed_at < self._longest_wait
 
     def _give_back_stale(self) -> None:
         if self._waiting and not self._may_start(self._waiting[0][0]):
-            for function in {execution.schedule.function for execution in self.executions()}:
-                self._runner.forget_speed(function or "")
+            self._runner.usual_seconds = max(self._runner.usual_seconds or 0, LONGEST_WAIT)
             self._give_back(len(self._waiting))
 
     def _give_back(self, count: int) -> None:
         now = self._store.clock.estimate()
-        executions = (self._waiting[index][1] for index in range(count))
-        self._completions.put(*(Completion(each.run, NOT_BEGUN, now, each.schedule) for each in executions))
+        executions = [self._waiting[index][1] for index in range(count)]
+        self._given_back.update(each.run.id for each in executions if each.run.ticket)
+        self._completions.put(*(Completion(each.run, NOT_BEGUN, now, each.definition) for each in executions))
         self._remove(count)
 
     def _remove(self, count: int) -> None:
         """Only after they have been handed on, so that at no moment does the worker seem not to have them."""
         for _ in range(count):
             self._waiting.popleft()
+
+
+def reserved_until(runs: RunQuerySet) -> datetime | None:
+    """By when each of these runs that a worker has reserved will have started, or have been given back."""
+    claimed_at: datetime | None = runs.running().filter(ticket__isnull=False).aggregate(at=Max("started_at"))["at"]
+    return claimed_at and claimed_at + timedelta(seconds=LONGEST_WAIT + _TO_CALL_SECONDS)
+
+
+def wait_out(store: Store, until: datetime | None) -> None:
+    """For a caller who has deleted or called off reserved runs, and promises that none starts afterwards."""
+    if until:
+        threading.Event().wait(min((until - store.now()).total_seconds(), LONGEST_WAIT + _TO_CALL_SECONDS))

@@ -6,8 +6,10 @@ from functools import partial
 
 from django.db.models import F, Q, Sum
 
+from django_chronis.executors.execution import Execution
 from django_chronis.models import Run
 from django_chronis.state import transitions
+from django_chronis.state.run_locks import lock_runs
 from django_chronis.state.unit_of_work import News, Transactions, UnitOfWork
 from django_chronis.statuses import SUCCESSES, Cause
 from django_chronis.store.store import Store
@@ -19,18 +21,23 @@ _SEARCHED = 1000
 _BATCH = 100
 
 
-def flag_slow_runs(transactions: Transactions, worker: str, now: datetime) -> None:
+def flag_slow_runs(transactions: Transactions, worker: str, executions: list[Execution], now: datetime) -> None:
     """Mark and report, once each, the slow runs of this worker."""
-    store = transactions.store
-    may_be_slow = Q(schedule__slow_after__isnull=False) | Q(schedule__last_sequence__gt=F("sequence"))
+    store, slow_after = transactions.store, {each.run.id: each.definition.slow_after for each in executions}
+    may_be_slow = (
+        Q(schedule__slow_after__isnull=False)
+        | Q(schedule__last_sequence__gt=F("sequence"))
+        | Q(schedule=None, options_json__contains='"slow_after"')
+    )
     runs = store.runs.running().filter(may_be_slow, worker=worker, slow_since=None).order_by("started_at")
     judged_by_slots = 0
     for run in runs.only("schedule_id", "sequence", "started_at").annotate(limit=F("schedule__slow_after")):
-        if run.limit is not None:
-            is_slow = run.started_at is not None and (now - run.started_at).total_seconds() > run.limit
+        limit = run.limit if run.schedule_id else slow_after.get(run.id)
+        if limit is not None:
+            is_slow = run.started_at is not None and (now - run.started_at).total_seconds() > limit
         else:
             judged_by_slots += 1
-            is_slow = judged_by_slots <= _BATCH and _costs_slots(store, run, now)
+            is_slow = bool(run.schedule_id) and judged_by_slots <= _BATCH and _costs_slots(store, run, now)
         if is_slow:
             transactions.run(partial(_flag, run))
 
@@ -47,9 +54,8 @@ def _costs_slots(store: Store, run: Run, now: datetime) -> bool:
 
 
 def _flag(seen: Run, unit: UnitOfWork) -> None:
-    for schedule in unit.lock(unit.store.schedules.filter(id=seen.schedule_id), skip_locked=True):
-        for run in unit.runs.in_line(schedule):
-            if (run.id, run.started_at) == (seen.id, seen.started_at) and run.is_running:
-                run.slow_since = unit.now
-                unit.report(News.SLOW, schedule, run)
-        transitions.reconcile(unit, schedule)
+    for definition, run in lock_runs(unit, [seen.id]):
+        if run.started_at == seen.started_at and run.is_running:
+            run.slow_since = unit.now
+            unit.report(News.SLOW, definition, run)
+            transitions.settle(unit, definition, run)

@@ -10,7 +10,7 @@ _GRACE_SECONDS = 10  # For a job that looks at `run.stopping` to end by itself.
 
 
 def pass_on_stops(store: Store, worker: str, executions: list[Execution]) -> None:
-    if jobs := {each.run.id: each for each in executions if not each.schedule.is_rule}:
+    if jobs := {each.run.id: each for each in executions if not each.definition.is_rule}:
         asked = store.runs.running().filter(worker=worker, stop_requested=True)
         for run_id in jobs.keys() & set(asked.values_list("id", flat=True)):
             _stop(jobs[run_id])

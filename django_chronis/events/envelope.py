@@ -25,8 +25,6 @@ def missed_event(rule: Schedule, run: Run, now: datetime) -> str:
 
 def _text(rule: Schedule, event: dict[str, Any]) -> str:
     """One line of ASCII, so that no locale or line splitter can damage it."""
-    if rule.is_alert:  # Its payload is the whole event.
-        return json.dumps(json.loads(rule.payload_json or "{}"))
     event["payload"] = json.loads(rule.payload_json or "{}")
     for label, value in ("namespace", rule.namespace), ("target", rule.target), ("owner", rule.owner):
         if value:

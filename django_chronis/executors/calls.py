@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 @dataclass(slots=True)
-class Call:
+class Invocation:
     function: Any
     args: list[Any]
     kwargs: dict[str, Any]
@@ -56,7 +56,7 @@ async def _wait(value: Awaitable[Any]) -> Any:
         raise
 
 
-def perform(call: Call) -> Outcome:
+def perform(call: Invocation) -> Outcome:
     pid, token = current_pid(), active_run.set(call.run)
     try:
         if call.middleware:
@@ -69,7 +69,7 @@ def perform(call: Call) -> Outcome:
         active_run.reset(token)
 
 
-async def aperform(call: Call) -> Outcome:
+async def aperform(call: Invocation) -> Outcome:
     pid, token = current_pid(), active_run.set(call.run)
     try:
         work = partial(call.function, *call.args, **call.kwargs)
@@ -82,12 +82,12 @@ async def aperform(call: Call) -> Outcome:
         active_run.reset(token)
 
 
-def _call(call: Call) -> Any:
+def _call(call: Invocation) -> Any:
     """A fork ends here, before the middleware can take it for the attempt."""
     return resolved(ending_forks(partial(call.function, *call.args, **call.kwargs)))
 
 
-def _success(call: Call, result: Any) -> Outcome:
+def _success(call: Invocation, result: Any) -> Outcome:
     if result is None:
         return SUCCEEDED
     if not call.is_task:
@@ -100,7 +100,7 @@ def _success(call: Call, result: Any) -> Outcome:
         return replace(_failure(call, error), retry="never")
 
 
-def _failure(call: Call, exception: BaseException) -> Outcome:
+def _failure(call: Invocation, exception: BaseException) -> Outcome:
     """A task's error always begins with its class, for its result to read. A SyntaxError's would not."""
     raised = _leaves(exception)
     if all(isinstance(each, RetryLater) for each in raised):

@@ -18,7 +18,7 @@ from django.conf import settings
 
 from django_chronis.conf import site_settings
 from django_chronis.executors import capture
-from django_chronis.executors.calls import Call, as_request, perform
+from django_chronis.executors.calls import Invocation, as_request, perform
 from django_chronis.executors.child_context import ChildContext
 from django_chronis.executors.connections import close_expired_connections
 from django_chronis.executors.current_run import CurrentRun, in_child_process, with_context
@@ -49,7 +49,7 @@ def serve(descriptor: int, counter_descriptor: int) -> None:
             run = with_context(CurrentRun(run_id, job_id, datetime.fromisoformat(slot), *rest), context)
             counter.write(SharedNumber.BEGUN, number)
             function = partial(_import_and_call, address, is_task)
-            reply = _reply(as_request(perform, Call(function, args, kwargs, run, is_task, middleware)))
+            reply = _reply(as_request(perform, Invocation(function, args, kwargs, run, is_task, middleware)))
             context.close()
             flush_output()
             pipe.send(attempt_label(run) + reply)

@@ -17,7 +17,7 @@ from django.db import connections
 
 from django_chronis.db.clock import elapsed
 from django_chronis.errors import SchedulerError
-from django_chronis.executors.calls import Call
+from django_chronis.executors.calls import Invocation
 from django_chronis.executors.child_context import pass_on
 from django_chronis.executors.context import RunContext
 from django_chronis.executors.current_run import CurrentRun, context_of
@@ -69,7 +69,7 @@ class Child:
         except ChildDied as death:
             raise DiedBeforeCall(*death.args) from None
 
-    def perform(self, call: Call, address: tuple[str, str]) -> Outcome:
+    def perform(self, call: Invocation, address: tuple[str, str]) -> Outcome:
         """Raises ChildDied, which is a DiedBeforeCall only if the job is sure not to have begun."""
         self.runs += 1
         context = context_of(call.run)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from django_chronis.db.clock import elapsed
-from django_chronis.executors.calls import Call
+from django_chronis.executors.calls import Invocation
 from django_chronis.executors.child_process import Child, ChildDied, DiedBeforeCall
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome, failure
@@ -53,7 +53,7 @@ class Children:
             if not (starting or self._starting) and self._performed - performed < _QUICK_JOBS * threads.size:
                 threads.resize(threads.size + self._cores)
 
-    def perform(self, execution: Execution, call: Call, address: tuple[str, str]) -> Outcome:
+    def perform(self, execution: Execution, call: Invocation, address: tuple[str, str]) -> Outcome:
         """A child that dies before it begins the job is replaced, and that costs the run nothing."""
         failed_starts = 0
         while True:
@@ -70,7 +70,7 @@ class Children:
             except (ChildDied, OSError) as exception:
                 return failure(exception.with_traceback(None))
 
-    def _perform_in(self, child: Child, execution: Execution, call: Call, address: tuple[str, str]) -> Outcome:
+    def _perform_in(self, child: Child, execution: Execution, call: Invocation, address: tuple[str, str]) -> Outcome:
         answered = False
         try:
             if not execution.arm(child.kill):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from contextvars import Context
 from typing import Any
 
-from django_chronis.executors.calls import Call, aperform
+from django_chronis.executors.calls import Invocation, aperform
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome, failure
 from django_chronis.executors.sync_calls import SharedThreads, own_thread, reset_own_thread
@@ -55,11 +55,11 @@ class EventLoop:
         loop.close()
 
 
-async def perform_cancellably(execution: Execution, call: Call) -> Outcome:
+async def perform_cancellably(execution: Execution, call: Invocation) -> Outcome:
     return with_rollback(await _perform_in_task(execution, call), left_open(await reset_own_thread()))
 
 
-async def _perform_in_task(execution: Execution, call: Call) -> Outcome:
+async def _perform_in_task(execution: Execution, call: Invocation) -> Outcome:
     loop = asyncio.get_running_loop()
     # A task of its own, so that a late cancel can hit nothing but the job.
     task = asyncio.create_task(aperform(call))

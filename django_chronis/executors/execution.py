@@ -11,16 +11,17 @@ from django_chronis.executors.outcome import STOPPED, Outcome
 from django_chronis.statuses import RunStatus
 
 if TYPE_CHECKING:
-    from django_chronis.models import Run, Schedule
+    from django_chronis.models import Run
+    from django_chronis.models.call import Definition
 
 
 class Execution:
     """One attempt, from its claim until its outcome is known, with the means to stop it."""
 
-    __slots__ = ("_lock", "_stopper", "context", "deadline", "run", "schedule", "stopped_as", "stopped_at")
+    __slots__ = ("_lock", "_stopper", "context", "deadline", "definition", "run", "stopped_as", "stopped_at")
 
-    def __init__(self, schedule: "Schedule", run: "Run") -> None:
-        self.schedule = schedule
+    def __init__(self, definition: "Definition", run: "Run") -> None:
+        self.definition = definition
         self.run = run
         self.context: RunContext | None = None  # A job's, once it is about to be called.
         self.deadline: float | None = None
@@ -35,8 +36,8 @@ class Execution:
             if self.stopped_as is not None:
                 return False
             self._stopper = stopper
-            if self.schedule.timeout_seconds:
-                self.deadline = elapsed() + self.schedule.timeout_seconds
+            if self.definition.timeout_seconds:
+                self.deadline = elapsed() + self.definition.timeout_seconds
             return True
 
     def disarm(self) -> None:

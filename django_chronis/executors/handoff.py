@@ -5,7 +5,7 @@ from typing import Any
 
 from django_chronis.db.storable import storable
 from django_chronis.errors import SchedulerError, shown
-from django_chronis.executors.calls import Call
+from django_chronis.executors.calls import Invocation
 from django_chronis.executors.outcome import Outcome, failure
 from django_chronis.registry.task_queues import is_celery_task
 from django_chronis.statuses import RunStatus
@@ -14,14 +14,14 @@ from django_chronis.statuses import RunStatus
 CELERY_OPTIONS = ("queue", "exchange", "routing_key", "priority", "expires", "headers")
 
 
-def hand_off(call: Call) -> Outcome:
+def hand_off(call: Invocation) -> Outcome:
     try:
         return _to_celery(call) if is_celery_task(call.function) else _to_django_tasks(call)
     except BaseException as exception:
         return failure(exception)
 
 
-def _to_celery(call: Call) -> Outcome:
+def _to_celery(call: Invocation) -> Outcome:
     from celery.result import EagerResult  # Late: most sites have no Celery.
 
     # Celery's brief retry of a publish stays on: it replaces a pooled connection that died between two slots.
@@ -32,7 +32,7 @@ def _to_celery(call: Call) -> Outcome:
     return Outcome(RunStatus.HANDED_OFF, task_id=str(result.id))
 
 
-def _celery_options(call: Call) -> dict[str, Any]:
+def _celery_options(call: Invocation) -> dict[str, Any]:
     options = call.run.metadata.get("celery", {})
     if not isinstance(options, dict) or options.keys() - CELERY_OPTIONS:
         raise SchedulerError(
@@ -42,7 +42,7 @@ def _celery_options(call: Call) -> dict[str, Any]:
     return options
 
 
-def _to_django_tasks(call: Call) -> Outcome:
+def _to_django_tasks(call: Invocation) -> Outcome:
     result = call.function.enqueue(*call.args, **call.kwargs)
     if result.status != "FAILED":
         return Outcome(RunStatus.HANDED_OFF, task_id=str(result.id))

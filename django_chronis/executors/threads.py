@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
-from django_chronis.executors.calls import Call, perform
+from django_chronis.executors.calls import Invocation, perform
 from django_chronis.executors.connections import close_expired_connections, discard_connections
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import NOT_BEGUN, Outcome, failure
@@ -97,7 +97,7 @@ class Stopped(BaseException):
     """Raised inside a job's thread when its time is up. Not an Exception, so that few handlers swallow it."""
 
 
-def perform_stoppably(execution: Execution, call: Call) -> Outcome:
+def perform_stoppably(execution: Execution, call: Invocation) -> Outcome:
     """The exception lands between two bytecodes, so it waits out a blocking call."""
     thread, function = threading.get_ident(), call.function
     inside = False

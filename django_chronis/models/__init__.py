@@ -7,7 +7,7 @@ from django_chronis.models.environment import Environment
 from django_chronis.models.kinds import Job, Rule
 from django_chronis.models.owner import Owner
 from django_chronis.models.polling_span import PollingSpan
-from django_chronis.models.queue import Queue
+from django_chronis.models.queue import Queue, QueuePause
 from django_chronis.models.run import Attempt, Run
 from django_chronis.models.schedule import Schedule
 from django_chronis.models.semaphore import BlockedRun, Semaphore
@@ -28,6 +28,7 @@ __all__ = [
     "Owner",
     "PollingSpan",
     "Queue",
+    "QueuePause",
     "Rule",
     "Run",
     "Schedule",

@@ -10,7 +10,9 @@ from django_chronis.models.schema import ExactField, InstantField, SparseIndex, 
 SUBJECT_LENGTH = 2 * LABEL_LENGTH + 10
 MOST_NAMED = 10  # Of the schedules that one alert counts.
 LOCK = "lock"  # The id of the Incident row that is the alerts' lock.
-TARGET_PREFIX = "scheduler.alert."  # Of the rules that carry alerts.
+ID_PREFIX = "alert_"  # Of the runs that deliver alerts, which are thus one range of the primary key.
+ALERTS = models.Q(id__range=(ID_PREFIX, f"{ID_PREFIX}~"))  # Unlike `startswith`, it uses the index everywhere.
+TARGET_PREFIX = "scheduler.alert."  # Of a channel, which is the target of its alerts.
 
 
 class Problem(StrEnum):

@@ -15,29 +15,33 @@ from django_chronis.db.storable import LABEL_LENGTH
 
 LANE_LENGTH = 2 * LABEL_LENGTH + 4
 OWNED = "owned"
-ALERTS = "alerts"
-_TEXT = re.compile(r"([+-]?)(\d+)/([^/]*)/(.*)", re.DOTALL)
+_TEXT = re.compile(r"([+-]?\d+)([/!])([^/]*)/(.*)", re.DOTALL)
 
 
 class Lane(NamedTuple):
-    """A job's lane has a queue, and its `work` is the function. A rule's has none, and OWNED, ALERTS or no work."""
+    """A job's lane has a queue, and its `work` is the function.
+
+    A rule's has no queue, and OWNED or no work. An alert's has no queue either, and its work is its channel.
+    """
 
     priority: int
     queue: str
     work: str
-    # Its schedules use something that release 0.1.0 lacks. The sign in its text hides it from that release's workers.
-    signed: bool = False
+    manual: bool = False  # Somebody asked for its runs, so the pause of a queue does not hold them.
 
     @property
     def text(self) -> str:
         """As the `lane` columns hold it."""
-        return f"{self.priority:{'+' if self.signed else ''}d}/{self.queue}/{self.work}"
+        return lane_text(*self)
+
+    @property
+    def is_for_alerts(self) -> bool:
+        return not self.queue and self.work not in ("", OWNED)
 
 
 @lru_cache(maxsize=4096)
-def lane_text(priority: int, queue: str, work: str, signed: bool) -> str:
-    text = Lane(priority, queue, work, signed).text
-    return text if len(text) <= LANE_LENGTH else text.removeprefix("+")  # The longest names leave no room for it.
+def lane_text(priority: int, queue: str, work: str, manual: bool = False) -> str:
+    return f"{priority:d}{'!' if manual else '/'}{queue}/{work}"
 
 
 class Owners(NamedTuple):
@@ -45,6 +49,11 @@ class Owners(NamedTuple):
 
     names: tuple[str | None, ...]
     excluded: bool = False
+
+    @property
+    def is_one(self) -> bool:
+        """Whether an index on owners can find it."""
+        return not self.excluded and len(self.names) == 1 and self.names[0] is not None
 
     def condition(self) -> Q:
         among = Q(owner__in=[name for name in self.names if name is not None])
@@ -60,8 +69,12 @@ class LaneHead(NamedTuple):
     at: datetime
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def parse_lane(text: str) -> Lane | None:
-    """None for a text that this release did not write."""
+    """None if the text is damaged."""
     found = _TEXT.fullmatch(text)
-    return Lane(int(found[2]) * (-1 if found[1] == "-" else 1), found[3], found[4], bool(found[1])) if found else None
+    return Lane(int(found[1]), found[3], found[4], found[2] == "!") if found else None
+
+
+def queue_of(text: str | None) -> str:
+    return lane.queue if (lane := parse_lane(text or "")) else ""

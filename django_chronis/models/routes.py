@@ -5,8 +5,8 @@ from typing import Any, Self
 
 from django.db.models import Q
 
-from django_chronis.models.lanes import ALERTS, OWNED, Lane
-from django_chronis.models.schedule import Schedule
+from django_chronis.models.call import Definition
+from django_chronis.models.lanes import OWNED, Lane
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,10 @@ class Route:
     owner: str | None = None
     unowned_only: bool = False
     after: tuple["Route", ...] = ()  # Routes that choose first.
-    alerts: bool = False  # It takes only the rules that carry alerts, which no other route takes.
+    alerts: bool = False  # It takes only the alerts of its `targets`, which no other route takes.
     unlabelled_only: bool = False
 
-    def matches(self, rule: Schedule) -> bool:
+    def matches(self, rule: Definition) -> bool:
         return (
             rule.is_alert == self.alerts
             and (not self.namespaces or rule.namespace in self.namespaces)
@@ -34,7 +34,9 @@ class Route:
         )
 
     def may_use(self, lane: Lane) -> bool:
-        if lane.queue or (lane.work == ALERTS) != self.alerts or any(route.takes_all for route in self.after):
+        if self.alerts or lane.is_for_alerts:
+            return self.alerts and lane.is_for_alerts and lane.work in self.targets
+        if lane.queue or any(route.takes_all for route in self.after):
             return False
         return not self.unowned_only if lane.work == OWNED else self.owner is None
 
@@ -44,6 +46,8 @@ class Route:
 
     def condition(self, prefix: str = "") -> Q:
         """`matches` as a filter, for the lanes that `may_use` lets through."""
+        if self.alerts:
+            return Q()
         wanted = {"namespace__in": self.namespaces, "target__in": self.targets, "owner": self.owner}
         condition = Q(**{prefix + lookup: value for lookup, value in wanted.items() if value})
         if self.unlabelled_only:

@@ -1,6 +1,8 @@
 import itertools
 import secrets
 import time
+from collections.abc import Iterator
+from datetime import datetime
 from typing import ClassVar, Self
 
 from django.db import models
@@ -16,18 +18,33 @@ from django_chronis.statuses import UNFINISHED, Cause, Origin, RunStatus
 
 _PENDING, _RUNNING = RunStatus.PENDING.value, RunStatus.RUNNING.value
 _LIMIT = Cause.LIMIT.value
-BACKFILLED = models.Q(manual=True, catch_up=True)  # Release 0.1.0 takes such a run for a manual one.
+BACKFILLED = models.Q(manual=True, catch_up=True)
 
 
-def run_ids() -> "map[str]":
-    """Ids for one batch. They grow with time, so that the primary key appends and sorts newest last."""
-    prefix = f"run_{time.time_ns() // 1_000_000:012x}{secrets.token_hex(5)}"
-    return map((prefix + "{:04x}").format, itertools.count())
+def run_ids() -> Iterator[str]:
+    """Ids for one batch. They grow with time, so that the primary key appends and sorts newest last.
+
+    A task's id is all that it takes to read its result, so no id tells what the next one is.
+    """
+    moment = time.time_ns() // 1_000_000
+    for number in itertools.count():
+        yield f"run_{moment + (number >> 16):012x}{number & 0xFFFF:04x}{secrets.token_hex(8)}"
+
+
+def run_name(job_id: str | None, run_id: str) -> str:
+    return run_id if job_id in (None, run_id) else f"{job_id} ({run_id})"
 
 
 class RunQuerySet(models.QuerySet["Run"]):
     def running(self) -> Self:
         return self.filter(status=RunStatus.RUNNING)
+
+    def alone(self) -> Self:
+        """Those with no schedule."""
+        return self.filter(schedule=None)
+
+    def tasks(self) -> Self:
+        return self.alone().filter(event_json=None)
 
     def unfinished_of(self, schedule_ids: list[int]) -> Self:
         """Without reading through the schedules' history."""
@@ -35,10 +52,13 @@ class RunQuerySet(models.QuerySet["Run"]):
 
 
 class Run(models.Model):
-    """The record of a slot, or of a range of slots that did not run. It holds its latest attempt."""
+    """The record of a slot, of a range of slots that did not run, or of a task. It holds its latest attempt.
+
+    It is written under its schedule's lock if it has one, and otherwise under its own.
+    """
 
     id = ExactField(_("id"), primary_key=True, max_length=64)
-    schedule = models.ForeignKey(Schedule, models.CASCADE, related_name="runs", db_index=False)
+    schedule = models.ForeignKey(Schedule, models.CASCADE, related_name="runs", db_index=False, null=True)
     sequence = models.BigIntegerField()
     status = models.CharField(_("status"), max_length=16, default=RunStatus.PENDING.value)
     reason = UnicodeTextField(_("reason"), null=True)
@@ -57,9 +77,14 @@ class Run(models.Model):
     due_at = InstantField(null=True)  # The earliest start of its next attempt.
     ready_at = InstantField(null=True)  # `due_at` while it may be claimed, else NULL.
 
+    # With no schedule, these and the lane hold its Call. NULL stands for none.
+    args_json = UnicodeTextField(null=True)
+    kwargs_json = UnicodeTextField(null=True)
+    options_json = UnicodeTextField(null=True)
+
     attempt = models.IntegerField(_("attempt"), default=0)
     worker = ExactField(_("worker"), max_length=LABEL_LENGTH, null=True)
-    ticket = models.BigIntegerField(null=True)  # Set if its worker claimed it before a thread was free.
+    ticket = models.BigIntegerField(null=True)  # Set if its worker claimed it before a thread was free: see Reserve.
     stoppable = models.BooleanField(default=False)
     stop_requested = models.BooleanField(default=False)
     started_at = InstantField(_("started"), null=True)
@@ -96,6 +121,7 @@ class Run(models.Model):
         indexes = [
             SparseIndex(fields=["lane", "ready_at"], present="ready_at", name="chronis_ready"),
             models.Index(fields=["status", "finished_at"], name="chronis_outcome"),
+            SparseIndex(fields=["owner", "ready_at"], present="owner", name="chronis_run_owner"),
         ]
 
     def __str__(self) -> str:
@@ -111,6 +137,11 @@ class Run(models.Model):
     def origin(self, origin: Origin) -> None:
         self.manual = origin in (Origin.MANUAL, Origin.BACKFILL)
         self.catch_up = origin in (Origin.CATCH_UP, Origin.BACKFILL)
+
+    @property
+    def due_since(self) -> datetime:
+        """A task for a time long past has not been waiting since then."""
+        return self.scheduled_for if self.schedule_id else max(self.scheduled_for, self.created_at)
 
     @property
     def is_pending(self) -> bool:

@@ -1,7 +1,8 @@
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, datetime
 from operator import attrgetter
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 from zoneinfo import ZoneInfo
 
 from django.db import models
@@ -10,20 +11,24 @@ from django_chronis.db.storable import decoded
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo, Skip
 from django_chronis.models.arguments import Types, dump_types, load_types, with_types
-from django_chronis.models.lanes import ALERTS, OWNED, lane_text
+from django_chronis.models.lanes import OWNED, lane_text
+from django_chronis.models.queue import in_paused_queue
 from django_chronis.models.schedule_columns import ScheduleColumns
 from django_chronis.models.schema import SparseIndex
 from django_chronis.models.tag import Tag, digest
 from django_chronis.models.windows import SkipWindow, dump_windows, load_windows
 from django_chronis.options import OPTIONS
-from django_chronis.statuses import Cause, JobStatus, Kind, RunStatus
+from django_chronis.statuses import ACTIVE, Cause, JobStatus, Kind, RunStatus
 from django_chronis.timing import TICK, Trigger, given_exclusions, load_trigger, parse_zone, public_type, type_repeats
+
+if TYPE_CHECKING:
+    from django_chronis.models.run import Run
 
 FIRST_RELEASE_TYPES = ("date", "interval", "cron", "random_daytime")
 _STATUSES = frozenset(JobStatus)
 _options = attrgetter(*OPTIONS)
 _RULE = Kind.RULE.value
-# The ids of enqueued tasks are one range of the index on ids, so the admin needs no other index to leave them out.
+# Release 0.2.0 stored each task as a schedule. Their ids are one range of the index on ids.
 TASK_ID_PREFIX, _PAST_TASK_IDS = "tsk_0", "tsk_1"
 AMONG_TASKS = models.Q(job_id__gte=TASK_ID_PREFIX, job_id__lt=_PAST_TASK_IDS)
 AROUND_TASKS = (models.Q(job_id__lt=TASK_ID_PREFIX), models.Q(job_id__gte=_PAST_TASK_IDS))
@@ -32,10 +37,24 @@ _SET_BY_HAND = ("next_slot", "due_at", "start_at", "end_at", "paused_until")
 _READABLE_TIMES = (datetime(1900, 1, 1, tzinfo=UTC), datetime(9900, 1, 1, tzinfo=UTC))
 
 
+def has_status(statuses: Collection[str], now: datetime) -> models.Q:
+    """By `shown_status`."""
+    wanted = models.Q(status__in=[each for each in statuses if each not in ACTIVE])
+    if active := [each for each in statuses if each in ACTIVE]:
+        wanted |= models.Q(status__in=active) & ~in_paused_queue(now)
+    if JobStatus.PAUSED in statuses:
+        wanted |= models.Q(status__in=[each.value for each in ACTIVE]) & in_paused_queue(now)
+    return wanted
+
+
 class ScheduleQuerySet(models.QuerySet["Schedule"]):
     def live(self) -> Self:
         """Not ended. Paused and broken schedules are live."""
         return self.filter(ended_at=None)
+
+    def with_pauses(self, now: datetime) -> Self:
+        """Each has its `queue_paused`."""
+        return self.annotate(queue_paused=models.ExpressionWrapper(in_paused_queue(now), models.BooleanField()))
 
     def with_metadata(self, key: str, value: object) -> Self:
         return self.filter(pk__in=Tag.objects.filter(digest=digest(key, value)).values("schedule_id"))
@@ -45,6 +64,9 @@ class Schedule(ScheduleColumns):
     """A stored "when". Every write to a schedule or its runs happens under the lock on this row."""
 
     objects: ClassVar[ScheduleQuerySet] = ScheduleQuerySet.as_manager()  # type: ignore[assignment]
+    is_alert = False
+    queue_paused = False  # No column: `with_pauses` works it out, and so does an edit. The engine never reads it.
+    only_run: "Run | None" = None  # Set if this is not stored, and only shows a run that stands alone.
 
     class Meta:
         app_label = "django_chronis"
@@ -82,14 +104,9 @@ class Schedule(ScheduleColumns):
         return self.kind == _RULE
 
     @property
-    def is_alert(self) -> bool:
-        """A rule that carries an alert. No caller can give a rule a queue, so none can pass for one."""
-        return self.queue == ALERTS and self.is_rule
-
-    @property
     def is_enqueued(self) -> bool:
         """Whether a task's `enqueue` made it."""
-        return self.task_backend is not None and self.job_id.startswith(TASK_ID_PREFIX)
+        return self.task_backend is not None and (self.enqueued or self.job_id.startswith(TASK_ID_PREFIX))
 
     @property
     def is_one_shot(self) -> bool:
@@ -97,12 +114,22 @@ class Schedule(ScheduleColumns):
 
     @property
     def is_paused(self) -> bool:
-        return self.paused_at is not None or self.is_held
+        """By itself, or with all of its owner's schedules."""
+        return self.paused_at is not None or self.held
 
     @property
     def is_held(self) -> bool:
         """Paused with all of its owner's schedules, or with its queue."""
-        return self.held or self.queue_paused_at is not None
+        return self.held or self.queue_paused
+
+    @property
+    def is_on_hold(self) -> bool:
+        """Paused in any way."""
+        return self.paused_at is not None or self.is_held
+
+    @property
+    def shown_status(self) -> str:
+        return JobStatus.PAUSED.value if self.queue_paused and self.status in ACTIVE else self.status
 
     @property
     def is_set_aside(self) -> bool:
@@ -170,17 +197,10 @@ class Schedule(ScheduleColumns):
                 return with_types(args, types.get("args", {})), with_types(kwargs, types.get("kwargs", {}))
         return args, kwargs
 
-    @property
-    def is_beyond_first_release(self) -> bool:
-        """Whether a worker of release 0.1.0 would run it wrongly, or not at all."""
-        new_state = self.task_backend or self.lock or self.queue_paused_at or self.argument_types_json or self.skips
-        return self.trigger_type not in FIRST_RELEASE_TYPES or bool(new_state or self.slow_after or self.is_alert)
-
-    def own_lane(self) -> str:
-        if self.kind != _RULE:
-            return lane_text(self.priority, self.queue, self.function or "", self.is_beyond_first_release)
-        work = ALERTS if self.is_alert else OWNED if self.owner else ""
-        return lane_text(self.priority, "", work, self.is_beyond_first_release)
+    def own_lane(self, *, manual: bool = False) -> str:
+        if self.kind == _RULE:
+            return lane_text(self.priority, "", OWNED if self.owner else "", manual)
+        return lane_text(self.priority, self.queue, self.function or "", manual)
 
     def stored_trigger(self) -> Trigger:
         """The trigger as it was given. Raises InvalidScheduleError if the row is damaged."""
@@ -233,7 +253,7 @@ class Schedule(ScheduleColumns):
         """Works for a damaged row too, so that it can be listed and mended."""
         return JobInfo(
             kind=self.kind,
-            status=JobStatus(self.status) if self.status in _STATUSES else JobStatus.BROKEN,
+            status=JobStatus(self.shown_status) if self.status in _STATUSES else JobStatus.BROKEN,
             trigger_type=public_type(self.trigger_type),
             timezone=self.timezone,
             last_run_time=self.last_run_at,

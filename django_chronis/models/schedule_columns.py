@@ -23,6 +23,7 @@ class ScheduleColumns(models.Model):
     # in its own way, and one undecodable value would fail a whole batch.
     function = ExactField(_("function"), max_length=LABEL_LENGTH, null=True)
     task_backend = ExactField(max_length=LABEL_LENGTH, null=True)  # Its alias, if the function is a task that we run.
+    enqueued = models.BooleanField(null=True)  # It was a task with no schedule until it was edited.
     args_json = UnicodeTextField(default="[]")
     kwargs_json = UnicodeTextField(default="{}")
     argument_types_json = UnicodeTextField(null=True)  # Set if an argument is a UUID, a date or the like.
@@ -68,7 +69,6 @@ class ScheduleColumns(models.Model):
     paused_until = InstantField(null=True)
     paused_by_owner = models.BooleanField(default=False)  # Only such a pause may be lifted by the owner.
     held = models.BooleanField(default=False)  # All of its owner's schedules are paused.
-    queue_paused_at = InstantField(null=True)  # Since when its queue's pause has held it.
 
     windows_json = UnicodeTextField(null=True)
     snoozed_slot = InstantField(null=True)  # During a snooze, the timing's own first slot with no record.

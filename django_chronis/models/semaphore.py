@@ -1,6 +1,7 @@
 from django.db import models
 
 from django_chronis.db.storable import LABEL_LENGTH
+from django_chronis.models.lanes import LANE_LENGTH
 from django_chronis.models.schema import ExactField, InstantField, SparseIndex, UnicodeTextField
 
 KEY_LENGTH = 2 * LABEL_LENGTH + 10
@@ -26,7 +27,8 @@ class BlockedRun(models.Model):
 
     id = ExactField(primary_key=True, max_length=64)  # The run's.
     key = ExactField(max_length=KEY_LENGTH)
-    rank = models.SmallIntegerField()  # Minus the priority, so that the index gives the order.
+    rank = models.SmallIntegerField()  # Lowest first, so that the index gives the order.
+    lane = ExactField(max_length=LANE_LENGTH, null=True)
     since = InstantField()
     unblocked_at = InstantField(null=True)  # From then on a place is kept for it.
 

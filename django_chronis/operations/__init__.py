@@ -8,14 +8,23 @@ from django_chronis.operations.cancelling import cancel, delete
 from django_chronis.operations.creating import create
 from django_chronis.operations.creating_many import create_many
 from django_chronis.operations.editing import Result
-from django_chronis.operations.enqueuing import enqueue, find_task
+from django_chronis.operations.enqueuing import Request, enqueue, enqueue_many
 from django_chronis.operations.erasing.admin_log import owner_note
 from django_chronis.operations.erasing.owner import delete_owner
 from django_chronis.operations.explain import explain, why_waiting
 from django_chronis.operations.health import Health, health
 from django_chronis.operations.owners import pause_owner, resume_owner
 from django_chronis.operations.pausing import pause, resume
-from django_chronis.operations.queries import find, first, query, runs_of, visible, with_status
+from django_chronis.operations.queries import (
+    find,
+    find_task,
+    first,
+    query,
+    query_with_tasks,
+    runs_of,
+    visible,
+    with_status,
+)
 from django_chronis.operations.queue_states import lines, queue_states
 from django_chronis.operations.queues import pause_queue, resume_queue
 from django_chronis.operations.redaction import job_info, reason_for, run_info
@@ -31,6 +40,7 @@ __all__ = [
     "Caller",
     "Health",
     "Quota",
+    "Request",
     "Result",
     "backfill",
     "brought_forward_from",
@@ -41,6 +51,7 @@ __all__ = [
     "delete",
     "delete_owner",
     "enqueue",
+    "enqueue_many",
     "explain",
     "find",
     "find_snooze",
@@ -57,6 +68,7 @@ __all__ = [
     "plan_backfill",
     "preview",
     "query",
+    "query_with_tasks",
     "queue_states",
     "reason_for",
     "resume",

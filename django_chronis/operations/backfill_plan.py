@@ -173,5 +173,5 @@ def _check_not_retimed(
 
 
 def _warnings(schedule: Schedule) -> list[str]:
-    is_held = schedule.is_paused and not schedule.ended_at
+    is_held = schedule.is_on_hold and not schedule.ended_at
     return [f"{schedule.job_id} is paused, so the backfill waits until it is resumed."] if is_held else []

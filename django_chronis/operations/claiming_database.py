@@ -9,18 +9,18 @@ from django_chronis.db.clock import elapsed
 from django_chronis.engine.lease import renewal_interval
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Incident, Notice, Schedule
+from django_chronis.models.call import call_of
 from django_chronis.models.environment import ONLY_ROW, Environment
 from django_chronis.operations.caller import Caller
-from django_chronis.operations.cancelling import end
 from django_chronis.operations.editing import record_change
-from django_chronis.state import pausing, transitions
-from django_chronis.state.queue_pauses import BATCH
+from django_chronis.state import pausing, run_states, transitions
 from django_chronis.state.unit_of_work import UnitOfWork
-from django_chronis.statuses import Origin, RunStatus
+from django_chronis.statuses import UNFINISHED, Cause, Origin, RunStatus
 from django_chronis.store.store import Store
 from django_chronis.worker.environment import own_mark, stored_mark
 
 _CANCELLED = "Cancelled when this copy of the database was claimed."
+BATCH = 500
 
 
 def claim_database(caller: Caller, *, keep_running: bool = False) -> tuple[str | None, int]:
@@ -37,6 +37,8 @@ def claim_database(caller: Caller, *, keep_running: bool = False) -> tuple[str |
     paused, after = 0, 0
     while not keep_running and (ids := _unfinished_after(store, after)):
         paused, after = paused + caller.transact(partial(_pause_batch, caller, ids), in_bulk=True), ids[-1]
+    while not keep_running and caller.transact(_cancel_some_alone, in_bulk=True):
+        pass
 
     def mark() -> None:
         if not keep_running:  # Problems that the other environment has yet to tell of.
@@ -66,6 +68,16 @@ def _check_unused(store: Store) -> None:
                 )
 
 
+def _cancel_some_alone(unit: UnitOfWork) -> int:
+    """Tasks and alerts. A task that is wanted on the copy too can be run again."""
+    unfinished = unit.store.runs.alone().filter(status__in=[each.value for each in UNFINISHED])
+    runs = unit.runs.track(list(unit.store.locking(unfinished)[:BATCH]))
+    for run in runs:
+        run.cause, run.reason = Cause.CANCEL.value, _CANCELLED
+        run_states.end(unit, call_of(run), run, RunStatus.CANCELLED)
+    return len(runs)
+
+
 def _unfinished_after(store: Store, after: int) -> list[int]:
     unfinished = store.schedules.filter(Q(ended_at=None) | Q(open_runs__gt=0), id__gt=after)
     return list(unfinished.order_by("id").values_list("id", flat=True)[:BATCH])
@@ -84,8 +96,6 @@ def _pause(unit: UnitOfWork, caller: Caller, schedule: Schedule) -> bool:
         if run.origin is Origin.MANUAL or run.is_running:
             run.reason = _CANCELLED
             transitions.end_run(unit, schedule, run, RunStatus.CANCELLED)
-    if schedule.is_alert:
-        end(unit, schedule, _CANCELLED)
     transitions.reconcile(unit, schedule)
     if schedule.ended_at or schedule.is_set_aside:
         return False

@@ -7,7 +7,7 @@ from django.db import IntegrityError
 
 from django_chronis.db.rows import copied
 from django_chronis.errors import JobAlreadyExistsError
-from django_chronis.models import Queue, Schedule
+from django_chronis.models import Schedule
 from django_chronis.operations import quotas, values
 from django_chronis.operations.caller import PYTHON, Caller
 from django_chronis.operations.queries import visible
@@ -15,7 +15,7 @@ from django_chronis.operations.spec.draft import build, owner_of
 from django_chronis.operations.updating import add_tags, replace_definition, warn_if_missed
 from django_chronis.options import respelled
 from django_chronis.state import transitions
-from django_chronis.state.queue_pauses import follow_queue
+from django_chronis.state.queue_pauses import note_queue_pause
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.store.batches import BatchRows
 
@@ -55,10 +55,9 @@ def insert(unit: UnitOfWork, caller: Caller, draft: Schedule) -> Schedule:
         return same
     transitions.reconcile(unit, schedule)
     created = unit.make_change(schedule, "create", caller.name, caller.audited_actor)
-    if BatchRows(caller.store).insert_schedule(schedule, created):
-        unit.track_schedules([schedule])
-        follow_queue(unit, schedule, list(caller.store.all(Queue)))
-        transitions.reconcile(unit, schedule)
+    rows = BatchRows(caller.store)
+    rows.insert_schedule(schedule, created)
+    note_queue_pause(schedule, rows.queue_pauses(unit.now), unit.now)
     add_tags(unit, schedule)
     return schedule
 

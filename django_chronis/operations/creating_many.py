@@ -9,7 +9,7 @@ from django.db import IntegrityError
 
 from django_chronis.db.rows import copied
 from django_chronis.errors import JobAlreadyExistsError, SchedulerError
-from django_chronis.models import Owner, Queue, Schedule
+from django_chronis.models import Owner, Schedule
 from django_chronis.operations import quotas, values
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.creating import create
@@ -20,8 +20,9 @@ from django_chronis.operations.spec.timing import check_reachable
 from django_chronis.operations.transfer.importing import first_with_taken_id, store_all
 from django_chronis.operations.updating import warn_if_missed
 from django_chronis.state import transitions
-from django_chronis.state.queue_pauses import follow_queue
+from django_chronis.state.queue_pauses import note_queue_pause
 from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.store.batches import BatchRows
 from django_chronis.store.wake_ups import wake_workers
 from django_chronis.timing import export_state
 
@@ -98,11 +99,11 @@ def _store(caller: Caller, unit: UnitOfWork, batch: dict[int, Schedule]) -> list
     if owners := {each.owner for each in schedules if each.owner}:
         paused = store.all(Owner).filter(name__in=owners, paused_at__isnull=False).values_list("name", flat=True)
         held = {name for name in sorted(paused) if quotas.lock_owner(unit, name).paused_at}
-    queues = list(store.all(Queue))
+    pauses = BatchRows(store).queue_pauses(unit.now)
     for schedule in schedules:
         schedule.held = schedule.owner in held
-        if queues:
-            follow_queue(unit, schedule, queues)
+        if pauses:
+            note_queue_pause(schedule, pauses, unit.now)
         transitions.derive_state(unit, schedule)
     try:
         store.atomically(partial(store_all, caller, unit, schedules, "create"))

@@ -7,14 +7,17 @@ from zoneinfo import ZoneInfo
 
 from django_chronis.db.rows import copied
 from django_chronis.errors import InvalidJobStateError, InvalidScheduleError, concerning
-from django_chronis.models import Queue, Schedule
+from django_chronis.models import Schedule
 from django_chronis.operations import quotas, values
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.queries import not_found, with_id
+from django_chronis.operations.tasks import give_schedule
 from django_chronis.state import transitions
 from django_chronis.state.integrity import checked_trigger
-from django_chronis.state.queue_pauses import follow_queue
+from django_chronis.state.queue_pauses import note_queue_pause, skip_paused_slots
+from django_chronis.state.slots import fire_overdue_slots
 from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.store.batches import BatchRows
 from django_chronis.timing import Trigger, format_utc, parse_time
 
 T = TypeVar("T")
@@ -39,18 +42,18 @@ def edit(
     def work(unit: UnitOfWork) -> tuple[Schedule, T]:
         if caller.owner is not None:
             quotas.lock_owner(unit, caller.owner)  # Owners before schedules, as pause_owner takes them.
-        found = unit.lock(with_id(caller, job_id))
-        if not found:
-            raise not_found(job_id)
-        schedule = found[0]
-        had_ended, before = schedule.ended_at is not None, copied(schedule)
-        unit.runs.load(found, backlogs=True)  # An edit may change which of them wait.
-        queues = list(caller.store.all(Queue))
-        follow_queue(unit, schedule, queues)  # Its queue's pause may be over, with no worker having seen so.
+        schedule = _lock(unit, caller, job_id)
+        had_ended = schedule.ended_at is not None
+        unit.runs.load([schedule], backlogs=True)  # An edit may change which of them wait.
+        pauses = BatchRows(caller.store).queue_pauses(min(schedule.armed_at, unit.now))
+        skip_paused_slots(unit, schedule, pauses)
+        note_queue_pause(schedule, pauses, unit.now)
+        before = copied(schedule)
         result = change(unit, schedule)
         quotas.check_size(caller, schedule, before)
-        if follow_queue(unit, schedule, queues) and schedule.queue_paused_at:
-            schedule.queue_paused_at = unit.now  # It has only now been moved there.
+        note_queue_pause(schedule, pauses, unit.now)
+        if schedule.queue_paused and not (before.queue_paused or schedule.is_paused or schedule.is_set_aside):
+            fire_overdue_slots(unit, schedule, schedule.trigger())  # They came before it was moved into the pause.
         if any(getattr(schedule, name) != getattr(before, name) for name in ("lock", "queue", "priority")):
             leave_lines(unit, schedule)
         transitions.reconcile(unit, schedule)
@@ -63,6 +66,16 @@ def edit(
         return schedule, result
 
     return caller.transact(work, in_bulk=in_bulk)
+
+
+def _lock(unit: UnitOfWork, caller: Caller, job_id: str) -> Schedule:
+    for schedule in unit.lock(with_id(caller, job_id)):
+        return schedule
+    if made := give_schedule(unit, caller, job_id):
+        return made
+    for schedule in unit.lock(with_id(caller, job_id)):  # Another edit has just given the task its schedule.
+        return schedule
+    raise not_found(job_id)
 
 
 def leave_lines(unit: UnitOfWork, schedule: Schedule) -> None:
@@ -78,7 +91,7 @@ def record_change(unit: UnitOfWork, caller: Caller, schedule: Schedule, action: 
 
 
 def wrong_state(schedule: Schedule, verb: str, mend: str = "") -> InvalidJobStateError:
-    return InvalidJobStateError(f"{schedule.job_id} is {schedule.status}, so it cannot be {verb}. {mend}".strip())
+    return InvalidJobStateError(f"{schedule.job_id} is {schedule.shown_status}, so it cannot be {verb}. {mend}".strip())
 
 
 def check_may_override(caller: Caller, schedule: Schedule, verb: str) -> None:

@@ -1,80 +1,99 @@
-"""Storing an enqueued django.tasks task, which is a one-shot job, and reading its result."""
+"""Storing django.tasks tasks, each as one run that stands alone."""
 
-import secrets
-import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from django_chronis.db.rows import copied
-from django_chronis.models import Queue, Run, Schedule
-from django_chronis.models.schedule import TASK_ID_PREFIX
+from django_chronis.db.rows import new_row
+from django_chronis.errors import SchedulerError
+from django_chronis.models import Run, Schedule
+from django_chronis.models.call import options_json
+from django_chronis.models.run import run_ids
 from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
-from django_chronis.operations.creating import insert
-from django_chronis.operations.queries import with_id
 from django_chronis.operations.spec.draft import build
-from django_chronis.operations.spec.instant import set_instant
 from django_chronis.operations.spec.options import set_fields
-from django_chronis.options import NOW
-from django_chronis.state import transitions
-from django_chronis.state.queue_pauses import follow_queue
-from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.options import NOW, id_text
 from django_chronis.store.batches import BatchRows
+from django_chronis.store.wake_ups import wake_workers
 from django_chronis.timing import parse_time, parse_zone
 
-_MOST_PATTERNS = 1000
-_patterns: dict[tuple[object, ...], Schedule] = {}
+_MOST_PATTERNS = 5000
+_patterns: dict[tuple[str, str], dict[str, Any]] = {}
 
 
-def enqueue(
-    caller: Caller,
-    backend: str,
-    options: Mapping[str, Any],
-    args: list[Any],
-    kwargs: dict[str, Any],
-    run_after: datetime | None,
-) -> Schedule:
-    """`options` are a job's fields, its `function` among them. Raises InvalidScheduleError."""
-    key = (caller.store.alias, backend, repr(options))
-    if (pattern := _patterns.get(key)) is None:
-        if len(_patterns) >= _MOST_PATTERNS:
-            _patterns.clear()
-        pattern = _patterns[key] = task_pattern(caller, backend, options, caller.store.now())
-    draft, now = copied(pattern), caller.store.now()
-    # Ids grow with time, so that their index appends.
-    draft.job_id = f"{TASK_ID_PREFIX}{time.time_ns() // 1_000_000:011x}{secrets.token_hex(12)}"
-    draft.args_json = values.json_list("args", args) if args else "[]"
-    draft.kwargs_json = values.json_object("kwargs", kwargs) if kwargs else "{}"
-    draft.armed_at = draft.created_at = draft.updated_at = now
-    zone = parse_zone("UTC")
-    when = set_instant(draft, now if run_after is None else parse_time(run_after, zone), zone)
-    draft.next_slot = draft.due_at = max(when, now)  # A time long past must not put it ahead of those that wait.
-    if caller.store.dialect.inserts_in_one_statement:
-        return _insert_with_no_transaction(caller, draft)
-    return caller.transact(lambda unit: insert(unit, caller, draft), savepoint=False, in_bulk=True)
+class Request(NamedTuple):
+    """One task to store. `options` are a job's fields, its `function` among them. The arguments are checked JSON."""
+
+    backend: str
+    options: Mapping[str, Any]
+    args_json: str | None
+    kwargs_json: str | None
+    run_after: datetime | None = None
+    owner: object = None
 
 
-def _insert_with_no_transaction(caller: Caller, job: Schedule) -> Schedule:
-    """BEGIN and COMMIT would be two more round trips. A task has no owner and no tags, so it needs no other write."""
-    rows = BatchRows(caller.store)
-    unit = UnitOfWork(rows, caller.store.clock)
-    transitions.reconcile(unit, job)
-    if rows.insert_schedule(job, unit.make_change(job, "create", caller.name, caller.audited_actor)):
-        caller.transact(partial(_follow_queue, job.id))  # Until then, a worker that finds it holds it by itself.
-    return job
+def enqueue(caller: Caller, request: Request) -> Run:
+    """Raises InvalidScheduleError."""
+    run = _Drafts(caller).make(request)
+    BatchRows(caller.store).insert_run(run)
+    wake_workers(caller.store, run.due_at)
+    return run
 
 
-def _follow_queue(key: int, unit: UnitOfWork) -> None:
-    for job in unit.lock(unit.store.schedules.live().filter(id=key)):
-        follow_queue(unit, job, list(unit.store.all(Queue)))
-        transitions.reconcile(unit, job)
+def enqueue_many(caller: Caller, requests: Sequence[Request]) -> list[Run]:
+    """All or none. An error names the item's position."""
+    drafts, runs = _Drafts(caller), list[Run]()
+    try:
+        runs.extend(map(drafts.make, requests))
+    except SchedulerError as error:
+        raise type(error)(f"Item {len(runs)}: {error}", field=error.field) from error
+    if runs:
+        caller.store.atomically(partial(BatchRows(caller.store).insert, runs))
+        wake_workers(caller.store, min(run.due_at or run.created_at for run in runs))
+    return runs
+
+
+class _Drafts:
+    def __init__(self, caller: Caller) -> None:
+        self._caller, self._now = caller, caller.store.now()
+        self._ids: Iterator[str] = run_ids()
+        self._by_options: dict[int, dict[str, Any]] = {}  # By the id of a mapping that the caller holds meanwhile.
+
+    def make(self, request: Request) -> Run:
+        now, after = self._now, request.run_after
+        shared = self._by_options.get(id(request.options)) or self._shared(request)
+        when = now if after is None else parse_time(after, parse_zone("UTC"))
+        due_at = max(when, now)  # A time long past must not put it ahead of those that wait.
+        return new_row(
+            Run,
+            self._caller.store.alias,
+            **shared,
+            id=next(self._ids),
+            owner=None if request.owner is None else values.label("owner", id_text(request.owner)),
+            args_json=request.args_json,
+            kwargs_json=request.kwargs_json,
+            scheduled_for=when,
+            created_at=now,
+            due_at=due_at,
+            ready_at=due_at,
+        )
+
+    def _shared(self, request: Request) -> dict[str, Any]:
+        """Checking a set of options costs more than storing the task, so each set is checked once."""
+        key = request.backend, repr(request.options)
+        if (columns := _patterns.get(key)) is None:
+            if len(_patterns) >= _MOST_PATTERNS:
+                _patterns.clear()
+            columns = _patterns[key] = task_columns(task_pattern(self._caller, *request[:2], self._now))
+        self._by_options[id(request.options)] = columns
+        return columns
 
 
 def task_pattern(caller: Caller, backend: str, options: Mapping[str, Any], now: datetime) -> Schedule:
-    """A checked schedule with all that is the same each time that the task is enqueued with these options."""
-    timing = {"trigger_type": "date", "trigger_args": {"when": NOW}, "timezone": "UTC", "if_missed": "run_once"}
+    """A checked job with these options, which is never stored."""
+    timing = {"trigger_type": "date", "trigger_args": {"when": NOW}, "timezone": "UTC"}
     pattern = build(caller, {"function": options["function"], **timing}, now)
     pattern.task_backend = backend
     set_fields(caller, pattern, {name: value for name, value in options.items() if name != "function"})
@@ -82,13 +101,6 @@ def task_pattern(caller: Caller, backend: str, options: Mapping[str, Any], now: 
     return pattern
 
 
-def find_task(caller: Caller, result_id: object) -> tuple[Schedule, Run | None] | None:
-    """An enqueued task by its id, or by a run's id that run of a schedule that calls a task."""
-    if not values.could_be_stored(result_id):
-        return None
-    for job in with_id(caller, result_id):
-        return (job, None) if job.is_enqueued else None
-    for run in caller.store.runs.filter(id=result_id).select_related("schedule"):
-        job = run.schedule
-        return (job, run) if not job.is_enqueued and caller.registry.called_task(job.function) else None
-    return None
+def task_columns(pattern: Schedule) -> dict[str, Any]:
+    """Those that say which function a run that stands alone calls, and on which terms."""
+    return {"sequence": 1, "lane": pattern.own_lane(), "lock": pattern.lock, "options_json": options_json(pattern)}

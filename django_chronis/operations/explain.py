@@ -7,8 +7,8 @@ from django.db.models import Q
 from django_chronis.db.storable import decoded
 from django_chronis.events.adapters import load_adapters
 from django_chronis.infos import Explanation
-from django_chronis.models import Change, Queue, Run, Schedule
-from django_chronis.models.queue import EVERYTHING
+from django_chronis.models import Change, QueuePause, Run, Schedule
+from django_chronis.models.queue import EVERYTHING, lasting
 from django_chronis.models.run import BACKFILLED
 from django_chronis.models.windows import SkipWindow
 from django_chronis.operations.backfilling import unfinished_backfill
@@ -19,9 +19,10 @@ from django_chronis.operations.serving import why_unserved
 from django_chronis.operations.snooze_history import find_snooze
 from django_chronis.operations.spec.timing import stored_trigger_if_readable
 from django_chronis.state.limits import holders
-from django_chronis.state.queue_pauses import pauses_of
+from django_chronis.state.queue_pauses import add_ended_pauses, pauses_of
 from django_chronis.state.spans import due_spans, first_unrecorded
 from django_chronis.statuses import FAILURES, SUCCESSES, UNFINISHED, Cause, JobStatus, Origin, RunStatus
+from django_chronis.store.batches import BatchRows
 from django_chronis.timing import TICK, holidays_notice, parse_time, parse_zone, why_excluded
 from django_chronis.worker.environment import why_refused
 
@@ -31,7 +32,8 @@ _TWO_YEARS = timedelta(days=731)
 def explain(caller: Caller, job_id: str, at: object = None) -> Explanation:
     """With no time: where the schedule stands now. A time in whole minutes means any slot in that minute."""
     schedule = find(caller, job_id)
-    explainer = _Explainer(caller, schedule, caller.store.now())
+    explainer = _Explainer(caller, schedule, now := caller.store.now())
+    add_ended_pauses(schedule, BatchRows(caller.store).queue_pauses(schedule.armed_at), now)
     if at is None or schedule.status == JobStatus.BROKEN:
         return _with_holidays(explainer.present(), schedule, schedule.next_slot and schedule.next_slot + _TWO_YEARS)
     moment = parse_time(at, parse_zone(schedule.timezone))
@@ -54,6 +56,8 @@ class _Explainer:
         self._runs = runs_of(caller, schedule)
 
     def present(self) -> Explanation:
+        if task := self._schedule.only_run:
+            return self._of_task(task)
         live = self._present()
         if snooze := find_snooze(self._caller, self._schedule, self._now):
             live = Explanation(live.code, f"Snoozed until {self._time(snooze.until)}. {live.message}", live.run)
@@ -73,6 +77,15 @@ class _Explainer:
         if first.code in ("not_a_slot", "pruned", "ended") or (first.run and first.run.run_id == run.id):
             return later
         return Explanation(later.code, f"{first.message} Then {later.message}", later.run)
+
+    def _of_task(self, run: Run) -> Explanation:
+        """With the codes that a one-shot job would have."""
+        schedule, told = self._schedule, self._of_run(run)
+        if schedule.next_slot and schedule.next_slot > self._now:
+            return self._of_slot(schedule.next_slot)
+        if schedule.ended_at:
+            return Explanation(schedule.status, f"It has ended, as {schedule.status}. {told.message}", told.run)
+        return Explanation("due", told.message, told.run) if told.code == "pending" and schedule.next_slot else told
 
     def _present(self) -> Explanation:
         schedule = self._schedule
@@ -116,7 +129,7 @@ class _Explainer:
     def _spent(self, moment: datetime) -> bool:
         """Whether the slots still to come before the moment use up `max_runs`."""
         schedule = self._schedule
-        if schedule.max_runs is None or schedule.is_paused or (first_unrecorded(schedule) or moment) < self._now:
+        if schedule.max_runs is None or schedule.is_on_hold or (first_unrecorded(schedule) or moment) < self._now:
             return False  # Slots that are skipped or missed do not count.
         earlier = due_spans(schedule, schedule.trigger(), moment - TICK)
         return sum(span.slots.count for span in earlier if not span.window) >= schedule.max_runs - schedule.slots_run
@@ -232,11 +245,12 @@ class _Explainer:
         if schedule.paused_at:
             until = f" until {self._time(schedule.paused_until)}" if schedule.paused_until else ""
             return f"It is paused since {self._time(schedule.paused_at)}{until}. {_sentence(schedule.reason)}"
-        for queue in pauses_of(schedule, list(self._caller.store.all(Queue))):
-            if queue.is_paused(self._now):
-                what = "everything" if queue.name == EVERYTHING else f"its queue, {queue.name}"
-                until = f", until {self._time(queue.paused_until)}" if queue.paused_until else ""
-                return f"It is paused with {what}{until}. {_sentence(queue.reason)}"
+        if schedule.only_run and schedule.is_rule:  # An alert.
+            return None
+        for pause in pauses_of(schedule, self._caller.store.all(QueuePause).filter(lasting(self._now))):
+            what = "everything" if pause.queue == EVERYTHING else f"its queue, {pause.queue}"
+            until = f", until {self._time(pause.paused_until)}" if pause.paused_until else ""
+            return f"It is paused with {what}{until}. {_sentence(pause.reason)}"
         return f"It is paused with all schedules of its owner, {schedule.owner}." if schedule.held else None
 
     def _unserved(self) -> str | None:

@@ -9,9 +9,9 @@ from django.db.models import Exists, OuterRef
 
 from django_chronis.conf import site_settings
 from django_chronis.limits import Limit
-from django_chronis.models import BlockedRun, Queue, Run, Worker
+from django_chronis.models import BlockedRun, QueuePause, Run, Worker
 from django_chronis.models.lanes import parse_lane
-from django_chronis.models.queue import EVERYTHING
+from django_chronis.models.queue import EVERYTHING, lasting
 from django_chronis.models.run import RunQuerySet
 from django_chronis.operations.hung_holders import Holder, hung_holders
 from django_chronis.state import limits
@@ -65,7 +65,7 @@ class Health:
     workers: list[Worker]  # Those that are polling now.
     waiting: list[Waiting]  # Oldest first. Paused work and rules are left out.
     slow_runs: list[SlowRun]  # Those that have been slow for longest come first.
-    paused_queues: list[Queue]
+    paused_queues: list[QueuePause]
 
 
 def health(store: Store) -> Health:
@@ -78,7 +78,7 @@ def health(store: Store) -> Health:
     stopped = "The last worker stopped moments ago. No job is long overdue yet."
     sentences = [trouble or (f"{count}, and no job is long overdue." if workers else stopped)]
     sentences += map(_slow, slow_runs[:3])
-    paused = [each for each in store.all(Queue).order_by("name") if each.is_paused(now)]
+    paused = list(store.all(QueuePause).filter(lasting(now)).order_by("queue"))
     sentences += map(_paused, paused[:3])
     stuck = any(each.costs_slots and now - each.slow_since > LONG_OVERDUE for each in slow_runs)
     return Health(trouble is None and not stuck, " ".join(sentences), now, workers, waiting, slow_runs, paused)
@@ -95,7 +95,10 @@ def _slow_runs(store: Store) -> list[SlowRun]:
     slow = store.runs.running().exclude(slow_since=None).annotate(skips=Exists(skipped)).order_by("slow_since")
     columns = "id", "schedule__job_id", "started_at", "slow_since", "skips", "schedule__slow_after"
     found: Iterable[Any] = slow.values_list(*columns)[:_MOST_SLOW_RUNS]
-    return [SlowRun(run, job, start, since, skips or limit is None) for run, job, start, since, skips, limit in found]
+    return [
+        SlowRun(run, job or run, start, since, bool(job and (skips or limit is None)))
+        for run, job, start, since, skips, limit in found
+    ]
 
 
 def _slow(run: SlowRun) -> str:
@@ -150,9 +153,9 @@ def _limits_in_use(store: Store, queues: set[str], now: datetime) -> set[str]:
     return {name for name, limit in set_for.items() if is_in_use(limit)}
 
 
-def _paused(queue: Queue) -> str:
-    what = "Everything" if queue.name == EVERYTHING else f"The queue {queue.name!r}"
-    return f"{what} is paused" + (f" until {format_utc(queue.paused_until)}." if queue.paused_until else ".")
+def _paused(pause: QueuePause) -> str:
+    what = "Everything" if pause.queue == EVERYTHING else f"The queue {pause.queue!r}"
+    return f"{what} is paused" + (f" until {format_utc(pause.paused_until)}." if pause.paused_until else ".")
 
 
 def _trouble(store: Store, workers: list[Worker], waiting: list[Waiting], now: datetime) -> str | None:

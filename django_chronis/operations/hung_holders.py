@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 
 from django_chronis.engine.slow_runs import TIMES_THE_USUAL
 from django_chronis.models import Run
+from django_chronis.models.call import definition_of
+from django_chronis.models.run import run_name
 from django_chronis.state import limits
 from django_chronis.state.limits import QueueLimits
 from django_chronis.statuses import RunStatus
@@ -28,7 +30,7 @@ class Holder:
         queue = name.partition("/")[0]
         what = f"the lock {name!r}" if kind == "lock" else f"a place in the queue {queue!r}"
         took = describe_duration((now - self.started_at).total_seconds() // 60 * 60)
-        return f"{self.job_id} ({self.run_id}) has held {what} for {took}, far longer than it usually runs"
+        return f"{run_name(self.job_id, self.run_id)} has held {what} for {took}, far longer than it usually runs"
 
 
 def hung_holders(store: Store, queue_limits: QueueLimits, now: datetime, quiet: timedelta) -> dict[str, Holder]:
@@ -42,13 +44,13 @@ def hung_holders(store: Store, queue_limits: QueueLimits, now: datetime, quiet: 
             continue
         runs = list(old.filter(id__in=ids).select_related("schedule").order_by("started_at"))
         if len(runs) == len(ids) and (run := next((each for each in runs if _hangs(store, each, now)), None)):
-            found[key] = Holder(key, run.id, run.schedule.job_id, run.started_at or now)
+            found[key] = Holder(key, run.id, definition_of(run).job_id, run.started_at or now)
     return found
 
 
 def _hangs(store: Store, run: Run, now: datetime) -> bool:
     """A job that says how long it may take is believed."""
-    job = run.schedule
+    job = definition_of(run)
     allowed = job.slow_after or job.timeout_seconds or TIMES_THE_USUAL * _usual_seconds(store, run)
     return (now - (run.started_at or now)).total_seconds() > allowed
 
@@ -57,7 +59,8 @@ def _usual_seconds(store: Store, run: Run) -> float:
     """Of its own schedule's runs or, failing that, of its function's. 0 if none has succeeded."""
     successes, columns = store.runs.filter(status=RunStatus.SUCCEEDED.value), ("started_at", "finished_at")
     own = successes.filter(schedule_id=run.schedule_id, sequence__gt=run.sequence - _SEARCHED)
-    if not (times := list(own.order_by("-sequence").values_list(*columns)[:_SAMPLE])):
+    times = list(own.order_by("-sequence").values_list(*columns)[:_SAMPLE]) if run.schedule_id else []
+    if not times:
         latest = successes.order_by("-finished_at")
         for oldest in latest.values_list("finished_at", flat=True)[_SEARCHED : _SEARCHED + 1]:
             latest = latest.filter(finished_at__gte=oldest)

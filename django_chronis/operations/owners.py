@@ -8,8 +8,11 @@ from django_chronis.operations.quotas import lock_owner
 from django_chronis.options import id_text
 from django_chronis.state import pausing, transitions
 from django_chronis.state.integrity import trigger_or_broken
+from django_chronis.state.owner_pauses import unpark
+from django_chronis.state.queue_pauses import skip_paused_slots
 from django_chronis.state.slots import fire_seen_slots
 from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.store.batches import BatchRows
 
 
 def pause_owner(caller: Caller, owner: object) -> int:
@@ -26,11 +29,14 @@ def _hold(caller: Caller, owner: object, *, held: bool) -> int:
     name = values.label("owner", id_text(owner))
 
     def work(unit: UnitOfWork) -> int:
-        since = lock_owner(unit, name).paused_at or unit.now
+        was_paused_at = lock_owner(unit, name).paused_at
+        since = was_paused_at or unit.now
         caller.store.all(Owner).filter(name=name).update(paused_at=since if held else None)
         schedules = unit.lock(caller.store.schedules.live().filter(owner=name, held=not held).order_by("id"))
         unit.runs.load(schedules)
+        pauses = BatchRows(caller.store).queue_pauses(min((each.armed_at for each in schedules), default=unit.now))
         for schedule in schedules:
+            skip_paused_slots(unit, schedule, pauses)
             if not held and not schedule.is_set_aside and trigger_or_broken(unit, schedule):
                 pausing.release_from_owner(unit, schedule, since)
             if held:
@@ -38,6 +44,9 @@ def _hold(caller: Caller, owner: object, *, held: bool) -> int:
             schedule.held = held
             record_change(unit, caller, schedule, "pause_owner" if held else "resume_owner")
             transitions.reconcile(unit, schedule)
-        return len(schedules)
+        if not held:
+            unpark(unit, name)
+        tasks = caller.store.runs.tasks().filter(owner=name, finished_at=None)
+        return len(schedules) + (tasks.count() if held != bool(was_paused_at) else 0)
 
     return caller.transact(work)

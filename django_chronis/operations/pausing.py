@@ -61,18 +61,14 @@ def resume(caller: Caller, job_id: str) -> Result:
         check_may_override(caller, schedule, "resumed")
         readable_trigger(schedule, "resumed")
         if schedule.status == JobStatus.BROKEN:
-            schedule.status, schedule.reason, schedule.lane = (
-                JobStatus.SCHEDULED.value,
-                None,
-                schedule.own_lane(),
-            )
+            schedule.status, schedule.reason = JobStatus.SCHEDULED.value, None
         elif schedule.paused_at:
             if schedule.pause_after_failures:
                 schedule.failures = 0
             pausing.resume(unit, schedule, min(schedule.paused_until or unit.now, unit.now))
         elif schedule.held:
             raise wrong_state(schedule, "resumed alone", "All of its owner's schedules are paused: resume the owner.")
-        elif schedule.queue_paused_at:
+        elif schedule.queue_paused:
             raise wrong_state(schedule, "resumed alone", "Its queue is paused: resume the queue.")
         else:
             return "It was not paused."

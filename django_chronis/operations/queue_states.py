@@ -8,9 +8,10 @@ from datetime import datetime
 from django.db.models import Count, Min
 
 from django_chronis.limits import Limit
-from django_chronis.models import BlockedRun, Queue
-from django_chronis.models.lanes import LaneHead, parse_lane
-from django_chronis.models.queue import EVERYTHING
+from django_chronis.models import BlockedRun, QueuePause
+from django_chronis.models.lanes import LaneHead, queue_of
+from django_chronis.models.queue import EVERYTHING, lasting
+from django_chronis.models.run import run_name
 from django_chronis.state import limits
 from django_chronis.state.limits import QueueLimits, Starts
 from django_chronis.statuses import Cause, RunStatus
@@ -29,7 +30,7 @@ class QueueState:
     oldest: datetime | None  # Since when the oldest of those has been due.
     limit: Limit | None
     full: str | None  # Why nothing more may start in it now.
-    pause: Queue | None  # Its own, else that of everything.
+    pause: QueuePause | None  # Its own, else that of everything.
 
 
 @dataclass(frozen=True)
@@ -45,14 +46,14 @@ class Line:
 def queue_states(store: Store, queue_limits: QueueLimits, now: datetime) -> list[QueueState]:
     """By name, every queue that has jobs to come, a limit or a pause."""
     heads = [head for head in store.heads() if head.lane.queue]
-    pauses = {each.name: each for each in store.all(Queue) if each.is_paused(now)}
+    pauses = {each.queue: each for each in store.all(QueuePause).filter(lasting(now))}
     waiting, running = Counter[str](), Counter[str]()
     oldest: dict[str, datetime] = {}
     for queue, count, since in (*_due(store, heads, now), *_blocked(store)):
         waiting[queue] += count
         oldest[queue] = min(since, oldest.get(queue, since))
     for text, count in store.runs.running().values_list("lane").annotate(Count("id")):
-        running[_queue_of(text)] += count
+        running[queue_of(text)] += count
     held = limits.holders(store, queue_limits) if queue_limits else {}
     names = {*(head.lane.queue for head in heads), *queue_limits, *pauses, *waiting, *running} - {"", EVERYTHING}
     return [
@@ -102,7 +103,7 @@ def why_blocked(store: Store, queue_limits: QueueLimits, key: str, held: dict[st
 def _held_by(store: Store, run_ids: list[str]) -> str:
     runs = store.runs.filter(id__in=sorted(run_ids)[:_NAMED]).order_by("id").values_list("schedule__job_id", "id")
     more = f" and {len(run_ids) - _NAMED} more" if len(run_ids) > _NAMED else ""
-    return f", held by {', '.join(f'{job_id} ({run_id})' for job_id, run_id in runs)}{more}" if run_ids else ""
+    return f", held by {', '.join(run_name(*each) for each in runs)}{more}" if run_ids else ""
 
 
 def _due(store: Store, heads: list[LaneHead], now: datetime) -> Iterable[tuple[str, int, datetime]]:
@@ -117,8 +118,4 @@ def _blocked(store: Store) -> Iterable[tuple[str, int, datetime]]:
         ids = store.all(BlockedRun).filter(unblocked_at=None).values("id")
         runs = store.runs.filter(id__in=ids, status=RunStatus.PENDING.value, cause=Cause.LIMIT.value)
         for text, count, since in runs.values_list("lane").annotate(Count("id"), Min("scheduled_for")):
-            yield _queue_of(text), count, since
-
-
-def _queue_of(lane_text: str | None) -> str:
-    return lane.queue if (lane := parse_lane(lane_text or "")) else ""
+            yield queue_of(text), count, since

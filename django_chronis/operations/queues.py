@@ -1,15 +1,19 @@
 """Pausing and resuming a queue."""
 
 from datetime import datetime
-from functools import partial
+
+from django.db.models import Count, QuerySet
 
 from django_chronis.conf import site_zone
-from django_chronis.models import Queue
+from django_chronis.models import QueuePause
+from django_chronis.models.lanes import queue_of
+from django_chronis.models.queue import EVERYTHING, lasting
 from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.editing import wait_until
-from django_chronis.state import queue_pauses
-from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.statuses import UNFINISHED, Kind
+from django_chronis.store.store import Store
+from django_chronis.store.wake_ups import wake_workers
 
 
 def pause_queue(
@@ -17,53 +21,47 @@ def pause_queue(
 ) -> int:
     """Hold the queue's jobs, later ones too; for "*", every job and rule. Returns how many were newly held."""
     name, said = values.identifier("queue", name), f": {values.text('note', remark)}" if remark else "."
-    store = caller.store
-    end = None if until is None and duration is None else wait_until(store.now(), site_zone(), until, duration)
-    for earlier in store.all(Queue):  # Its pause may be over, with no worker having seen so.
-        _release(caller, earlier.name)
+    store, reason = caller.store, f"Paused {caller.who}{said}"
+    now = store.now()
+    end = None if until is None and duration is None else wait_until(now, site_zone(), until, duration)
 
-    def mark(unit: UnitOfWork) -> None:
-        changed = {"paused_until": end, "reason": f"Paused {caller.who}{said}"}
-        target = ["name"] if store.connection.features.supports_update_conflicts_with_target else None
-        row = Queue(name=name, paused_at=unit.now, **changed)
-        store.all(Queue).bulk_create([row], update_conflicts=True, update_fields=changed, unique_fields=target)
+    def pause() -> bool:
+        if _lasting(store, name, now).update(paused_until=end, reason=reason):
+            return False
+        add_pause(caller, name, now, end, reason)
+        return True
 
-    caller.transact(mark)
-    return hold_schedules(caller, name)
+    return _held_by_it_alone(store, name, now) if store.atomically(pause) else 0
 
 
-def restore_pause(caller: Caller, name: str, since: datetime, until: datetime | None, reason: str) -> None:
-    """A pause that began in another store, and may be over by now. One that the queue has here is never cut short."""
-    queue = caller.store.all(Queue).filter(name=name)
-    if own := queue.first():
-        if not own.is_paused(caller.store.now()):
-            _release(caller, name)
-        else:
-            since, reason = min(since, own.paused_at), own.reason
-            until = until and own.paused_until and max(until, own.paused_until)
-    queue.update_or_create(name=name, defaults={"paused_at": since, "paused_until": None, "reason": reason})
-    hold_schedules(caller, name)
-    queue.update(paused_until=until)
-    _release(caller, name)
-
-
-def hold_schedules(caller: Caller, name: str) -> int:
-    """Those of a paused queue that are not held yet. Returns how many."""
-    hold = partial(queue_pauses.hold_batch, name=name, door=caller.name, actor=caller.audited_actor)
-    held, ids = 0, [0]
-    while ids := caller.transact(partial(hold, after=ids[-1]), in_bulk=True):
-        held += len(ids)
-    return held
+def add_pause(caller: Caller, name: str, since: datetime, until: datetime | None, reason: str) -> None:
+    who = {"door": caller.name, "actor": caller.audited_actor}
+    caller.store.all(QueuePause).create(queue=name, paused_at=since, paused_until=until, reason=reason, **who)
 
 
 def resume_queue(caller: Caller, name: str) -> int:
-    """Undo `pause_queue`, leaving every other pause as it is. Returns how many schedules it released."""
-    name = values.identifier("queue", name)
-    paused = caller.store.all(Queue).filter(name=name)
-    caller.transact(lambda unit: paused.exclude(paused_until__lte=unit.now).update(paused_until=unit.now))
-    return _release(caller, name)
+    """Undo `pause_queue`, leaving every other pause as it is. Returns how many schedules and tasks it released."""
+    name, store = values.identifier("queue", name), caller.store
+    now, who = store.now(), {"resume_door": caller.name, "resume_actor": caller.audited_actor}
+    if not store.atomically(lambda: _lasting(store, name, now).update(paused_until=now, **who)):
+        return 0
+    wake_workers(store, now)
+    return _held_by_it_alone(store, name, now)
 
 
-def _release(caller: Caller, name: str) -> int:
-    release = partial(queue_pauses.release_batch, name=name, door=caller.name, actor=caller.audited_actor)
-    return sum(iter(lambda: caller.transact(release, in_bulk=True), None))
+def _lasting(store: Store, name: str, now: datetime) -> QuerySet[QueuePause]:
+    return store.all(QueuePause).filter(lasting(now), queue=name)
+
+
+def _held_by_it_alone(store: Store, name: str, now: datetime) -> int:
+    others = set(store.all(QueuePause).filter(lasting(now)).values_list("queue", flat=True)) - {name}
+    if EVERYTHING in others:
+        return 0
+    schedules = store.schedules.live()
+    if name == EVERYTHING:
+        schedules = schedules.exclude(kind=Kind.JOB.value, queue__in=others)
+    else:
+        schedules = schedules.filter(kind=Kind.JOB.value, queue=name)
+    tasks = store.runs.tasks().filter(status__in=[each.value for each in UNFINISHED])
+    by_queue = ((queue_of(lane), count) for lane, count in tasks.values_list("lane").annotate(Count("id")))
+    return schedules.count() + sum(n for queue, n in by_queue if name in (queue, EVERYTHING) and queue not in others)

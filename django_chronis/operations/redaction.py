@@ -22,7 +22,7 @@ def reason_for(caller: Caller, schedule: Schedule) -> str | None:
         return str(schedule.reason) if schedule.reason else None
     if schedule.status == JobStatus.BROKEN:
         return "It cannot be read. Give it a new timing."
-    if schedule.status != JobStatus.PAUSED:
+    if schedule.shown_status != JobStatus.PAUSED:
         return None
     if schedule.is_held or not schedule.paused_by_owner:
         return "Paused by the site's operators."

@@ -16,6 +16,8 @@ _GOOD = (*UNFINISHED, *SUCCESSES)
 
 def reruns(caller: Caller, runs: Collection[Run]) -> dict[str, str]:
     """By a run's id: the run that makes its slot good, or else the latest that it was run again as."""
+    if not (runs := [run for run in runs if run.schedule_id]):
+        return {}
     changes = caller.store.all(Change).filter(
         schedule_id__in={run.schedule_id for run in runs}, action__in=["retry_run", "backfill"]
     )

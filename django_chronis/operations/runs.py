@@ -1,16 +1,19 @@
 """Runs that a person starts or stops."""
 
+from collections.abc import Callable
 from datetime import datetime
 
 from django_chronis.errors import InvalidJobStateError, JobNotFoundError, shown
 from django_chronis.events.envelope import fire_event
 from django_chronis.models import Run, Schedule
+from django_chronis.models.call import as_schedule, call_of
 from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.editing import check_may_override, edit, record_change, wrong_state
 from django_chronis.operations.queries import visible
 from django_chronis.operations.reruns import made_good, reruns
-from django_chronis.state import snoozing, transitions
+from django_chronis.operations.tasks import run_again, visible_tasks
+from django_chronis.state import run_states, snoozing, transitions
 from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import SUCCESSES, UNFINISHED, Cause, Origin, RunStatus
 
@@ -32,17 +35,14 @@ def run_now(caller: Caller, job_id: str, *, keep: bool = False) -> tuple[Schedul
 
 
 def retry_run(caller: Caller, run_id: str, *, once: bool = False) -> tuple[Schedule, Run]:
-    """A new run for the slot of one that failed or did not run. The old one stays as it is.
+    """A new run for the slot of one that failed or did not run. The old one stays as it is. A task keeps its run.
 
     It is refused if a later run of that slot has succeeded or is unfinished; with `once`, also if that one failed.
     """
 
     def change(unit: UnitOfWork, schedule: Schedule) -> Run:
         old = _run(caller, run_id)
-        if old.status in (*UNFINISHED, *SUCCESSES):
-            raise InvalidJobStateError(
-                f"{old.id} is {old.status}. Only a run that failed or did not run can run again."
-            )
+        _check_has_failed(old)
         if later := (reruns if once else made_good)(caller, [old]).get(old.id):
             raise InvalidJobStateError(
                 f"{old.id} has been run again already, as {later}. "
@@ -52,7 +52,11 @@ def retry_run(caller: Caller, run_id: str, *, once: bool = False) -> tuple[Sched
         record_change(unit, caller, schedule, "retry_run", run=run.id, of=old.id)
         return run
 
-    return edit(caller, _job_id(caller, run_id), change)
+    def change_task(unit: UnitOfWork, task: Run) -> None:
+        _check_has_failed(task)
+        run_again(unit, task, f"Run again {caller.who}.")
+
+    return _edit_run(caller, run_id, change, change_task)
 
 
 def stop_run(caller: Caller, run_id: str) -> tuple[Schedule, Run]:
@@ -61,18 +65,54 @@ def stop_run(caller: Caller, run_id: str) -> tuple[Schedule, Run]:
     def change(unit: UnitOfWork, schedule: Schedule) -> Run:
         run = next((each for each in unit.runs.all(schedule) if each.id == run_id), None)
         if run is None:
-            raise InvalidJobStateError(f"{run_id} is over, so there is nothing to stop.")
-        if run.status == RunStatus.PENDING:
-            run.cause, run.reason = Cause.STOP.value, f"Stopped {caller.who}."
-            transitions.end_run(unit, schedule, run, RunStatus.CANCELLED)
-        elif schedule.is_rule:
-            raise InvalidJobStateError(f"The event of {run_id} is being delivered, which cannot be stopped.")
-        else:
-            run.stop_requested = True
+            raise _over(run_id)
+        stop(unit, run, schedule)
+        if run.finished_at:
+            transitions.note_end(schedule, run)
         record_change(unit, caller, schedule, "stop_run", run=run.id)
         return run
 
-    return edit(caller, _job_id(caller, run_id), change)
+    def stop(unit: UnitOfWork, run: Run, schedule: Schedule | None = None) -> None:
+        definition = schedule or call_of(run)
+        if run.finished_at:
+            raise _over(run_id)
+        if run.is_pending:
+            run.cause, run.reason = Cause.STOP.value, f"Stopped {caller.who}."
+            run_states.end(unit, definition, run, RunStatus.CANCELLED)
+        elif definition.is_rule:
+            raise InvalidJobStateError(f"The event of {run_id} is being delivered, which cannot be stopped.")
+        else:
+            run.stop_requested = True
+
+    return _edit_run(caller, run_id, change, stop)
+
+
+def _edit_run(
+    caller: Caller,
+    run_id: str,
+    change: Callable[[UnitOfWork, Schedule], Run],
+    change_alone: Callable[[UnitOfWork, Run], None],
+) -> tuple[Schedule, Run]:
+    """Under the lock of the run's schedule or, if it has none, under its own."""
+
+    def work(unit: UnitOfWork) -> tuple[Schedule, Run]:
+        if _run(caller, run_id).schedule_id is None:
+            reached = caller.store.runs.alone() if caller.owner is None else visible_tasks(caller)
+            for run in unit.runs.track(list(caller.store.locking(reached.filter(id=run_id)))):
+                change_alone(unit, run)
+                return as_schedule(run), run
+        return edit(caller, _job_id(caller, run_id), change)
+
+    return caller.transact(work)
+
+
+def _check_has_failed(run: Run) -> None:
+    if run.status in (*UNFINISHED, *SUCCESSES):
+        raise InvalidJobStateError(f"{run.id} is {run.status}. Only a run that failed or did not run can run again.")
+
+
+def _over(run_id: str) -> InvalidJobStateError:
+    return InvalidJobStateError(f"{run_id} is over, so there is nothing to stop.")
 
 
 def _extra_run(
@@ -100,7 +140,7 @@ def _extra_run(
 
 
 def _job_id(caller: Caller, run_id: str) -> str:
-    found = visible(caller).filter(id=_run(caller, run_id).schedule_id).values_list("job_id", flat=True).first()
+    found = visible(caller).filter(id=_run(caller, run_id).schedule_id or 0).values_list("job_id", flat=True).first()
     if found is None:
         raise _not_found(run_id)
     return str(found)

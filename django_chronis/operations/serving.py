@@ -10,7 +10,7 @@ from django_chronis.models.capabilities import Capabilities
 
 def needs_a_consumer(settings: Settings, schedule: Schedule) -> bool:
     """Whether it is a rule that no worker would deliver, even if one were running."""
-    if not schedule.is_rule or schedule.is_alert:
+    if not schedule.is_rule or schedule.only_run:
         return False
     return not any(route.matches(schedule) for route in routes(settings.adapters))
 

@@ -34,7 +34,6 @@ def skip(caller: Caller, job_id: str, *, at: object = None, until: object = None
                 f"{job_id} has {MOST_SKIPS} skips already. Skip a span with until, or use exclude."
             )
         schedule.windows = [*schedule.windows, SkipWindow(Cause.SKIP, start, end, f"Skipped {caller.who}.", by_owner)]
-        schedule.lane = schedule.own_lane()
         record_change(unit, caller, schedule, "skip", at=start, until=end if end > start else None)
         return None
 
@@ -65,7 +64,6 @@ def unskip(caller: Caller, job_id: str, *, at: object = None) -> Result:
         has_overdue_slots = (first_unrecorded(schedule) or unit.now) < unit.now
         passed = [replace(each, end=unit.now) for each in allowed if has_overdue_slots and each.start <= unit.now]
         schedule.windows = [*(each for each in schedule.windows if each not in allowed), *passed]
-        schedule.lane = schedule.own_lane()
         for each in allowed:
             record_change(
                 unit, caller, schedule, "unskip", at=each.start, until=each.end if each.end > each.start else None

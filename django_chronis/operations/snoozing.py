@@ -131,7 +131,7 @@ def _undo(unit: UnitOfWork, caller: Caller, schedule: Schedule, current: Snooze)
 def _told(caller: Caller, result: Result, notes: list[str]) -> Result:
     """Only once the change is stored, since a quota may still refuse it."""
     schedule = result.schedule
-    if result.changed and schedule.is_paused and schedule.ended_at is None:
+    if result.changed and schedule.is_on_hold and schedule.ended_at is None:
         end = None if schedule.is_held else schedule.paused_until
         ending = format_utc(end) if end else "it is resumed"
         notes.append(f"{schedule.job_id} stays paused: nothing fires until {ending}.")

@@ -28,7 +28,7 @@ _FIXED = {"job_id", "owner", "key", "replace"}
 
 
 _PROGRESS = {  # What an edit moves along the way, and the audit trail leaves out.
-    *("lane", "due_at", "armed_at", "trigger_spec", "windows_json", "snoozed_slot", "local_slot", "queue_paused_at"),
+    *("lane", "due_at", "armed_at", "trigger_spec", "windows_json", "snoozed_slot", "local_slot"),
     *("last_sequence", "open_from", "open_runs", "slots_run", "last_run_status"),
 }
 

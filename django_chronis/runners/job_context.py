@@ -11,6 +11,7 @@ from django.db.models import Max
 from django_chronis.db.clock import elapsed
 from django_chronis.executors.context import RunContext
 from django_chronis.models import Run, Schedule
+from django_chronis.models.call import Definition
 from django_chronis.runners.executor import Executor
 from django_chronis.statuses import SUCCESSES
 from django_chronis.store.store import Store
@@ -36,11 +37,13 @@ class JobContext(RunContext):
     stop_requested_at: float | None = None
     _look_up: Callable[[], datetime | None] | None = None
 
-    def __init__(self, link: WorkerLink, job: Schedule, run: Run) -> None:
+    def __init__(self, link: WorkerLink, job: Definition, run: Run) -> None:
         self._link, self.written_at, self.follows_transactions = link, elapsed(), link.has_writer
         self.function, self.checkpoint_json = job.function or "", run.checkpoint_json
         if run.log:  # It was put off, and goes on in the same log.
             self.add_log(run.log)
+        if not isinstance(job, Schedule):
+            return
         if job.last_success_slot and job.last_success_slot < run.scheduled_for:
             self.last_success = job.last_success_slot
         elif job.last_sequence > 1:  # It runs a past slot, or the job's successes are older than that column.

@@ -9,7 +9,7 @@ from asgiref.sync import async_to_sync, sync_to_async
 from django_chronis import signals
 from django_chronis.conf import Settings
 from django_chronis.executors import capture
-from django_chronis.executors.calls import Call, is_async, perform
+from django_chronis.executors.calls import Invocation, is_async, perform
 from django_chronis.executors.children import Children
 from django_chronis.executors.current_run import CurrentRun, with_context
 from django_chronis.executors.event_loop import EventLoop, own_thread, perform_cancellably
@@ -23,6 +23,7 @@ from django_chronis.executors.threads import perform_stoppably
 from django_chronis.limits import Limit
 from django_chronis.locks import LockAdapter
 from django_chronis.models import Run, Schedule
+from django_chronis.models.call import Definition, job_info
 from django_chronis.models.capabilities import Capabilities
 from django_chronis.models.lanes import Lane
 from django_chronis.registry.functions import Registry
@@ -48,7 +49,7 @@ class _Function:
         self.is_async = not self.is_handed_off and is_async(function.func if runs_here else function)
         self.address = task_address(function) if runs_here else None if self.is_handed_off else address(function)
 
-    def place_for(self, job: Schedule, run: Run) -> Place:
+    def place_for(self, job: Definition, run: Run) -> Place:
         """A run that was lost in a crash may have caused it, and in a child it can take no other run along."""
         if self.address and (job.isolate or run.crashes or (job.timeout_seconds and not self.is_async)):
             return Place.CHILD
@@ -72,6 +73,7 @@ class JobRunner(Runner):
         self._locks = None if lock is None else HeldLocks(lock, settings)
         self._link, self._middleware = link, load_middleware(settings.middleware)
         self._known: dict[tuple[str, bool], _Function] = {}
+        self._served: tuple[object, Capabilities] = None, Capabilities()
         self._threads = context.executor.pool("job", settings.concurrency, self._execute)
         self._loop = EventLoop(self._aexecute)
         self._children = Children(self._execute)
@@ -80,7 +82,9 @@ class JobRunner(Runner):
 
     @property
     def capabilities(self) -> Capabilities:
-        return Capabilities(tuple(self._registry.functions.by_name), self._queues, runs_jobs=True)
+        if self._served[0] is not (functions := self._registry.functions.by_name):
+            self._served = functions, Capabilities(tuple(functions), self._queues, runs_jobs=True)
+        return self._served[1]
 
     @property
     def problem(self) -> str | None:
@@ -89,9 +93,9 @@ class JobRunner(Runner):
     def shared_limit(self, lane: Lane) -> Limit | None:
         return self._limits.get(lane.queue)
 
-    def can_stop(self, schedule: Schedule, run: Run) -> bool:
-        function = self._function(schedule)
-        return function.is_async or self._context.executor.place(function.place_for(schedule, run)) is Place.CHILD
+    def can_stop(self, definition: Definition, run: Run) -> bool:
+        function = self._function(definition)
+        return function.is_async or self._context.executor.place(function.place_for(definition, run)) is Place.CHILD
 
     def lease_renewed(self, until: float) -> None:
         self._children.live_until(until)
@@ -116,7 +120,7 @@ class JobRunner(Runner):
             pool = self._threads if place is Place.THREAD else self._children if place is Place.CHILD else self._loop
             pool.submit(together)
 
-    def _function(self, job: Schedule) -> _Function:
+    def _function(self, job: Definition) -> _Function:
         key = name, enqueued = job.function or "", job.is_enqueued
         function, known = self._registry.functions.by_name[name], self._known.get(key)
         if known is None or known.function is not function:
@@ -125,7 +129,7 @@ class JobRunner(Runner):
         return known
 
     def _place(self, execution: Execution) -> Place:
-        job = execution.schedule
+        job = execution.definition
         return self._context.executor.place(self._function(job).place_for(job, execution.run))
 
     def _execute(self, execution: Execution) -> None:
@@ -141,7 +145,7 @@ class JobRunner(Runner):
                 self._context.executor.isolated(self._locks.release, execution)
 
     def _attempt(self, execution: Execution) -> Outcome:
-        job = execution.schedule
+        job = execution.definition
         function = self._function(job)
         if isinstance(call := self._begin(execution, function), Outcome):
             return call
@@ -155,7 +159,7 @@ class JobRunner(Runner):
             return async_to_sync(perform_cancellably)(execution, call)
         return perform_stoppably(execution, call) if job.timeout_seconds else perform(call)
 
-    def _in_child(self, execution: Execution, call: Call, address: tuple[str, str]) -> Outcome:
+    def _in_child(self, execution: Execution, call: Invocation, address: tuple[str, str]) -> Outcome:
         outcome = self._children.perform(execution, call, address)
         if outcome.status == RunStatus.FAILED and not self._context.lease_is_held():
             execution.stop(LEASE_LAPSED)  # A child that its guard killed was lost, and did not crash.
@@ -164,7 +168,7 @@ class JobRunner(Runner):
     async def _aexecute(self, execution: Execution) -> None:
         try:
             async with own_thread():
-                function = self._function(execution.schedule)
+                function = self._function(execution.definition)
                 may_block = self._locks or signals.run_started.has_listeners(Schedule)
                 try:
                     if may_block or (function.task and function.task.may_block(execution)):
@@ -179,28 +183,30 @@ class JobRunner(Runner):
             outcome = failure(exception)
         self._complete(execution, outcome)
 
-    def _begin(self, execution: Execution, function: _Function) -> Outcome | Call:
+    def _begin(self, execution: Execution, function: _Function) -> Outcome | Invocation:
         """Everything between the claim and the call. An outcome means that the call must not be made."""
         if self._locks and (refusal := self._locks.acquire(execution)):
             return refusal
         if not self._context.lease_is_held():
             return NOT_BEGUN
         if signals.run_started.receivers:
-            job = execution.schedule
-            signals.run_started.send_robust(Schedule, run=execution.run.info(job.job_id), job=job.info())
+            job = execution.definition
+            signals.run_started.send_robust(
+                Schedule, run=execution.run.info(job.job_id), job=job_info(job, execution.run)
+            )
         return self._call(execution, function)
 
-    def _call(self, execution: Execution, function: _Function) -> Call:
-        job, run = execution.schedule, execution.run
+    def _call(self, execution: Execution, function: _Function) -> Invocation:
+        job, run = execution.definition, execution.run
         metadata = {} if job.metadata_json == "{}" else json.loads(job.metadata_json)
         args = [] if job.args_json == "[]" else json.loads(job.args_json)
         kwargs = {} if job.kwargs_json == "{}" else json.loads(job.kwargs_json)
-        if job.argument_types_json:
+        if job.argument_types_json and isinstance(job, Schedule):
             args, kwargs = job.arguments(strict=True)
         current = CurrentRun(run.id, job.job_id, run.scheduled_for, run.attempt, metadata, job.owner)
         execution.context = JobContext(self._link, job, run)
         with_context(current, execution.context)
         if function.task:
             args = function.task.begin(execution, args)
-            return Call(function.task.function, args, kwargs, current, is_task=True, middleware=self._middleware)
-        return Call(function.function, args, kwargs, current, middleware=self._middleware)
+            return Invocation(function.task.function, args, kwargs, current, is_task=True, middleware=self._middleware)
+        return Invocation(function.function, args, kwargs, current, middleware=self._middleware)

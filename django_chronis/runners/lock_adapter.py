@@ -21,7 +21,7 @@ class HeldLocks:
 
     def acquire(self, execution: Execution) -> Outcome | None:
         """An outcome means that the lock is taken, and the run must wait. Either way, call `release` afterwards."""
-        if self._askers.setdefault(execution.schedule.job_id, execution) is not execution:
+        if self._askers.setdefault(execution.definition.job_id, execution) is not execution:
             return self._refusal
         lock = for_one_holder(self._adapter)
         if not _ask(lock, "acquire", execution, self._seconds):
@@ -33,21 +33,21 @@ class HeldLocks:
         for execution, lock in self._holders.copy().items():
             refused = _ask(lock, "extend", execution, self._seconds) is False
             if refused and execution in self._holders:  # Else it was released while we asked.
-                logger.warning("The lock on %s could not be extended.", execution.schedule.job_id)
+                logger.warning("The lock on %s could not be extended.", execution.definition.job_id)
 
     def release(self, execution: Execution) -> None:
         if (lock := self._holders.pop(execution, None)) is not None:
             _ask(lock, "release", execution)
-        if self._askers.get(execution.schedule.job_id) is execution:
-            del self._askers[execution.schedule.job_id]
+        if self._askers.get(execution.definition.job_id) is execution:
+            del self._askers[execution.definition.job_id]
 
 
 def _ask(lock: LockAdapter, method: str, execution: Execution, *args: float) -> object:
     try:
-        answer = getattr(lock, method)(execution.schedule.job_id, *args)
+        answer = getattr(lock, method)(execution.definition.job_id, *args)
         if inspect.isawaitable(answer):  # It would count as true.
             raise TypeError("It returned an awaitable. Give the lock a client that is not asyncio's.")
         return answer
     except Exception as error:
-        logger.error("The lock adapter could not %s %s: %r", method, execution.schedule.job_id, error)
+        logger.error("The lock adapter could not %s %s: %r", method, execution.definition.job_id, error)
         return None

@@ -1,6 +1,5 @@
 """A runner is a place where claimed runs happen. Each has its own room, so that a slow one delays no other."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +9,8 @@ from django_chronis.db.clock import Clock, elapsed
 from django_chronis.executors.execution import Execution
 from django_chronis.executors.outcome import Outcome
 from django_chronis.limits import Limit
-from django_chronis.models import Run, Schedule
+from django_chronis.models import Run
+from django_chronis.models.call import Definition
 from django_chronis.models.capabilities import Capabilities
 from django_chronis.models.lanes import Lane
 from django_chronis.runners.completions import Completion, Completions
@@ -38,7 +38,7 @@ class Runner(ABC):
         self._context = context
         self.capacity = capacity
         self._executions: dict[Execution, float] = {}  # With when each was submitted.
-        self._usual_seconds: dict[str | None, float] = {}  # By function.
+        self.usual_seconds: float | None = None  # How long a run has lately kept its place.
 
     @property
     @abstractmethod
@@ -67,14 +67,7 @@ class Runner(ABC):
         """The limit on that work which all workers keep together."""
         return None
 
-    def usual_seconds(self, function: str) -> float:
-        """How long a run of the function has lately kept its place. Infinite, if that is not known."""
-        return max(self._usual_seconds.get(function, math.inf), 1e-6)
-
-    def forget_speed(self, function: str) -> None:
-        self._usual_seconds.pop(function, None)
-
-    def can_stop(self, schedule: Schedule, run: Run) -> bool:
+    def can_stop(self, definition: Definition, run: Run) -> bool:
         """Whether the run's next attempt could be stopped for sure."""
         return False
 
@@ -100,8 +93,8 @@ class Runner(ABC):
     def _complete(self, execution: Execution, outcome: Outcome) -> None:
         context = self._context
         at = context.clock.estimate()
-        context.completions.put(Completion(execution.run, execution.final_outcome(outcome), at, execution.schedule))
-        took, function = elapsed() - self._executions.pop(execution, 0), execution.schedule.function
-        usual = self._usual_seconds.get(function, took)
-        self._usual_seconds[function] = usual + (took - usual) * _NEWEST_WEIGHT
+        context.completions.put(Completion(execution.run, execution.final_outcome(outcome), at, execution.definition))
+        took = elapsed() - self._executions.pop(execution, 0)
+        usual = self.usual_seconds or took
+        self.usual_seconds = usual + (took - usual) * _NEWEST_WEIGHT
         context.room_freed()

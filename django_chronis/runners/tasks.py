@@ -16,11 +16,11 @@ class TaskCalls:
 
     def may_block(self, execution: Execution) -> bool:
         """Whether `begin` must be kept out of the event loop."""
-        return self._signals.starting_may_block(execution.schedule, execution.run)
+        return self._signals.starting_may_block(execution.definition, execution.run)
 
     def begin(self, execution: Execution, args: list[Any]) -> list[Any]:
         """Sends task_started, and returns the positional arguments for `function`."""
-        self._signals.send_started(self._task, execution.schedule, execution.run)
+        self._signals.send_started(self._task, execution.definition, execution.run)
         if self._task.takes_context:
-            return [self._state_of(execution.schedule, execution.run, self._task.backend), *args]
+            return [self._state_of(execution.definition, execution.run, self._task.backend), *args]
         return args

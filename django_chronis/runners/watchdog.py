@@ -26,7 +26,7 @@ class Watchdog:
         self.problem: str | None = None
 
     def watch(self, executions: list[Execution]) -> None:
-        if any(execution.run.stoppable or execution.schedule.timeout_seconds for execution in executions):
+        if any(execution.run.stoppable or execution.definition.timeout_seconds for execution in executions):
             self._alert.set()
             if self._thread is None:
                 self._thread = threading.Thread(target=self._serve, name="chronis-watchdog", daemon=True)
@@ -60,9 +60,9 @@ class Watchdog:
                 if insist:
                     execution.stop(execution.stopped_as)
                 if now - execution.stopped_at > _STUCK_SECONDS:
-                    stuck.append(execution.schedule.job_id)
+                    stuck.append(execution.definition.job_id)
             elif (deadline := execution.deadline) is not None and now >= deadline:
-                error = JobTimeoutError(f"The job ran past its timeout of {execution.schedule.timeout_seconds:g} s.")
+                error = JobTimeoutError(f"The job ran past its timeout of {execution.definition.timeout_seconds:g} s.")
                 execution.stop(failure(error, RunStatus.TIMED_OUT))
         problem = f"Told to stop, but still running: {', '.join(sorted(stuck)[:10])}." if stuck else None
         if problem and problem != self.problem:

@@ -47,7 +47,7 @@ class Coverage:
 
 def prune_spans(store: Store, before: datetime) -> None:
     """Delete those that ended before then, unless a slot that their worker served has been waiting ever since."""
-    heads = [head for head in store.heads() if not head.pending and head.at < before]
+    heads = [head for head in store.survey(before).heads if not head.pending and head.at < before]
     spent = [
         span.id
         for span in store.all(PollingSpan).filter(until__lt=before)

@@ -64,7 +64,7 @@ def mend_unknown_types(transactions: Transactions) -> bool:
     def mend(unit: UnitOfWork) -> bool:
         schedules = unit.lock(known.filter(id__in=ids), skip_locked=True)
         for schedule in schedules:
-            schedule.status, schedule.lane = JobStatus.SCHEDULED.value, schedule.own_lane()
+            schedule.status = JobStatus.SCHEDULED.value
             schedule.reason = "Paused." if schedule.paused_at else None
             unit.record_change(schedule, "resume", ENGINE, note="A worker of an earlier release could not read it.")
             transitions.reconcile(unit, schedule)

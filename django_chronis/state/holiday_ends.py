@@ -13,6 +13,9 @@ def report_holidays_end(unit: UnitOfWork, schedule: Schedule, trigger: Trigger) 
     if not (slot and (note := holidays_notice(trigger, slot + HOLIDAYS_LEAD, schedule.end_at))):
         return
     told = unit.store.all(Change).filter(schedule_id=schedule.id, action=_ACTION, detail_json__contains=note)
-    if not any(each.news is News.HOLIDAYS and each.schedule is schedule for each in unit.reports) and not told.exists():
+    if (
+        not any(each.news is News.HOLIDAYS and each.definition is schedule for each in unit.reports)
+        and not told.exists()
+    ):
         unit.record_change(schedule, _ACTION, ENGINE, note=note)
         unit.report(News.HOLIDAYS, schedule)

@@ -7,11 +7,12 @@ from operator import attrgetter
 from django_chronis.conf import MISFIRE_POLICIES
 from django_chronis.db.storable import storable
 from django_chronis.errors import shown
-from django_chronis.models import Schedule
+from django_chronis.models import Run, Schedule
+from django_chronis.models.call import Call, damage_in
 from django_chronis.models.windows import load_windows
-from django_chronis.state import overlap
+from django_chronis.state import overlap, run_states
 from django_chronis.state.unit_of_work import ENGINE, News, UnitOfWork
-from django_chronis.statuses import JobStatus, Kind
+from django_chronis.statuses import JobStatus, Kind, RunStatus
 from django_chronis.timing import Trigger
 
 _MOST_SECONDS = 1e10
@@ -33,6 +34,14 @@ def set_aside(unit: UnitOfWork, schedule: Schedule, reason: object) -> None:
     schedule.status, schedule.reason = JobStatus.BROKEN.value, storable(str(reason))
     unit.record_change(schedule, "broken", ENGINE, reason=schedule.reason)
     unit.report(News.BROKEN, schedule)
+
+
+def fail_if_damaged(unit: UnitOfWork, call: Call, run: Run) -> bool:
+    """For a locked run that stands alone. True if it has now failed."""
+    if damage := damage_in(run.options_json or "{}"):
+        run.error = storable(f"ValueError: The stored task cannot be read: {damage}")
+        run_states.end(unit, call, run, RunStatus.FAILED)
+    return bool(damage)
 
 
 def checked_trigger(schedule: Schedule) -> Trigger:

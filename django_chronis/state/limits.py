@@ -47,7 +47,7 @@ def holders(store: Store, limits: QueueLimits) -> dict[str, list[str]]:
     """The ids of the running runs under each key."""
     limited = Q(lock__isnull=False)
     for queue in limits:
-        limited |= Q(lane__contains=f"/{queue}/")
+        limited |= Q(lane__contains=f"{queue}/")
     found = defaultdict(list)
     for run_id, text, owner, lock in store.runs.running().filter(limited).values_list("id", "lane", "owner", "lock"):
         queue = lane.queue if (lane := parse_lane(text or "")) else ""

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from django_chronis.logs import RUN_LINE, written_together
 from django_chronis.models import Run, Schedule
+from django_chronis.models.call import Definition
 from django_chronis.state.unit_of_work import News, Report
 from django_chronis.statuses import FAILURES, Origin, RunStatus
 from django_chronis.timing import describe_duration, format_utc, holidays_notice
@@ -25,10 +26,10 @@ def log_reports(to: logging.Logger, reports: list[Report]) -> None:
 
 
 def _log(to: logging.Logger, level: int, report: Report) -> None:
-    schedule, run, error = report.schedule, report.run, report.exception
+    definition, run, error = report.definition, report.run, report.exception
     extra = {
-        "job_id": schedule.job_id,
-        "function": schedule.function,
+        "job_id": definition.job_id,
+        "function": definition.function,
         "run_id": run and run.id,
         "attempt": run and run.attempt,
     }
@@ -53,32 +54,35 @@ def _level(report: Report) -> int:
 
 
 def _message(report: Report) -> tuple[str, tuple[object, ...]]:
-    schedule, run = report.schedule, report.run
-    if report.news is News.HOLIDAYS:
-        return "%s is running out of known holidays. %s", (schedule.job_id, holidays_notice(schedule.stored_trigger()))
+    definition, run = report.definition, report.run
     if run is None:
-        return "%s is broken and set aside. %s", (schedule.job_id, schedule.reason)
+        assert isinstance(definition, Schedule)
+        if report.news is News.HOLIDAYS:
+            notice = holidays_notice(definition.stored_trigger())
+            return "%s is running out of known holidays. %s", (definition.job_id, notice)
+        return "%s is broken and set aside. %s", (definition.job_id, definition.reason)
     # A rule is named by its id alone: its title may be somebody's private reminder.
-    work = schedule.function or (schedule.target if schedule.is_alert else None)
-    name = f"{schedule.job_id} ({work})" if work and work != schedule.job_id else schedule.job_id
+    work = definition.function or (definition.target if definition.is_alert else None)
+    is_named = definition.job_id not in (work, run.id)
+    name = f"{definition.job_id} ({work})" if work and is_named else work or definition.job_id
     # Error trackers group records by their template, so each kind of ending has its own.
     ended = run.status.replace("_", " ") if report.news is News.ENDED else _HAPPENED[report.news]
     return f"%s {ended}%s [%s, due %s]", (
         name,
-        _details(report.news, schedule, run),
+        _details(report.news, definition, run),
         run.id,
         _format_slot(run.scheduled_for),
     )
 
 
-def _details(news: News, schedule: Schedule, run: Run) -> str:
+def _details(news: News, definition: Definition, run: Run) -> str:
     said = run.error or run.reason
     error = " ".join(said[:300].split()) if said else ""
     if news is News.WILL_RETRY and run.due_at:
         return f" {run.attempt}, and tries again at {format_utc(run.due_at)}: {error}"
     if news is News.SLOW and run.slow_since and run.started_at:
         took = describe_duration(round((run.slow_since - run.started_at).total_seconds()))
-        why = "which is past its slow_after" if schedule.slow_after else "and later slots are being skipped"
+        why = "which is past its slow_after" if definition.slow_after else "and later slots are being skipped"
         return f": it has run for {took}, {why}. If it hangs, give it a timeout"
     if news is News.PUT_OFF and run.due_at:
         return f" until {format_utc(run.due_at)}"

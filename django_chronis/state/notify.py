@@ -15,6 +15,7 @@ from django_chronis.errors import SchedulerError
 from django_chronis.executors.calls import resolved
 from django_chronis.logs import logger
 from django_chronis.models import Run, Schedule
+from django_chronis.models.call import Definition, job_info
 from django_chronis.registry.functions import Registry
 from django_chronis.state.log_lines import log_reports
 from django_chronis.state.unit_of_work import News, Report
@@ -58,31 +59,31 @@ class Notifier:
         for report in ended:
             if report.run is None:
                 continue
-            if self._has_audience(report.schedule, report.run):
+            if self._has_audience(report.definition, report.run):
                 wanted.append(report)
-            elif task := self._task(report.schedule, report.run):
-                if _task_signals().finishing_may_block(report.schedule, report.run):
+            elif task := self._task(report.definition, report.run):
+                if _task_signals().finishing_may_block(report.definition, report.run):
                     wanted.append(report)
                 else:  # Only Django's log line listens, and that costs less than handing it to a thread.
-                    _task_signals().send_finished(task, report.schedule, report.run, None)
+                    _task_signals().send_finished(task, report.definition, report.run, None)
         if wanted:
             self._submit(wanted)
 
     def tell(self, report: Report) -> None:
-        schedule, run = report.schedule, report.run
+        definition, run = report.definition, report.run
         assert run is not None
-        job = schedule.info()
+        job = job_info(definition, run)
         is_slow = report.news is News.SLOW
         for signal in (signals.run_slow,) if is_slow else _signals(run):
             self._call(partial(signal.send_robust, Schedule, run=run.info(job.job_id), job=job))
         if is_slow:
             return
-        if task := self._task(schedule, run):
+        if task := self._task(definition, run):
             try:
-                self._call(_task_signals().send_finished, task, schedule, run, report.exception)
+                self._call(_task_signals().send_finished, task, definition, run, report.exception)
             except Exception:  # Reading its earlier attempts can fail.
                 logger.exception("task_finished could not be sent for %s.", job.job_id)
-        name, general = self._named(schedule, run)
+        name, general = self._named(definition, run)
         own = self._callbacks.registry.callback(name) if name and self._callbacks.registry else None
         if name and own is None:
             logger.error("The callback %r of %s is not registered in this process.", name, job.job_id)
@@ -94,26 +95,24 @@ class Notifier:
             except BaseException:
                 logger.exception("A callback of %s raised.", job.job_id)
 
-    def _has_audience(self, schedule: Schedule, run: Run) -> bool:
+    def _has_audience(self, definition: Definition, run: Run) -> bool:
         for signal in _signals(run):
             if signal.receivers:
                 return True
-        return any(self._named(schedule, run))
+        return any(self._named(definition, run))
 
-    def _task(self, schedule: Schedule, run: Run) -> Any:
+    def _task(self, definition: Definition, run: Run) -> Any:
         """The django.tasks task that the run has called, if it has and this process knows it."""
         registry = self._callbacks.registry
-        return (
-            registry.called_task(schedule.function, enqueued=schedule.is_enqueued)
-            if registry and run.has_begun
-            else None
-        )
+        if not (registry and run.has_begun):
+            return None
+        return registry.called_task(definition.function, enqueued=definition.is_enqueued)
 
-    def _named(self, schedule: Schedule, run: Run) -> tuple[str | None, Callback | None]:
+    def _named(self, definition: Definition, run: Run) -> tuple[str | None, Callback | None]:
         if run.status in SUCCESSES:
-            return schedule.on_success, None if schedule.is_rule else self._callbacks.on_success
+            return definition.on_success, None if definition.is_rule else self._callbacks.on_success
         if run.status in FAILURES:
-            return schedule.on_failure, self._callbacks.on_failure
+            return definition.on_failure, self._callbacks.on_failure
         return None, None
 
 

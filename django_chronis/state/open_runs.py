@@ -22,7 +22,7 @@ _RANGES_A_QUERY = 400
 class OpenRuns:
     def __init__(self, rows: Rows, tracked: Tracked) -> None:
         self._rows, self._tracked = rows, tracked
-        self._runs: dict[int, dict[str, Run]] = defaultdict(dict)
+        self._runs: dict[int | None, dict[str, Run]] = defaultdict(dict)
         self._read: dict[int, range] = {}  # By schedule, the sequence numbers that were left unread.
         self._backfills: set[int] = set()  # The schedules whose backlog is a backfill's.
 
@@ -30,8 +30,11 @@ class OpenRuns:
         self._runs[run.schedule_id][run.id] = run
         return run
 
-    def track(self, runs: list[Run]) -> None:
-        self._tracked.add([self.add(run) for run in runs if run.id not in self._runs[run.schedule_id]])
+    def track(self, runs: list[Run]) -> list[Run]:
+        """Returns the unit's own instances: a run that is read twice must be one object."""
+        known = self._runs
+        self._tracked.add([run for run in runs if run.id not in known[run.schedule_id]])
+        return [known[run.schedule_id].setdefault(run.id, run) for run in runs]
 
     def load(self, schedules: Iterable[Schedule], *, backlogs: bool = False) -> None:
         """Read together what `in_line`, or with `backlogs` what `all`, would read for each of the schedules."""
@@ -46,7 +49,7 @@ class OpenRuns:
             self.track(self._rows.unfinished_runs(ranges[start : start + _RANGES_A_QUERY]))
         stale = []
         for schedule in (each for each in wanted if self._read[each.id]):
-            # The note may be out of date, as when a worker of an earlier release has run part of the backlog.
+            # The note may be out of date, as when its first runs were stopped.
             if (head := self._head_of_backlog(schedule)) is None:
                 stale.append(schedule)
             elif head.origin is Origin.BACKFILL:

@@ -65,7 +65,8 @@ def mark_ready(schedule: Schedule, unfinished: list[Run], now: datetime) -> None
         if run.origin is Origin.BACKFILL and not (run.ready_at or run.is_blocked):
             run.due_at = max(run.due_at or now, now - _DUE_BEFORE_ITS_TURN)
         run.ready_at = None if run.is_blocked else run.due_at
-        run.lane, run.owner, run.lock = schedule.lane, schedule.owner, lock_for(schedule, run)
+        run.lane = schedule.own_lane(manual=run.manual and not run.catch_up)
+        run.owner, run.lock = schedule.owner, lock_for(schedule, run)
 
 
 def _may_start(schedule: Schedule, pending: list[Run], running: list[Run]) -> list[Run]:

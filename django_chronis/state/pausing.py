@@ -15,7 +15,6 @@ from django_chronis.state.unit_of_work import ENGINE, UnitOfWork
 from django_chronis.statuses import Cause
 from django_chronis.timing import SearchTooLongError
 
-QUEUE_PAUSED = "Paused with its queue."
 _HELD = "Paused with all of its owner's schedules."
 
 
@@ -40,26 +39,22 @@ def clear_pause(schedule: Schedule) -> None:
 def resume(unit: UnitOfWork, schedule: Schedule, at: datetime) -> None:
     """End the schedule's own pause."""
     since, reason = schedule.paused_at or at, schedule.reason or "Paused."
-    _skip(schedule, since, at, reason)
+    skip_span(schedule, since, at, reason)
     clear_pause(schedule)
-    if not schedule.is_held:
+    if not schedule.held:
         _go_on(unit, schedule, at)
 
 
 def release_from_owner(unit: UnitOfWork, schedule: Schedule, owner_paused_at: datetime) -> None:
     since, schedule.held = _held_since(schedule, owner_paused_at), False
-    _release(unit, schedule, since, unit.now, _HELD)
+    release(unit, schedule, since, unit.now, _HELD)
 
 
-def release_from_queue(unit: UnitOfWork, schedule: Schedule, at: datetime) -> None:
-    since, schedule.queue_paused_at = schedule.queue_paused_at or at, None
-    _release(unit, schedule, since, at, QUEUE_PAUSED)
-
-
-def _release(unit: UnitOfWork, schedule: Schedule, since: datetime, at: datetime, reason: str) -> None:
-    _skip(schedule, since, at, reason)
+def release(unit: UnitOfWork, schedule: Schedule, since: datetime, at: datetime, reason: str) -> None:
+    """End a pause that it shares with other schedules."""
+    skip_span(schedule, since, at, reason)
     if schedule.paused_at and schedule.paused_until and schedule.paused_until <= at:
-        _skip(schedule, schedule.paused_at, schedule.paused_until, schedule.reason or "Paused.")
+        skip_span(schedule, schedule.paused_at, schedule.paused_until, schedule.reason or "Paused.")
         clear_pause(schedule)
     if not schedule.is_paused:
         _go_on(unit, schedule, at)
@@ -68,14 +63,12 @@ def _release(unit: UnitOfWork, schedule: Schedule, since: datetime, at: datetime
 def skip_paused_time(unit: UnitOfWork, schedule: Schedule) -> None:
     """Leave the windows of the pauses that still last, as far as now, for a caller who will record the slots."""
     if schedule.paused_at:
-        _skip(
+        skip_span(
             schedule, schedule.paused_at, min(schedule.paused_until or unit.now, unit.now), schedule.reason or "Paused."
         )
-    if schedule.queue_paused_at:
-        _skip(schedule, schedule.queue_paused_at, unit.now, QUEUE_PAUSED)
     if schedule.held:
         since = unit.store.all(Owner).filter(name=schedule.owner).values_list("paused_at", flat=True).first()
-        _skip(schedule, _held_since(schedule, since or unit.now), unit.now, _HELD)
+        skip_span(schedule, _held_since(schedule, since or unit.now), unit.now, _HELD)
 
 
 def _held_since(schedule: Schedule, owner_paused_at: datetime) -> datetime:
@@ -83,7 +76,7 @@ def _held_since(schedule: Schedule, owner_paused_at: datetime) -> datetime:
     return min(owner_paused_at, schedule.updated_at)
 
 
-def _skip(schedule: Schedule, start: datetime, end: datetime, reason: str) -> None:
+def skip_span(schedule: Schedule, start: datetime, end: datetime, reason: str) -> None:
     if schedule.is_one_shot:  # It has no later slot to make up for this one, so it is late instead.
         return
     slot = schedule.next_slot

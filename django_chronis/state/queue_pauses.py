@@ -1,87 +1,79 @@
-"""Holding the schedules of a paused queue, and releasing them.
+"""What the pause of its queue does to a schedule.
 
-A queue can have a million schedules, so both are done a batch at a time. The Queue row says what should be, and
-whoever meets a schedule that disagrees with it puts that schedule right.
+A pause is one row, and while it lasts no claim looks at the queue's lanes. Nothing is written to a schedule until a
+worker or an edit next locks it. Then the slots that fell inside the pause are recorded as skipped.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import datetime
 
-from django_chronis.models import Queue, Schedule
-from django_chronis.models.queue import EVERYTHING
-from django_chronis.state import pausing, transitions
+from django_chronis.models import Change, QueuePause, Schedule
+from django_chronis.models.lanes import parse_lane
+from django_chronis.models.queue import pauses_over
+from django_chronis.state import pausing
+from django_chronis.state.coverage import Coverage
 from django_chronis.state.integrity import trigger_or_broken
 from django_chronis.state.slots import fire_seen_slots
-from django_chronis.state.unit_of_work import ENGINE, UnitOfWork
-from django_chronis.statuses import Kind
+from django_chronis.state.spans import first_unrecorded
+from django_chronis.state.unit_of_work import UnitOfWork
 
-BATCH = 500
+REASON = "Paused with its queue."
 
 
-def pauses_of(schedule: Schedule, queues: Sequence[Queue]) -> list[Queue]:
-    """Those of the queues that are the schedule's. A rule has none but EVERYTHING, and an alert not even that."""
-    if schedule.is_alert:
+def pauses_of(schedule: Schedule, pauses: Iterable[QueuePause]) -> list[QueuePause]:
+    return sorted(pauses_over(parse_lane(schedule.own_lane()), pauses), key=lambda each: each.paused_at)
+
+
+def note_queue_pause(schedule: Schedule, pauses: Iterable[QueuePause], now: datetime) -> None:
+    schedule.queue_paused = any(each.lasts(now) for each in pauses_of(schedule, pauses))
+
+
+def unrecorded_spans(
+    schedule: Schedule, pauses: Iterable[QueuePause], now: datetime
+) -> list[tuple[datetime, datetime]]:
+    """The pauses, as far as now, that may hold slots with no record yet. Those that overlap are joined."""
+    first = first_unrecorded(schedule)
+    if first is None or schedule.is_paused or schedule.is_set_aside:
         return []
-    return [
-        each for each in queues if each.name == EVERYTHING or (each.name == schedule.queue and not schedule.is_rule)
-    ]
+    spans: list[tuple[datetime, datetime]] = []
+    for pause in pauses_of(schedule, pauses):
+        start, end = pause.paused_at, min(pause.paused_until or now, now)
+        if spans and start <= spans[-1][1]:
+            spans[-1] = spans[-1][0], max(spans[-1][1], end)
+        elif first <= end and schedule.armed_at < end:
+            spans.append((start, end))
+    return spans
 
 
-def follow_queue(unit: UnitOfWork, schedule: Schedule, queues: Sequence[Queue]) -> bool:
-    """Hold or release a locked schedule, as these rows of Queue say. True if that changed it."""
-    own = pauses_of(schedule, queues)
-    since = min((each.paused_at for each in own if each.is_paused(unit.now)), default=None)
-    if bool(since) == bool(schedule.queue_paused_at):
-        return False
-    if since:
-        fire_seen_slots(unit, schedule, since)
-    if since or schedule.is_set_aside or not trigger_or_broken(unit, schedule):
-        schedule.queue_paused_at = since
-    else:
-        ends = (each.paused_until for each in own if each.paused_until)
-        pausing.release_from_queue(unit, schedule, max(ends, default=unit.now))
-    schedule.lane = schedule.own_lane()
-    return True
+def skip_paused_slots(
+    unit: UnitOfWork,
+    schedule: Schedule,
+    pauses: Iterable[QueuePause],
+    coverage: Callable[[datetime], Coverage] | None = None,
+) -> None:
+    """For a locked schedule, before its slots are fired or it is changed."""
+    for start, end in unrecorded_spans(schedule, pauses, unit.now):
+        if schedule.is_set_aside or not trigger_or_broken(unit, schedule):
+            return
+        fire_seen_slots(unit, schedule, start, coverage and coverage(start))
+        pausing.release(unit, schedule, start, end, REASON)
 
 
-def hold_batch(unit: UnitOfWork, name: str, after: int, door: str, actor: str | None) -> list[int]:
-    """Hold the queue's next schedules after that id, waiting for their locks. Returns their ids."""
-    free = unit.store.schedules.live().filter(id__gt=after, queue_paused_at=None, **_in_queue(name)).order_by("id")
-    ids = list(free.values_list("id", flat=True)[:BATCH])
-    _follow(unit, unit.lock(free.filter(id__in=ids)), "pause_queue", door, actor)
-    return ids
+def add_ended_pauses(schedule: Schedule, pauses: Iterable[QueuePause], now: datetime) -> None:
+    """To the windows of a schedule that is only read, since no worker may have recorded their slots yet."""
+    with suppress(ValueError):  # Its row is damaged.
+        for start, end in unrecorded_spans(schedule, (each for each in pauses if not each.lasts(now)), now):
+            pausing.skip_span(schedule, start, end, REASON)
 
 
-def release_batch(unit: UnitOfWork, name: str, door: str = ENGINE, actor: str | None = None) -> int | None:
-    """Release some schedules of a queue whose pause is over, and return how many. None if there is no more to do.
-
-    A worker passes over what is locked, and comes back to it. Anybody else waits.
-    """
-    store, skip_locked = unit.store, door == ENGINE
-    over = store.all(Queue).filter(name=name, paused_until__lte=unit.now)
-    if (queue := store.locking(over, skip_locked=skip_locked).first()) is None:
-        return None
-    held = store.schedules.filter(queue_paused_at__isnull=False, **_in_queue(name)).order_by("id")
-    if not (ids := list(held.filter(id__gt=queue.released_through).values_list("id", flat=True)[:BATCH])):
-        store.delete(over)
-        return 0
-    schedules = unit.lock(held.filter(id__in=ids), skip_locked=skip_locked)
-    passed_over = set(ids) - {each.id for each in schedules}
-    over.update(released_through=min(passed_over) - 1 if passed_over else ids[-1])
-    released = _follow(unit, schedules, "resume_queue", door, actor)
-    return None if passed_over and not released else released
-
-
-def _follow(unit: UnitOfWork, schedules: list[Schedule], action: str, door: str, actor: str | None) -> int:
-    queues = list(unit.store.all(Queue))
-    unit.runs.load(schedules)
-    changed = 0
-    for schedule in schedules:
-        if follow_queue(unit, schedule, queues):
-            unit.record_change(schedule, action, door, actor)
-            transitions.reconcile(unit, schedule)
-            changed += 1
-    return changed
-
-
-def _in_queue(name: str) -> dict[str, str]:
-    return {} if name == EVERYTHING else {"kind": Kind.JOB.value, "queue": name}
+def as_changes(schedule: Schedule, pauses: Iterable[QueuePause]) -> list[Change]:
+    """The pauses in its life, as entries of its audit trail. They are not stored."""
+    changes = []
+    for each in pauses_of(schedule, pauses):
+        if each.lasts(schedule.created_at) and (schedule.ended_at is None or each.paused_at < schedule.ended_at):
+            changes.append(Change(at=each.paused_at, action="pause_queue", door=each.door, actor=each.actor))
+            if each.resume_door:
+                resumed = {"at": each.paused_until, "door": each.resume_door, "actor": each.resume_actor}
+                changes.append(Change(action="resume_queue", **resumed))
+    return changes

@@ -60,13 +60,13 @@ def _fire_covered(
     return trigger.continued_from(schedule.next_slot) if schedule.next_slot else trigger
 
 
-def fire_seen_slots(unit: UnitOfWork, schedule: Schedule, before: datetime) -> None:
+def fire_seen_slots(unit: UnitOfWork, schedule: Schedule, before: datetime, coverage: Coverage | None = None) -> None:
     """As a pause or a snooze begins: the slots that only wait for a busy worker get their runs, which outlast it."""
     first = first_unrecorded(schedule)
     if first and schedule.due_at and schedule.due_at < before and not (schedule.is_paused or schedule.is_set_aside):
         with suppress(ValueError):  # A worker will set it aside.
             trigger = checked_trigger(schedule)
-            for span in Coverage(before, unit.store).from_slot(schedule, first):
+            for span in (coverage or Coverage(before, unit.store)).from_slot(schedule, first):
                 trigger = _fire_covered(unit, schedule, trigger, span, before - TICK)
 
 
@@ -117,7 +117,6 @@ def _move_on(schedule: Schedule, slot: datetime | None, trigger: Trigger, now: d
         transitions.set_next_slot(schedule, slot, trigger)
     if schedule.windows_json:
         schedule.windows = [each for each in schedule.windows if each.end > now or (slot and each.end >= slot)]
-        schedule.lane = schedule.own_lane()
 
 
 def _less_jitter(schedule: Schedule, trigger: Trigger, first: datetime, due_by: datetime) -> tuple[datetime, timedelta]:

@@ -1,4 +1,4 @@
-"""Reading a django.tasks result from a schedule and its runs."""
+"""Reading a django.tasks result from its run, or from a schedule and its runs."""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from django_chronis.db.storable import decoded
 from django_chronis.errors import TaskCancelledError
 from django_chronis.executors.task_calls import TaskState
 from django_chronis.models import Attempt, Run, Schedule
+from django_chronis.models.call import Definition, call_of
 from django_chronis.options import TASK_PRIORITY_OFFSET
 from django_chronis.statuses import FAILURES, RunStatus
 
@@ -22,10 +23,12 @@ _ENDS_OF_ATTEMPTS = frozenset({RunStatus.SUCCEEDED, *FAILURES})
 
 
 def stored_state(job: Schedule) -> TaskState | None:
-    """Of an enqueued task. None if it has run, but its runs have been pruned or were left behind by an export."""
+    """Of a one-shot. None if it has run, but its runs have been pruned or were left behind by an export."""
+    if job.only_run:
+        return state_of_run(call_of(job.only_run), job.only_run, "")
     # No run that is newer than the schedule as it was read, so that the two agree.
     runs = _runs_through(job, job.last_sequence)
-    state = _state(job, runs, job.task_backend)
+    state = _state(job, runs, job.task_backend, is_whole=True)
     if job.is_set_aside and state.status != "RUNNING" and not (runs and runs[-1].finished_at):
         _call_off(state, f"It is {job.status}. {job.reason or ''}", job.ended_at or job.updated_at)
     elif job.ended_at and not runs:
@@ -35,13 +38,13 @@ def stored_state(job: Schedule) -> TaskState | None:
     return state
 
 
-def state_of_run(job: Schedule, run: Run, backend: str) -> TaskState:
+def state_of_run(job: Definition, run: Run, backend: str) -> TaskState:
     """As of that run. There is no query for a first attempt."""
-    earlier = _runs_through(job, run.sequence - 1) if job.is_enqueued else []
-    return _state(job, [*earlier, run], job.task_backend or backend)
+    earlier = _runs_through(job, run.sequence - 1) if isinstance(job, Schedule) and job.is_enqueued else []
+    return _state(job, [*earlier, run], job.task_backend or backend, is_whole=job.is_enqueued)
 
 
-def needs_query(job: Schedule, run: Run) -> bool:
+def needs_query(job: Definition, run: Run) -> bool:
     return _retried_attempts(run) > 0 or (job.is_enqueued and run.sequence > 1)
 
 
@@ -51,28 +54,28 @@ def _runs_through(job: Schedule, sequence: int) -> list[Run]:
     return list(Run.objects.using(job._state.db).filter(schedule=job.id, sequence__lte=sequence).order_by("sequence"))
 
 
-def _state(job: Schedule, runs: Sequence[Run], backend: str) -> TaskState:
-    """An enqueued task is one result, however often it is run. Each run of any other schedule is a result."""
-    enqueued = job.is_enqueued
+def _state(job: Definition, runs: Sequence[Run], backend: str, *, is_whole: bool) -> TaskState:
+    """An enqueued task is one `whole` result, however often it is run. Each run of any other schedule is a result."""
+    created_at, when = _times(job, runs) if is_whole else (runs[0].created_at, None)
     state = TaskState(
-        id=job.job_id if enqueued else runs[0].id,
+        id=job.job_id if is_whole else runs[0].id,
         backend=backend,
         queue_name=job.queue,
         priority=job.priority - TASK_PRIORITY_OFFSET,
-        run_after=_run_after(job) if enqueued else None,
+        run_after=None if when == created_at else when,
         args=decoded(job.args_json, []),
         kwargs=decoded(job.kwargs_json, {}),
-        enqueued_at=job.created_at if enqueued else runs[0].created_at,
+        enqueued_at=created_at,
     )
     for run in runs:
-        _add_run(state, job, run)
+        _add_run(state, run)
     return state
 
 
-def _add_run(state: TaskState, job: Schedule, run: Run) -> None:
+def _add_run(state: TaskState, run: Run) -> None:
     attempts: list[Attempt | Run] = []
     if retried := _retried_attempts(run):
-        attempts += Attempt.objects.using(job._state.db).filter(run=run.id, number__lte=retried).order_by("number")
+        attempts += Attempt.objects.using(run._state.db).filter(run=run.id, number__lte=retried).order_by("number")
     if len(attempts) < run.attempt:
         attempts.append(run)
     for attempt in attempts:
@@ -106,8 +109,10 @@ def _class_path(error: str) -> str:
     return name if "." in name else f"builtins.{name}"
 
 
-def _run_after(job: Schedule) -> datetime | None:
+def _times(job: Definition, runs: Sequence[Run]) -> tuple[datetime, datetime | None]:
+    """When it was enqueued, and for when."""
+    if not isinstance(job, Schedule):
+        return runs[0].created_at, runs[0].scheduled_for
     with suppress(KeyError, TypeError, ValueError):
-        when = datetime.fromisoformat(decoded(job.trigger_args_json, {})["when"])
-        return None if when == job.created_at else when
-    return None
+        return job.created_at, datetime.fromisoformat(decoded(job.trigger_args_json, {})["when"])
+    return job.created_at, None

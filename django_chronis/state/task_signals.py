@@ -8,18 +8,19 @@ from django.dispatch import Signal
 from django.utils.log import RequireDebugTrue
 
 from django_chronis.executors.task_calls import TaskState
-from django_chronis.models import Run, Schedule
+from django_chronis.models import Run
+from django_chronis.models.call import Definition
 from django_chronis.registry.django_tasks import backend_class, signals
 from django_chronis.state.task_results import needs_query, state_of_run
 from django_chronis.statuses import RunStatus
 
 
-def send_started(task: Any, job: Schedule, run: Run) -> None:
+def send_started(task: Any, job: Definition, run: Run) -> None:
     if _site_listens(signals.task_started, signals.log_task_started) or _info_is_logged():
         _send(signals.task_started, task, state_of_run(job, run, task.backend))
 
 
-def send_finished(task: Any, job: Schedule, run: Run, exception: BaseException | None) -> None:
+def send_finished(task: Any, job: Definition, run: Run, exception: BaseException | None) -> None:
     has_audience = _site_listens(signals.task_finished, signals.log_task_finished) or _info_is_logged()
     if run.status == RunStatus.SUCCEEDED and not has_audience:
         return
@@ -35,11 +36,11 @@ def send_finished(task: Any, job: Schedule, run: Run, exception: BaseException |
         _send(signals.task_finished, task, state)
 
 
-def starting_may_block(job: Schedule, run: Run) -> bool:
+def starting_may_block(job: Definition, run: Run) -> bool:
     return _site_listens(signals.task_started, signals.log_task_started) or needs_query(job, run)
 
 
-def finishing_may_block(job: Schedule, run: Run) -> bool:
+def finishing_may_block(job: Definition, run: Run) -> bool:
     """A failure may: Django logs it as an error, which it mails to the site's admins."""
     if run.status != RunStatus.SUCCEEDED:
         return True

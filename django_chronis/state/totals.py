@@ -32,7 +32,7 @@ def totals_of(ended: Iterable[Run]) -> list[dict[str, Any]]:
         total = totals.get(key) or totals.setdefault(key, _Total())
         total.runs += 1
         if run.attempt == 1 and not run.put_off and run.started_at and run.origin in (Origin.SLOT, Origin.CATCH_UP):
-            late = max((run.started_at - run.scheduled_for).total_seconds(), 0)
+            late = max((run.started_at - run.due_since).total_seconds(), 0)
             total.timed += 1
             total.late_seconds += late
             total.latest_seconds = max(total.latest_seconds, late)

@@ -1,11 +1,13 @@
-"""The steps of a run's life, and what follows from them for its schedule."""
+"""What the life of a run means for its schedule."""
 
 import random
 from datetime import datetime, timedelta, timezone
 
 from django_chronis.models import Run, Schedule
+from django_chronis.models.call import Definition
+from django_chronis.state import run_states
 from django_chronis.state.overlap import mark_ready
-from django_chronis.state.unit_of_work import News, UnitOfWork
+from django_chronis.state.unit_of_work import UnitOfWork
 from django_chronis.statuses import ENDED, FAILURES, Cause, JobStatus, Origin, RunStatus
 from django_chronis.timing import SearchTooLongError, SlotRange, Trigger, slot_offset
 
@@ -40,36 +42,22 @@ def pass_over(
     end_run(unit, schedule, run, status)
 
 
-def start_run(unit: UnitOfWork, schedule: Schedule, run: Run, worker: str, *, stoppable: bool) -> None:
-    run.status, run.worker, run.stoppable = RunStatus.RUNNING.value, worker, stoppable
-    run.attempt += 1
-    run.ready_at = run.slow_since = run.ticket = None
-    run.started_at = unit.now
+def note_start(schedule: Schedule, run: Run) -> None:
     if speaks_for(schedule, run):
-        schedule.last_run_at = unit.now
+        schedule.last_run_at = run.started_at
     schedule.active_runs += 1
 
 
-def put_back(run: Run, due_at: datetime) -> None:
-    run.status, run.due_at, run.ticket = RunStatus.PENDING.value, due_at, None
+def end_run(unit: UnitOfWork, schedule: Schedule, run: Run, status: RunStatus) -> None:
+    """For a run that is not under way."""
+    run_states.end(unit, schedule, run, status)
+    note_end(schedule, run)
 
 
-def end_run(
-    unit: UnitOfWork,
-    schedule: Schedule,
-    run: Run,
-    status: RunStatus,
-    *,
-    at: datetime | None = None,
-    exception: BaseException | None = None,
-) -> None:
-    run.status, run.finished_at, run.ready_at = status.value, at or unit.now, None
+def note_end(schedule: Schedule, run: Run) -> None:
     schedule.open_runs -= 1
-    if run.is_blocked:
-        run.cause = None
     if speaks_for(schedule, run) and (run.has_begun or _stands_as_last_outcome(schedule, run)):
-        schedule.last_run_status = status.value
-    unit.report(News.ENDED, schedule, run, exception)
+        schedule.last_run_status = run.status
 
 
 def speaks_for(schedule: Schedule, run: Run) -> bool:
@@ -107,6 +95,14 @@ def local_slot(trigger: Trigger, slot: datetime) -> str:
     return slot.astimezone(timezone(timedelta(seconds=slot_offset(trigger, slot)))).isoformat()
 
 
+def settle(unit: UnitOfWork, definition: Definition, run: Run) -> None:
+    """After a change to any run."""
+    if isinstance(definition, Schedule):
+        reconcile(unit, definition)
+    else:
+        run_states.offer(definition, run)
+
+
 def reconcile(unit: UnitOfWork, schedule: Schedule) -> None:
     """Bring what is derived into line: which runs may be claimed, when a worker must look, the status."""
     line_up(unit, schedule)
@@ -123,7 +119,7 @@ def line_up(unit: UnitOfWork, schedule: Schedule) -> list[Run]:
 def derive_state(unit: UnitOfWork, schedule: Schedule) -> None:
     """The second half of `reconcile`."""
     unit.runs.summarize(schedule)
-    schedule.stamp = unit.stamp
+    schedule.stamp, schedule.lane = unit.stamp, schedule.own_lane()
     if not schedule.is_set_aside:
         status = _status(schedule)
         schedule.status, schedule.cause = status.value, Cause.STOP.value if status is JobStatus.CANCELLED else None
@@ -148,7 +144,7 @@ _ONE_SHOT_ENDS: dict[str | None, JobStatus] = {
 
 
 def _due_at(schedule: Schedule) -> datetime | None:
-    if schedule.is_set_aside or schedule.is_held:
+    if schedule.is_set_aside or schedule.held:
         return None
     if schedule.paused_at:
         return schedule.paused_until

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.db.models import Model, QuerySet
 
@@ -18,6 +18,7 @@ from django_chronis.db.clock import Clock
 from django_chronis.db.rows import M
 from django_chronis.models import Change, Notice, Run, Schedule, Tally
 from django_chronis.models.alert import Problem
+from django_chronis.models.call import Definition
 from django_chronis.models.run import run_ids
 from django_chronis.state.notices import Occurrence, notices_of, problem_of_ending
 from django_chronis.state.open_runs import OpenRuns
@@ -41,10 +42,9 @@ class News(Enum):
     HOLIDAYS = "holidays"  # Likewise: the data of its holidays is about to end.
 
 
-@dataclass(frozen=True, slots=True)
-class Report:
+class Report(NamedTuple):
     news: News
-    schedule: Schedule
+    definition: Definition
     run: Run | None
     exception: BaseException | None = None
 
@@ -99,9 +99,9 @@ class UnitOfWork:
         )
 
     def report(
-        self, news: News, schedule: Schedule, run: Run | None = None, exception: BaseException | None = None
+        self, news: News, definition: Definition, run: Run | None = None, exception: BaseException | None = None
     ) -> None:
-        self.reports.append(Report(news, schedule, run, exception))
+        self.reports.append(Report(news, definition, run, exception))
 
     def earliest_due(self) -> datetime | None:
         """When a worker should next look at any of its schedules or runs."""
@@ -164,7 +164,7 @@ def _add_notices(unit: UnitOfWork) -> None:
     found = []
     for each in unit.reports:
         ended = each.run if each.news is News.ENDED else None
-        if problem := problem_of_ending(each.schedule, ended) if ended else _PROBLEMS.get(each.news):
-            found.append(Occurrence(problem, each.schedule, each.run))
+        if problem := problem_of_ending(each.definition, ended) if ended else _PROBLEMS.get(each.news):
+            found.append(Occurrence(problem, each.definition, each.run))
     for notice in notices_of(found, unit.now):
         unit.add(Notice, **notice)

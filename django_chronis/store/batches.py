@@ -1,18 +1,18 @@
 """The same rows, read and written in SQL of our own: for fire, claim and finish, and to insert new schedules.
 
-There the ORM's work on each value would cost more than all the rest. A schedule has sixty columns, and saving one
-with the ORM makes a create two and a half times as slow.
+There the ORM's work on each value would cost more than all the rest. Saving a schedule with the ORM
+makes a create two and a half times as slow.
 """
 
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model
 
+from django_chronis.db.dialects.portable import PAUSES_SINCE, RUNS
 from django_chronis.db.rows import M, batches, column_names, fetch, filled, new_row
-from django_chronis.models import Change, Run
-from django_chronis.models.lanes import Lane
+from django_chronis.models import Change, QueuePause, Run
 from django_chronis.models.schedule import Schedule
 from django_chronis.store.rows import Changed, Rows, SequenceRange
 from django_chronis.store.wake_ups import wake_workers
@@ -29,50 +29,48 @@ class BatchRows(Rows):
     def insert(self, rows: Sequence[Model]) -> None:
         if rows:
             model, connection = type(rows[0]), self.store.connection
-            for columns in batches(connection, rows, column_names(model, without=() if rows[0].pk else ("id",))):
+            for columns in batches(rows, column_names(model, without=() if rows[0].pk else ("id",))):
                 self.store.dialect.insert(connection, model, columns)
 
-    def insert_schedule(self, schedule: Schedule, created: Change) -> bool:
-        """Insert a schedule with the Change that tells of its creation, and set its key.
-
-        Returns whether any queue is paused, which spares nearly every create a query.
-        """
+    def insert_schedule(self, schedule: Schedule, created: Change) -> None:
+        """Insert a schedule with the Change that tells of its creation, and set its key."""
         connection = self.store.connection
-        schedule.id, any_pause = self.store.dialect.insert_schedule(
-            connection, filled(connection, schedule), filled(connection, created)
-        )
+        schedule.id = self.store.dialect.insert_schedule(connection, filled(schedule), filled(created))
         wake_workers(self.store, schedule.due_at)
-        return any_pause
+
+    def insert_run(self, run: Run) -> None:
+        """One statement, which needs no transaction."""
+        connection = self.store.connection
+        self.store.dialect.insert_row(connection, RUNS, filled(run))
 
     def update(self, changed: Changed) -> None:
         """One statement writes, in every row, the columns that changed in any of them."""
         rows, connection = [row for row, _ in changed], self.store.connection
-        for columns in batches(connection, rows, ["id", *_changed_columns(changed)]):
+        names = _changed_columns(changed) if changed else []
+        for columns in batches(rows, ["id", *names]) if names else ():
             self.store.dialect.update(connection, type(rows[0]), columns.pop("id"), columns)
 
-    def load(self, rows: QuerySet[M]) -> list[M]:
-        compiler = rows.query.get_compiler(connection=self.store.connection)
-        return self._fetch(rows.model, *compiler.as_sql())
+    def read(self, model: type[M], ids: list[Any]) -> list[M]:
+        return self._by_id(model, ids, lock=False)
 
-    def lock_due(self, model: type[M], lane: Lane, after: datetime | None, due_by: datetime, limit: int) -> list[M]:
-        """Lock a lane's oldest due schedules, or ready runs, that nobody else has locked."""
-        times = [self.store.dialect.time_for(self.store.connection, each) for each in (due_by, after) if each]
-        sql = self.store.dialect.due_sql(model, column_names(model), " AND {at} > %s" if after else "", limit)
-        return self._fetch(model, sql, [lane.text, *times])
+    def lock_free(self, model: type[M], ids: list[Any]) -> list[M]:
+        """Lock those of the rows that nobody else has locked."""
+        return self._by_id(model, ids, lock=True)
 
-    def lock_free(self, ids: list[int]) -> list[Schedule]:
-        """Lock those of the schedules that nobody else has locked."""
-        return self._by_id(Schedule, ids, lock=True)
-
-    def lock_stamps(self, ids: list[int]) -> dict[int, int]:
-        """`lock_free`, reading nothing but the stamps."""
+    def lock_values(self, model: type[Model], names: Sequence[str], ids: list[Any]) -> list[tuple[Any, ...]]:
+        """`lock_free`, reading only these columns, as the driver gives them."""
+        if not ids:
+            return []
         connection = self.store.connection
         with connection.cursor() as cursor:
-            cursor.execute(*self.store.dialect.by_id(connection, Schedule, ("id", "stamp"), ids, lock=True))
-            return dict(cursor.fetchall())
+            self.store.dialect.keep_offsets(cursor)
+            cursor.execute(*self.store.dialect.by_id(connection, model, names, ids, lock=True))
+            return list(cursor.fetchall())
 
-    def runs(self, ids: list[str]) -> list[Run]:
-        return self._by_id(Run, ids, lock=False)
+    def queue_pauses(self, since: datetime) -> list[QueuePause]:
+        """Those that last, or ended then or later."""
+        sql = f"SELECT {', '.join(column_names(QueuePause))} FROM {PAUSES_SINCE}"
+        return self._fetch(QueuePause, sql, [self.store.dialect.time_for(self.store.connection, since)])
 
     def _by_id(self, model: type[M], ids: list[Any], *, lock: bool) -> list[M]:
         if not ids:
@@ -87,11 +85,12 @@ class BatchRows(Rows):
 
 def _changed_columns(changed: Changed) -> list[str]:
     names: list[str] = []
+    columns = column_names(type(changed[0][0]))
     for row, before in changed:
         after = row.__dict__
         # The rows of a batch mostly change alike, and comparing whole dicts is far faster than comparing items.
         for name in names:
             before[name] = after[name]
         if after != before:
-            names += [name for name, old in before.items() if after[name] != old]
+            names += [name for name, old in before.items() if after[name] != old and name in columns]
     return sorted(names)

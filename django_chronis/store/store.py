@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
 
 from django.db import DatabaseError, Error, connections, transaction
@@ -18,7 +18,8 @@ from django_chronis.db.connections import dedicate_connection
 from django_chronis.db.dialects import supported_dialect
 from django_chronis.db.rows import M
 from django_chronis.logs import logger
-from django_chronis.models.lanes import LaneHead, parse_lane
+from django_chronis.models.lanes import Lane, LaneHead, parse_lane
+from django_chronis.models.queue import QueuePause, pauses_over
 from django_chronis.models.run import Run, RunQuerySet
 from django_chronis.models.schedule import Schedule, ScheduleQuerySet
 from django_chronis.models.worker import Worker, WorkerQuerySet
@@ -26,12 +27,24 @@ from django_chronis.models.worker import Worker, WorkerQuerySet
 T = TypeVar("T")
 
 _TRIES = 4
+JUST_ENDED = timedelta(hours=1)  # A survey has the pauses that ended within this time.
 
 
 class Survey(NamedTuple):
     heads: list[LaneHead]  # The earliest time in each lane.
-    any_pause: bool  # Whether Queue has a row.
-    any_blocked: bool  # Whether BlockedRun has one.
+    pauses: list[QueuePause]  # Those that last or have just ended, each with only its queue and its end.
+    any_blocked: bool  # Whether BlockedRun has a row.
+
+    def is_paused(self, lane: Lane, now: datetime) -> bool:
+        return any(each.lasts(now) for each in pauses_over(lane, self.pauses))
+
+    def unpaused(self, now: datetime) -> list[LaneHead]:
+        """What a pause has just let go counts as due since then."""
+        return [
+            LaneHead(lane, pending, max([at, *(each.paused_until or at for each in pauses_over(lane, self.pauses))]))
+            for lane, pending, at in self.heads
+            if not self.is_paused(lane, now)
+        ]
 
 
 class Store:
@@ -136,22 +149,26 @@ class Store:
             connection.on_commit(work)
 
     def heads(self) -> list[LaneHead]:
-        return self.survey().heads
+        """Of the lanes that are not paused."""
+        now = self.now()
+        return self.survey(now).unpaused(now)
 
-    def survey(self) -> Survey:
+    def survey(self, now: datetime) -> Survey:
         """One query, which is the whole of an idle poll."""
-        connection = self.connection
+        connection, dialect = self.connection, self.dialect
         with connection.cursor() as cursor:
-            self.dialect.keep_offsets(cursor)
-            cursor.execute(self.dialect.heads_sql)
-            found = cursor.fetchall()
-        heads = [
-            LaneHead(lane, bool(kind), self.dialect.time_from(connection, at))
-            for kind, text, at in found
-            if text and (lane := parse_lane(text))
-        ]
-        kinds = {kind for kind, _, _ in found}
-        return Survey(heads, any_pause=2 in kinds, any_blocked=3 in kinds)
+            dialect.keep_offsets(cursor)
+            cursor.execute(dialect.heads_sql, [dialect.time_for(connection, now - JUST_ENDED)])
+            found = [(kind, text, at and dialect.time_from(connection, at)) for kind, text, at in cursor.fetchall()]
+        return Survey(
+            [
+                LaneHead(lane, bool(kind), at)
+                for kind, text, at in found
+                if kind < 2 and (lane := parse_lane(text or ""))
+            ],
+            [QueuePause(queue=text, paused_until=at) for kind, text, at in found if kind == 2],
+            any(kind == 3 for kind, _, _ in found),
+        )
 
     def blocked_keys(self) -> list[str]:
         """The keys that runs wait for, at the cost of one index probe each."""

@@ -1,7 +1,7 @@
 """A backend for django.tasks, whose worker is `run_scheduler`."""
 
 from django_chronis.errors import TaskCancelledError
-from django_chronis.tasks.backend import ChronisBackend
-from django_chronis.tasks.task import ChronisTask
+from django_chronis.tasks.backend import ChronisBackend, aenqueue_many, enqueue_many
+from django_chronis.tasks.task import ChronisTask, PreparedTask
 
-__all__ = ["ChronisBackend", "ChronisTask", "TaskCancelledError"]
+__all__ = ["ChronisBackend", "ChronisTask", "PreparedTask", "TaskCancelledError", "aenqueue_many", "enqueue_many"]

@@ -1,31 +1,38 @@
 """The backend. Tasks are defined while Django starts, so importing this loads no models."""
 
 import json
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
+from asgiref.sync import sync_to_async
 from django.core import checks
 
 from django_chronis.api.jobs import operations
 from django_chronis.api.polling import scheduler
 from django_chronis.db.storable import LABEL_LENGTH
-from django_chronis.errors import shown
-from django_chronis.executors.task_calls import TaskState, task_json
+from django_chronis.errors import InvalidScheduleError, shown
+from django_chronis.executors.task_calls import task_json
 from django_chronis.options import SPELLINGS, TASK_PRIORITY_OFFSET
 from django_chronis.registry.django_tasks import (
     BaseTaskBackend,
     InvalidTask,
+    TaskResult,
     TaskResultDoesNotExist,
+    TaskResultStatus,
     signals,
 )
 from django_chronis.registry.task_queues import is_django_task
-from django_chronis.tasks.task import JOB_OPTIONS, ChronisTask
+from django_chronis.tasks.task import JOB_OPTIONS, ChronisTask, PreparedTask
+
+if TYPE_CHECKING:
+    from django_chronis.models import Run
+    from django_chronis.operations import Request
 
 _NAMES = [(option, option.upper(), SPELLINGS.get(option, option)) for option in JOB_OPTIONS]
 
 
 class ChronisBackend(BaseTaskBackend):
-    """Stores each task as a one-shot job of the site's scheduler, in the caller's transaction."""
+    """Stores each task as a run of the site's scheduler, in the caller's transaction."""
 
     task_class = ChronisTask
     supports_defer = supports_async_task = supports_get_result = supports_priority = True
@@ -50,22 +57,31 @@ class ChronisBackend(BaseTaskBackend):
     def enqueue(self, task: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         """Raises InvalidTask, TypeError for an argument that is not JSON, or InvalidScheduleError."""
         self.validate_task(task)
-        positional = json.loads(task_json(args, "args"))
-        named = json.loads(task_json(kwargs, "kwargs"))
-        options = {"function": task.module_path, **self.job_options(task)}
-        job = scheduler._change(
-            lambda caller: operations.enqueue(caller, self.alias, options, positional, named, task.run_after)
-        )
-        result = TaskState(
-            id=job.job_id,
+        request = self._request(task, args, kwargs, {})
+        return self._enqueued(task, scheduler._change(lambda caller: operations.enqueue(caller, request)))
+
+    def _request(self, task: Any, args: Sequence[Any], kwargs: dict[str, Any], known: dict[int, Any]) -> "Request":
+        """`known` has the options of the tasks that it was asked about before, by their ids."""
+        if (options := known.get(id(task))) is None:
+            options = known[id(task)] = {"function": task.module_path, **self.job_options(task)}
+        texts = task_json(args, "args") if args else None, task_json(kwargs, "kwargs") if kwargs else None
+        return operations.Request(self.alias, options, *texts, task.run_after, getattr(task, "owner", None))
+
+    def _enqueued(self, task: Any, run: "Run") -> Any:
+        result: Any = TaskResult(
+            task=task,
+            id=run.id,
+            status=TaskResultStatus.READY,
+            enqueued_at=run.created_at,
+            started_at=None,
+            last_attempted_at=None,
+            finished_at=None,
+            args=json.loads(run.args_json) if run.args_json else [],
+            kwargs=json.loads(run.kwargs_json) if run.kwargs_json else {},
             backend=self.alias,
-            queue_name=task.queue_name,
-            priority=task.priority,
-            run_after=task.run_after,
-            args=positional,
-            kwargs=named,
-            enqueued_at=job.created_at,
-        ).result(task)
+            errors=[],
+            worker_ids=[],
+        )
         signals.task_enqueued.send(type(self), task_result=result)
         return result
 
@@ -91,3 +107,34 @@ class ChronisBackend(BaseTaskBackend):
         from django_chronis.tasks.checks import check_backend
 
         return check_backend(self)
+
+
+def enqueue_many(items: Iterable[PreparedTask]) -> list[Any]:
+    """Store what `task.prepare(...)` has made, all or none, and return the results in order.
+
+    Raises as `enqueue` does. The error names the item's position, counting from 0.
+    """
+    prepared, requests = list(items), list["Request"]()
+    backends: dict[int, ChronisBackend] = {}
+    known: dict[int, Any] = {}
+    for position, item in enumerate(prepared):
+        if not isinstance(item, PreparedTask):
+            raise InvalidScheduleError(f"Item {position} is {shown(item)}. Make it with a task's prepare(...).")
+        try:
+            backend = backends.get(id(item.task)) or backends.setdefault(id(item.task), _backend_of(item.task))
+            requests.append(backend._request(*item, known))
+        except (InvalidScheduleError, InvalidTask, TypeError, ValueError) as error:
+            kind = ValueError if isinstance(error, UnicodeError) else type(error)
+            raise kind(f"Item {position}: {error}") from error
+    runs = scheduler._change(lambda caller: operations.enqueue_many(caller, requests))
+    return [backends[id(item.task)]._enqueued(item.task, run) for item, run in zip(prepared, runs, strict=True)]
+
+
+def _backend_of(task: ChronisTask) -> ChronisBackend:
+    if not isinstance(backend := task.get_backend(), ChronisBackend):
+        raise InvalidTask(f"Its backend, {task.backend!r}, is not a ChronisBackend.")
+    backend.validate_task(task)
+    return backend
+
+
+aenqueue_many = sync_to_async(enqueue_many)

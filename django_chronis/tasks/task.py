@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from django_chronis.api.types import Id
 from django_chronis.conf import suggestion
 from django_chronis.errors import shown
 from django_chronis.registry.django_tasks import InvalidTask, Task
@@ -41,10 +42,23 @@ class ChronisTask(_Task):
     on_lost: str | None = None
     on_success: Callable[..., Any] | str | None = None
     on_failure: Callable[..., Any] | str | None = None
+    owner: Id | None = None
+
+    def prepare(self, /, *args: Any, **kwargs: Any) -> "PreparedTask":
+        """An item for `enqueue_many`. Nothing is checked or stored yet."""
+        return PreparedTask(self, args, kwargs)
 
     def using(self, **options: Any) -> Self:
         """A copy with other options, Django's or a job's. Raises InvalidTask for an unknown one."""
-        known = (*_DJANGO_OPTIONS, *JOB_OPTIONS)
+        known = (*_DJANGO_OPTIONS, *JOB_OPTIONS, "owner")
         for name in options.keys() - known:
             raise InvalidTask(f"Unknown option {shown(name)}. {suggestion(name, known)}")
         return replace(self, **{name: value for name, value in options.items() if value is not None})
+
+
+class PreparedTask(NamedTuple):
+    """A task with its arguments, which is not stored yet."""
+
+    task: ChronisTask
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]

@@ -15,6 +15,7 @@ from django_chronis.models import Schedule
 from django_chronis.models.schedule import ScheduleQuerySet
 from django_chronis.operations import Caller
 from django_chronis.operations.queries import not_found, with_id
+from django_chronis.operations.tasks import as_jobs, task_with_id
 from django_chronis.statuses import Kind
 
 logger = logging.getLogger("django_chronis")
@@ -43,7 +44,10 @@ class Access:
         return self.own if self.own and schedule.kind not in self.kinds else self.site
 
     def find(self, job_id: str) -> Schedule:
-        if found := operations.first(self.schedules() & with_id(self.site, job_id), 1):
+        reached = (self.schedules() & with_id(self.site, job_id)).with_pauses(self.site.store.now())
+        if found := operations.first(reached, 1):
+            return found[0]
+        if Kind.JOB in self.kinds and (found := as_jobs(self.site, task_with_id(self.site, job_id))):
             return found[0]
         # To an owner, what they may not even see is the same as what does not exist.
         known = list(Kind) if self.own is None else permitted_kinds(self.request, "view")

@@ -25,7 +25,7 @@ def health(request: HttpRequest) -> JsonResponse:
         logger.error("The database failed during the health check: %s", error)
         return JsonResponse({"healthy": False}, status=503)
     slow = [{"job_id": each.job_id, "run_id": each.run_id} for each in found.slow_runs]
-    news = {"slow_runs": slow, "paused_queues": [each.name for each in found.paused_queues]}
+    news = {"slow_runs": slow, "paused_queues": [each.queue for each in found.paused_queues]}
     body = {"healthy": found.healthy, **{name: listed for name, listed in news.items() if listed and may_see}}
     return JsonResponse(body, status=200 if found.healthy else 503)
 

@@ -6,6 +6,7 @@ from functools import reduce
 from operator import or_
 
 from django_chronis.db.clock import Clock, ManualClock
+from django_chronis.engine.callbacks import CallbackQueue
 from django_chronis.engine.completer import Completer
 from django_chronis.engine.dispatcher import Dispatcher, Poll
 from django_chronis.engine.feeder import Feeder
@@ -38,8 +39,7 @@ class Engine:
         self.clock: Clock = ManualClock(config.pretend_now) if config.pretend_now else config.store.clock
         self.lease = Lease(config.store, config.settings)
         self.pacing, self.completions = Pacing(), Completions()
-        # Threads of their own, so that a slow callback delays neither outcomes nor other jobs.
-        self._callbacks = executor.pool("callback", config.settings.concurrency, self._tell)
+        self._callbacks = CallbackQueue(executor, config.settings.concurrency, self._tell)
         self._notifier = Notifier(config.callbacks, self._callbacks.submit, executor.isolated)
         self.transactions = Transactions(
             BatchRows(config.store), self.clock, self._notifier.publish, wakes_workers=False
@@ -57,8 +57,10 @@ class Engine:
             Feeder(runner, self.transactions, self.clock, openings, None if position else self.reserve)
             for position, runner in enumerate(self.runners)
         ]
-        self._dispatcher = Dispatcher(self.transactions, self.lease, feeders, self.completions, self.pacing, openings)
-        self._functions = config.registry.functions.by_name.keys()
+        self._dispatcher = Dispatcher(
+            self.transactions, self.lease, feeders, self.completions, self.pacing, openings, self._callbacks.holds_back
+        )
+        self._functions = config.registry.functions.by_name
 
     def join(self) -> None:
         """Before any work. Raises WrongEnvironment."""
@@ -92,7 +94,7 @@ class Engine:
 
     def has_news(self) -> bool:
         """Whether an outcome is still to be stored, or told of."""
-        return bool(self.completions or self._callbacks.unfinished)
+        return bool(self.completions or self._callbacks)
 
     def is_idle(self) -> bool:
         # In the order in which work passes through them.
@@ -100,8 +102,9 @@ class Engine:
 
     def poll(self, due_by: datetime | None = None, *, ahead: float = 0) -> Poll:
         """Take at most one batch for each runner, of what is due by then or by now, or failing that soon `ahead`."""
-        if (functions := self.config.registry.functions.by_name.keys()) != self._functions:
-            self.lease.stop_polling()  # A function that is registered late was not being polled for.
+        if (functions := self.config.registry.functions.by_name) is not self._functions:
+            if functions.keys() != self._functions.keys():
+                self.lease.stop_polling()  # A function that is registered late was not being polled for.
             self._functions = functions
         coverage = self.lease.polled(self.store.now())
         if self.config.pretend_now:

@@ -73,8 +73,8 @@ class Maintenance:
         return 2 * self._often
 
     def flag_slow_runs(self) -> float:
-        if self._engine.executions():
-            flag_slow_runs(self._engine.transactions, self._lease.id, self._store.now())
+        if executions := self._engine.executions():
+            flag_slow_runs(self._engine.transactions, self._lease.id, executions, self._store.now())
         return self._often
 
     def raise_alerts(self) -> float:

@@ -224,7 +224,7 @@ class WorkerProcess:
         with self.subprocesses.giving_up(self._given_up):
             for execution in self._given_up:
                 outcome = lost_by(
-                    served, execution.schedule, "The worker was shut down before the run ended.", crashed=False
+                    served, execution.definition, "The worker was shut down before the run ended.", crashed=False
                 )
                 execution.stop(outcome)
                 at = engine.clock.estimate()

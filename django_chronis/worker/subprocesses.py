@@ -178,5 +178,5 @@ def _label(execution: Execution) -> str:
 
 def _may_be_overlapped(execution: Execution) -> bool:
     """Whether another worker may start the run again, or take its lock. If not, its work is better finished."""
-    job = execution.schedule
+    job = execution.definition
     return bool(job.lock or job.on_lost == "retry" or execution.run.attempt <= job.max_retries)

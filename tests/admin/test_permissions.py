@@ -42,6 +42,7 @@ def requests(job, rule):
     yield from (("post", f"{base}/delete/", set()) for base in (run, worker))
     for address in f"{run}/again/", f"{run}/stop/", f"{owner}/pause/", f"{owner}/resume/":
         yield "post", address, OPERATOR
+    yield "post", f"{ROOT}run/{job.job_id}/edit/", OPERATOR | EDITOR
     yield "get", f"{ROOT}queue/", READERS
     yield "get", f"{ROOT}queue/pause/?name=default", OPERATOR
     yield from (("post", f"{ROOT}queue/{name}/?name=default", OPERATOR) for name in ("pause", "resume"))

@@ -84,14 +84,14 @@ def test_the_log_says_that_a_failed_delivery_was_an_alerts(alerting, caplog):
     clock = alerting({"ADAPTER": "pager"}, ADAPTERS={"pager": pager("pager", failures=1)})
     fail_now()
     clock.advance(minutes=1)
-    assert "(scheduler.alert.adapter) failed attempt 1" in caplog.text
+    assert "scheduler.alert.adapter failed attempt 1" in caplog.text
 
 
 def test_an_alert_that_cannot_be_delivered_raises_no_other(alerting, mailoutbox):
     clock = alerting({**EMAIL, "ADAPTER": "pager"}, ADAPTERS={"pager": pager("pager", failures=10**6)})
     fail_now()
     clock.advance(days=3)
-    assert sorted(Schedule.objects.filter(kind="rule").values_list("status", flat=True)) == ["completed", "failed"]
+    assert sorted(Run.objects.alone().values_list("status", flat=True)) == ["emitted", "failed"]
     assert len(mailoutbox) == 1
 
 
@@ -112,11 +112,12 @@ def test_pausing_everything_does_not_pause_alerts(alerting):
     assert told(clock) == [("10:00:10", "fail failed")]
 
 
-def test_an_alert_is_hidden_from_the_first_release_and_left_out_of_exports(alerting):
+def test_an_alert_is_no_rule_and_is_left_out_of_exports_once_delivered(alerting):
     clock = alerting()
     fail_now()
     clock.advance(minutes=1)
-    assert Run.objects.get(schedule__kind="rule").lane == "+5//alerts"
+    assert Run.objects.alone().get().status == "emitted"
+    assert [each.job_id for each in scheduler.query_jobs()] == ["fail"]
     assert [each["id"] for each in export_records(scheduler._caller())] == ["fail"]
 
 

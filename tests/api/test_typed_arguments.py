@@ -11,14 +11,10 @@ from django.contrib.auth.models import Group
 from django.utils.functional import SimpleLazyObject
 
 from django_chronis import InvalidScheduleError, scheduler
-from django_chronis.models import Change, Run, Schedule
+from django_chronis.models import Change, Schedule
 from tests.admin.pages import Page, opened, save, url
 from tests.cli.programs import InSite
-from tests.compatibility.test_rolling_deploy import released
-from tests.history import fresh, runs, statuses
-from tests.processes import wait_until
-
-__all__ = ["released"]
+from tests.history import fresh, runs
 
 KEY, DAY = UUID(int=7), date(2027, 3, 1)
 ARGS = [KEY, "2027-03-01", [Decimal("1.50"), {"0": DAY, "": Decimal("-Infinity")}], 7]
@@ -63,30 +59,6 @@ def test_an_update_changes_the_types_of_only_what_it_replaces(db):
     assert arguments(scheduler.update_job(job_id, args=[str(KEY)])) == repr(([str(KEY)], {"day": DAY}))
     assert list(json.loads(Change.objects.latest("id").detail_json)["changed"]) == ["argument_types"]
     assert arguments(HOURLY.config(job_id="a", replace=True).run("note", DAY)) == repr(([DAY], {}))
-
-
-def test_a_job_is_hidden_from_the_first_release_for_as_long_as_it_has_types(db):
-    typed, plain = scheduler.create_many([HOURLY.prepare("note", DAY), HOURLY.prepare("note", 1)])
-    scheduler.run_now(plain.job_id)
-    assert list(Schedule.objects.order_by("id").values_list("lane", flat=True)) == ["+5/default/note", "5/default/note"]
-    scheduler.update_job(typed.job_id, args=None)
-    scheduler.update_job(plain.job_id, kwargs={"day": DAY})
-    assert list(Schedule.objects.order_by("id").values_list("lane", flat=True)) == ["5/default/note", "+5/default/note"]
-    assert Run.objects.get().lane == "+5/default/note"
-
-
-@pytest.mark.services
-def test_the_first_release_does_not_run_them_and_what_it_stores_is_plain(site, released):
-    now = scheduler.once().config(if_missed="run_once")
-    typed, edited = now.run("note", DAY), HOURLY.run("note", KEY, day=DAY)
-    edit = f"from django_chronis import scheduler; scheduler.update_job({edited.job_id!r}, args=['{UUID(int=8)}'])"
-    assert site.start("shell", "-c", edit, prefix=released).wait() == 0
-    assert arguments(fresh(edited)) == repr(([str(UUID(int=8))], {"day": DAY}))
-
-    plain = now.run("note")
-    old = site.worker(prefix=released)
-    wait_until(lambda: statuses(plain) == ["succeeded"])
-    assert (old.stop(), runs(typed)) == (0, [])
 
 
 @pytest.mark.parametrize("damage", ["{", "[]", '{"args": 1}', None])

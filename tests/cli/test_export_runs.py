@@ -7,7 +7,7 @@ import pytest
 from django_chronis import InvalidScheduleError, RetryLater, current_run, scheduler
 from django_chronis.cli import whole_store
 from django_chronis.errors import SchedulerError
-from django_chronis.models import Attempt, Owner, Queue, Run, Schedule, Worker
+from django_chronis.models import Attempt, Owner, QueuePause, Run, Schedule, Worker
 from django_chronis.operations.transfer import exporting
 from tests.cli.test_export import RULE, ndjson
 from tests.history import at, fresh, history, runs
@@ -29,7 +29,8 @@ def move(clock, chronis, cli):
         for line in map(json.loads, exported.splitlines()):
             if "id" in line:
                 scheduler.delete_job(line["id"])
-        Queue.objects.all().delete()
+        Run.objects.alone().delete()
+        QueuePause.objects.all().delete()
         Owner.objects.all().delete()
         clock.jump(**later)
         chronis("import", stdin=cli.run("export").stdout.encode())

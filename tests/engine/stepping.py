@@ -22,19 +22,19 @@ class _HeldPool:
 
 
 class HeldExecutor(InlineExecutor):
-    def __init__(self, threads):
-        self._threads, self.held = threads, []
+    def __init__(self, threads, holding):
+        self._threads, self._holding, self.held = threads, holding, []
 
     def capacity(self, concurrency):
         return self._threads
 
     def pool(self, name, size, work):
-        return _HeldPool(self.held, work) if name == "job" else super().pool(name, size, work)
+        return _HeldPool(self.held, work) if name in self._holding else super().pool(name, size, work)
 
 
 class Stepper:
-    def __init__(self, clock, threads):
-        self._clock, self._executor = clock, HeldExecutor(threads)
+    def __init__(self, clock, threads, holding):
+        self._clock, self._executor = clock, HeldExecutor(threads, holding)
         self.engine = Engine(scheduler._worker_config(scheduler._caller()), self._executor)
 
     def pass_time(self, **duration):
@@ -47,26 +47,29 @@ class Stepper:
         """Returns the schedules whose runs it started."""
         before = len(self._executor.held)
         self.engine.poll()
-        return [execution.schedule for _, execution in self._executor.held[before:]]
+        return [execution.definition for _, execution in self._executor.held[before:]]
 
     def fill(self):
         """Poll until nothing more can start."""
         before = len(self._executor.held)
         while self.engine.poll().worked:
             pass
-        return [execution.schedule for _, execution in self._executor.held[before:]]
+        return [execution.definition for _, execution in self._executor.held[before:]]
 
     def finish(self, count=None):
         """Let the oldest runs, or all, call their functions and end."""
+        self.call_all(count)
+        store_outcomes(self.engine)
+
+    def call_all(self, count=None):
         held = self._executor.held
         for work, execution in [held.pop(0) for _ in held[:count]]:
             work(execution)
-        store_outcomes(self.engine)
 
 
 @contextmanager
-def stepping(clock, threads):
-    stepper = Stepper(clock, threads)
+def stepping(clock, threads, holding=("job",)):
+    stepper = Stepper(clock, threads, holding)
     stepper.engine.lease.join(stepper.engine.capabilities())
     try:
         yield stepper

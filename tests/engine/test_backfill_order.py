@@ -7,7 +7,6 @@ from django.utils import timezone
 
 from django_chronis import operations, scheduler
 from django_chronis.models import Run
-from tests.compatibility.test_rolling_deploy import released  # noqa: F401
 from tests.engine.stepping import stepping
 from tests.engine.test_backlogs import runs_read  # noqa: F401
 from tests.history import at, history, statuses
@@ -129,12 +128,3 @@ def test_a_real_worker_runs_a_backfill_in_order_and_skips_no_live_slot(site, jou
     order = list(Run.objects.filter(status="succeeded").order_by("started_at").values_list("manual", "scheduled_for"))
     assert [backfilled for backfilled, _ in order[:4]] == [True, False, False, False]
     assert (slots := [slot for backfilled, slot in order if backfilled]) == sorted(slots)
-
-
-@pytest.mark.services
-def test_a_released_worker_runs_a_backfill(site, released):  # noqa: F811
-    job = scheduler.on(month=1, day=1, hour=0).run("note")
-    assert scheduler.backfill(job.job_id, "2015-01-01", "2020-01-01") == 6
-    old = site.worker(prefix=released)
-    wait_until(lambda: statuses(job) == ["succeeded"] * 6)
-    assert old.stop() == 0

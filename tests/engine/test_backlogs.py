@@ -98,7 +98,7 @@ def test_a_run_that_usually_takes_long_is_not_called_slow_for_skipping_slots(clo
         for _ in range(seconds // 10):
             worker.pass_time(seconds=10)
             worker.poll()
-        flag_slow_runs(worker.engine.transactions, worker.engine.lease.id, clock.now)
+        flag_slow_runs(worker.engine.transactions, worker.engine.lease.id, worker.engine.executions(), clock.now)
         return Run.objects.running().get().slow_since is not None
 
     with stepping(clock, threads=2) as worker:

@@ -17,7 +17,7 @@ from django_chronis.models.routes import ADDRESSED_TO_NOBODY
 from django_chronis.operations.spec.draft import build
 from django_chronis.runners.executor import InlineExecutor
 from django_chronis.store.batches import BatchRows
-from django_chronis.worker.inline import inline_engine
+from django_chronis.worker.inline import inline_engine, store_outcomes
 
 
 @pytest.fixture
@@ -91,5 +91,5 @@ def test_a_batch_of_large_outcomes_is_split_to_fit_the_databases_packets(engine,
     scheduler.register_job_function("large", lambda: current_run().run_id + "x" * 65_000)
     store_many(300, function="large", when=clock.now)
     engine.poll()
-    engine.completer.store_batch()
+    store_outcomes(engine)
     assert Run.objects.filter(status="succeeded", result_json__contains=F("id")).count() == 300

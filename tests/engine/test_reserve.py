@@ -96,3 +96,28 @@ def is_listening():
     with connection.cursor() as cursor:
         cursor.execute("SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN %%'")
         return cursor.fetchone()
+
+
+def test_runs_that_were_given_back_are_not_lost_when_later_ones_start_and_the_worker_dies(site, journal):
+    worker = burst_that_hangs(site, "give_back_unstored", LEASE=3)
+    assert worker.wait() == -9
+    journal.open("go")
+    site.worker(LEASE=3)
+    wait_until(lambda: Run.objects.filter(finished_at__isnull=False).count() == 150)
+    assert Run.objects.filter(status="lost").count() == THREADS
+    assert each_started_once(journal)
+
+
+@pytest.mark.parametrize("erases", [False, True])
+def test_no_reserved_run_starts_once_it_has_been_deleted(site, journal, erases):
+    site.worker(env={"TEST_SABOTAGE": "taken_for_quick_always"})
+    with transaction.atomic():
+        store_many(60, function="wait", when=timezone.now(), owner="ada")
+    wait_until(lambda: len(journal("start")) == THREADS)
+    reserved = Run.objects.running().filter(ticket__isnull=False).values_list("schedule__job_id", flat=True)
+    job_id = wait_until(reserved.first)
+    assert scheduler.delete_owner("ada") if erases else scheduler.delete_job(job_id)
+    journal.open("go")
+    last = scheduler.once().config(priority=0).run("note")
+    wait_until(lambda: statuses(last) == ["succeeded"])
+    assert len(journal("start")) == (THREADS if erases else 59)

@@ -149,3 +149,35 @@ def test_no_place_is_given_while_another_worker_is_counting_them(site, journal):
         wait_until(lambda: journal("call", job_id=free.job_id))
         assert not journal("call", job_id=locked.job_id)
     wait_until(lambda: journal("call", job_id=locked.job_id))
+
+
+def test_a_backfill_waits_for_a_lock_behind_the_live_runs(clock):
+    old = scheduler.on(minute=0).config(lock="ledger", overlap="allow").run("note")
+    with stepping(clock, threads=10) as worker:
+        scheduler.once().config(lock="ledger").run("note")
+        worker.fill()
+        scheduler.backfill(old.job_id, "2027-01-02", "2027-01-03")
+        worker.fill()
+        live = scheduler.once().config(lock="ledger").run("note")
+        worker.fill()
+        worker.finish()
+        assert [each.job_id for each in worker.fill()] == [live.job_id]
+
+
+@pytest.mark.parametrize("held_by", ["rate", "pause"])
+def test_a_free_lock_is_not_kept_for_a_run_that_cannot_start(with_queues, held_by):
+    clock = with_queues(vendor={"RATE": "1/h"})
+    with stepping(clock, threads=10) as worker:
+        scheduler.once().config(lock="ledger").run("note")
+        worker.fill()
+        for _ in range(3):
+            scheduler.once().config(lock="ledger", queue="vendor", priority=9).run("note")
+        free = scheduler.once().config(lock="ledger").run("note")
+        worker.fill()
+        if held_by == "pause":
+            scheduler.pause_queue("vendor")
+        else:
+            scheduler.once().config(queue="vendor").run("note")
+            worker.fill()
+        worker.finish()
+        assert [each.job_id for each in worker.fill()] == [free.job_id]

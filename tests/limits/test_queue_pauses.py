@@ -1,14 +1,16 @@
 import pytest
 
 from django_chronis import InvalidJobStateError, operations, scheduler
-from django_chronis.models import Change, Queue, Schedule
+from django_chronis.admin import schedule_url
+from django_chronis.store.store import Store
 from tests.engine.stepping import stepping
+from tests.engine.test_queries import queries_of
 from tests.history import at, fresh, history, runs, statuses
 
 HOURLY = scheduler.every(hours=1).config(queue="vendor")
 
 
-def test_a_paused_queue_holds_its_jobs_later_ones_too_and_no_other(clock):
+def test_a_paused_queue_holds_its_jobs_later_ones_too_and_no_other(clock, admin_client):
     job, other, rule = HOURLY.run("note"), scheduler.every(hours=1).run("note"), scheduler.every(hours=1).emit({})
     assert (scheduler.pause_queue("vendor"), scheduler.pause_queue("vendor")) == (1, 0)
     later = HOURLY.run("note")
@@ -22,13 +24,11 @@ def test_a_paused_queue_holds_its_jobs_later_ones_too_and_no_other(clock):
     clock.advance(minutes=30)
     assert history(job) == history(later) == ["11:00 skipped x2", "13:00 succeeded"]
     assert (len(runs(other)), len(runs(rule)), runs(job)[0].reason) == (3, 3, "Paused with its queue.")
-    audited = Change.objects.filter(schedule__job_id=job.job_id).order_by("id").values_list("action", "door")
-    assert list(audited)[1:] == [("pause_queue", "python"), ("resume_queue", "python")]
-    assert not Queue.objects.exists()
+    trail = admin_client.get(schedule_url(job.job_id), follow=True).context["changes"].rows
+    assert [row[1][1] for row in trail] == ["Resumed with its queue", "Paused with its queue", "Created"]
 
 
-def test_a_pause_of_everything_ends_by_itself_and_health_says_so_and_stays_green(clock, admin_client, monkeypatch):
-    monkeypatch.setattr("django_chronis.state.queue_pauses.BATCH", 2)
+def test_a_pause_of_everything_ends_by_itself_and_health_says_so_and_stays_green(clock, admin_client):
     jobs = [*(HOURLY.run("note") for _ in range(4)), scheduler.every(hours=1).emit({})]
     assert scheduler.pause_queue("*", until=at("11:30")) == 5
     clock.advance(minutes=80)
@@ -79,13 +79,46 @@ def test_a_job_that_is_moved_follows_its_new_queue(clock):
     assert scheduler.update_job(joins.job_id, queue="vendor").status == "paused"
 
 
-def test_a_worker_holds_a_job_that_slipped_past_the_pause(clock):
-    job = HOURLY.run("note")
-    before = Schedule.objects.values("status", "lane", "due_at", "queue_paused_at").get()
+def test_a_pause_writes_one_row_however_many_jobs_it_holds(clock):
+    scheduler.create_many(HOURLY.prepare("note") for _ in range(30))
+    for change in scheduler.pause_queue, scheduler.resume_queue:
+        writes = [sql for sql in queries_of(lambda: change("vendor")) if not sql.startswith("SELECT")]  # noqa: B023
+        assert all("queuepause" in sql or "id = -1" in sql for sql in writes)
+
+
+def test_a_pause_that_begins_after_a_workers_survey_holds_its_next_claim(clock, monkeypatch):
+    job = scheduler.once().config(queue="vendor").run("note")
+    survey = Store.survey
+
+    def survey_and_pause(store, now):
+        found = survey(store, now)
+        scheduler.pause_queue("vendor")
+        return found
+
+    monkeypatch.setattr(Store, "survey", survey_and_pause)
+    clock.advance()
+    assert runs(job) == []
+
+
+def test_filters_and_the_admin_see_a_job_in_a_paused_queue_as_paused(clock, admin_client):
+    held, free = HOURLY.run("note"), scheduler.every(hours=1).run("note")
     scheduler.pause_queue("vendor")
-    Schedule.objects.update(**before)
-    clock.advance(hours=2)
-    assert (history(job), fresh(job).status) == ([], "paused")
+    for status, job in ("paused", held), ("scheduled", free):
+        assert [(each.job_id, each.status) for each in scheduler.query_jobs({"status": status})] == [
+            (job.job_id, status)
+        ]
+        listed = admin_client.get("/admin/django_chronis/job/", {"status": status}).context["cl"].result_list
+        assert [each.job_id for each in listed] == [job.job_id]
+        assert admin_client.get(f"/chronis/schedules/{job.job_id}/").json()["status"] == status
+
+
+def test_slots_in_a_pause_are_skipped_however_long_after_it_a_worker_comes(clock):
+    job = HOURLY.config(if_missed="run_all").run("note")
+    scheduler.pause_queue("vendor", until=at("12:30"))
+    clock.jump(hours=4, minutes=30)
+    assert "was skipped. Paused with its queue." in scheduler.explain(job.job_id, at("12:00")).message
+    clock.advance()
+    assert history(job) == ["11:00 skipped x2", "13:00 succeeded", "14:00 succeeded"]
 
 
 def test_the_metrics_give_each_queues_depth_and_oldest_wait(with_queues, admin_client):

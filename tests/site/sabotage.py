@@ -8,27 +8,27 @@ from django.db import OperationalError
 
 from django_chronis.db.dialects.postgresql import PostgreSQL
 from django_chronis.engine import claim, finish
-from django_chronis.state import transitions
+from django_chronis.state import run_states
 from django_chronis.store.store import Store
 from tests.site import journal
 
 
 def fence():
-    finish.still_owns = lambda claimed, stored: stored is not None
+    finish.still_owns = lambda claimed, stored: True
 
 
 def pause_before_claiming():
     """A worker that has read pending runs waits at a gate before it claims them."""
-    lock_pending = claim.lock_pending
+    with_definitions = claim.with_definitions
 
     def read_and_wait(*args):
-        schedules, owners = lock_pending(*args)
+        found = with_definitions(*args)
         journal.append({"what": "read", "pid": os.getpid()})
-        if schedules:
+        if found:
             journal.wait_at("claim")
-        return schedules, owners
+        return found
 
-    claim.lock_pending = read_and_wait
+    claim.with_definitions = read_and_wait
 
 
 def lock():
@@ -39,15 +39,15 @@ def lock():
 
 def freeze():
     """Stop this process inside its first transaction that starts a run."""
-    start_run = transitions.start_run
+    start_run = run_states.start
 
     def start_and_freeze(*args, **kwargs):
-        transitions.start_run = start_run
+        run_states.start = start_run
         print("freezing", file=sys.stderr, flush=True)
         signal.raise_signal(signal.SIGSTOP)  # After os.kill, this thread could run on and commit.
         start_run(*args, **kwargs)
 
-    transitions.start_run = start_and_freeze
+    run_states.start = start_and_freeze
 
 
 def unanswered_commit():
@@ -85,7 +85,7 @@ def taken_for_quick():
 
     def make_with_experience(self, *args):
         make(self, *args)
-        self._usual_seconds["wait"] = 0.001
+        self.usual_seconds = 0.001
 
     Runner.__init__ = make_with_experience
 
@@ -102,3 +102,26 @@ def kill_with_a_reserve():
 
     taken_for_quick()
     Reserve.add = lambda self, executions, claimed_at: executions and signal.raise_signal(signal.SIGKILL)
+
+
+def taken_for_quick_always():
+    from django_chronis.engine.reserve import Reserve
+
+    Reserve.size = lambda self: 250 if self._is_open else 0
+
+
+def give_back_unstored():
+    """No outcome is stored. The worker gives its reserve back, reserves more, finds threads for those, and dies."""
+    from django_chronis.engine.completer import Completer
+    from django_chronis.engine.reserve import Reserve
+
+    mark_started = Reserve._mark_started
+
+    def mark_and_die(self, executions):
+        mark_started(self, executions)
+        signal.raise_signal(signal.SIGKILL)
+
+    Completer.store_batch = lambda self: False
+    Reserve.size = lambda self: 0 if len(self) else 60
+    Reserve._room = lambda self: 20 if self._given_back else 0
+    Reserve._mark_started = mark_and_die

@@ -10,7 +10,7 @@ from django.test import Client
 from django_chronis import InvalidScheduleError, operations, scheduler
 from django_chronis.admin import filters
 from django_chronis.engine import prune
-from django_chronis.models import Attempt, Change, Run, Schedule
+from django_chronis.models import Attempt, Run, Schedule
 from django_chronis.operations.transfer.exporting import export_records
 from django_chronis.operations.transfer.importing import import_records
 from tests.admin.pages import ROOT, opened, save
@@ -25,7 +25,7 @@ def ada(db):
     return client
 
 
-def test_a_schedule_calls_a_task_itself_in_a_signed_lane(mill, clock, journal, heard):
+def test_a_schedule_calls_a_task_itself(mill, clock, journal, heard):
     job = scheduler.every(hours=1).run(mill.describe, 1)
     clock.advance(hours=1)
     (run,) = runs(job)
@@ -33,8 +33,6 @@ def test_a_schedule_calls_a_task_itself_in_a_signed_lane(mill, clock, journal, h
     result = mill.describe.get_result(run.run_id)
     assert result.return_value == run.result
     assert heard(result) == [("started", "RUNNING", 1), ("finished", "SUCCESSFUL", 1)]
-    for each in job.job_id, mill.echo.enqueue().id:
-        assert Schedule.objects.get(job_id=each).lane.startswith("+5/default/")
 
 
 def test_a_schedule_has_its_tasks_options_unless_it_gives_its_own(mill, clock):
@@ -75,17 +73,19 @@ def test_pruning_takes_old_tasks_whole_in_batches(mill, clock, monkeypatch):
     recent = mill.echo.enqueue()
     clock.advance()
     steps = list(prune.prune(scheduler._caller().store, clock.now - timedelta(days=1)))
-    assert [(each.runs, each.schedules) for each in steps] == [(2, 2), (1, 1), (1, 1)]
-    assert set(Schedule.objects.values_list("job_id", flat=True)) == {waiting.id, recent.id}
-    assert (Run.objects.count(), Attempt.objects.count(), Change.objects.count()) == (1, 0, 2)
+    assert [each.runs for each in steps] == [1, 2, 1]
+    assert set(Run.objects.values_list("id", flat=True)) == {waiting.id, recent.id}
+    assert not Attempt.objects.exists()
 
 
 @pytest.mark.parametrize("few", [1, 5000])
-def test_the_jobs_list_leaves_tasks_out_until_they_are_asked_for(mill, clock, ada, monkeypatch, few):
+def test_the_jobs_list_leaves_the_tasks_of_an_earlier_release_out_until_they_are_asked_for(
+    mill, clock, ada, monkeypatch, few
+):
     monkeypatch.setattr(filters, "_FEW_JOBS", few)
     for job_id in "nightly", "weekly":
         scheduler.every(days=1).config(job_id=job_id).run(mill.echo)
-    task = mill.fail.enqueue().id
+    task = scheduler.once().config(job_id="tsk_01").run(mill.fail).job_id
     clock.advance()
 
     def listed(**query):
@@ -99,6 +99,7 @@ def test_the_jobs_list_leaves_tasks_out_until_they_are_asked_for(mill, clock, ad
 
 def test_the_admin_edits_a_task_whose_priority_no_job_could_have(mill, clock, ada):
     job = scheduler.get_job(mill.echo.using(priority=100).enqueue().id)
+    assert ada.post(f"{ROOT}run/{job.job_id}/edit/").url.startswith(f"{ROOT}job/")
     save(ada, job, opened(ada, job), max_retries="2")
     job = scheduler.get_job(job.job_id)
     assert (job.priority, job.max_retries) == (105, 2)

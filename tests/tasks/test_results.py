@@ -143,7 +143,7 @@ def test_a_task_of_a_paused_queue_runs_when_it_is_resumed(mill, clock):
 
 
 def test_ids_of_other_things_find_no_result(mill, clock):
-    result, job = mill.echo.enqueue(), scheduler.once().run(mill.echo)
+    result, job = mill.echo.enqueue(), scheduler.every(hours=1).run(mill.echo)
     with pytest.raises(exceptions.TaskResultMismatch):
         mill.fail.get_result(result.id)
     for wrong in "", "a\0", "x" * 999, 7, None, job.job_id:
@@ -153,7 +153,7 @@ def test_ids_of_other_things_find_no_result(mill, clock):
 
 def test_a_stored_path_is_never_imported(mill, clock):
     result = mill.echo.enqueue()
-    Schedule.objects.filter(job_id=result.id).update(function="this.s")
+    Run.objects.update(lane="5/default/this.s")
     with pytest.raises(exceptions.TaskResultDoesNotExist, match=r"this\.s, which this process has not imported"):
         task_backends["default"].get_result(result.id)
 

@@ -1,8 +1,9 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
+from enum import Enum
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import DatabaseError
@@ -16,8 +17,8 @@ Row = dict[str, Any]
 SCHEDULES = "django_chronis_schedule"
 RUNS = "django_chronis_run"
 CHANGES = "django_chronis_change"
+PAUSES_SINCE = "django_chronis_queuepause WHERE paused_until IS NULL OR paused_until >= %s"
 READ_COMMITTED = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"
-ANY_PAUSE = "EXISTS (SELECT 1 FROM django_chronis_queue)"
 
 # A skip scan: one index probe finds the next lane, and another its head.
 _LANES = """{name}(lane) AS (
@@ -28,14 +29,55 @@ _LANES = """{name}(lane) AS (
 _HEADS = """SELECT {pending}, lane,
     (SELECT {at} FROM {table} WHERE {at} IS NOT NULL AND lane = {name}.lane ORDER BY {at} LIMIT 1)
     FROM {name} WHERE lane IS NOT NULL"""
-# Beside the heads of the lanes, a poll learns whether any queue is paused (2) and any run is blocked (3).
+# Beside the heads of the lanes, a poll learns of pauses that end after a time (2), and whether any run is blocked (3).
 OTHER_NEWS = (
-    " UNION ALL SELECT 2, NULL, NULL FROM (SELECT 1 AS one FROM django_chronis_queue LIMIT 1) AS paused"
+    f" UNION ALL SELECT 2, queue, paused_until FROM {PAUSES_SINCE}"
     " UNION ALL SELECT 3, NULL, NULL FROM (SELECT MIN(id) AS id FROM django_chronis_blockedrun) AS blocked"
     " WHERE id IS NOT NULL"
 )
 _DUE = {"name": "due", "table": SCHEDULES, "at": "due_at", "pending": 0}
 _READY = {"name": "ready", "table": RUNS, "at": "ready_at", "pending": 1}
+_SHARES_A_STATEMENT = 200  # SQLite joins at most 500 queries.
+
+
+class Line(NamedTuple):
+    """A table in which work waits: its column of times, its index on lanes, and the columns that may be large."""
+
+    table: str
+    at: str
+    index_name: str
+    bulky: tuple[str, ...]
+
+
+SCHEDULE_LINE = Line(SCHEDULES, "due_at", "chronis_due", ("args_json", "kwargs_json", "payload_json", "metadata_json"))
+RUN_LINE = Line(RUNS, "ready_at", "chronis_ready", ("args_json", "kwargs_json", "event_json", "checkpoint_json"))
+
+
+class Share(NamedTuple):
+    """The oldest rows of one lane: at most so many, and only those that came due `after` a time, if one is given."""
+
+    lane: str
+    most: int
+    after: datetime | None = None
+    owners: tuple[str, ...] | None = None  # "" is no owner.
+
+
+class Among(Enum):
+    """How a statement uses the `owners` of its shares."""
+
+    ALL = ""
+    ONE = "owner = {}"
+    THESE = "COALESCE(owner, '') IN ({})"
+    OTHERS = "COALESCE(owner, '') NOT IN ({})"
+
+
+class Condition(NamedTuple):
+    sql: str
+    times: list[datetime]  # Its parameters.
+
+
+Locked = tuple[int, Any, int]
+"""The position of a share, and the key and the weight in bytes of a row in it."""
 
 
 class Dialect:
@@ -47,7 +89,7 @@ class Dialect:
     in_utc = "{}"  # Selects a time so that, read without a zone, it is in UTC.
     single_writer = False
     notifies = False  # Whether it can wake a worker.
-    inserts_in_one_statement = False  # Whether `insert_schedule` does.
+    length = "LENGTH({})"  # Of a text, without reading it where that can be.
     lock_clause = ""
     index_hint = ""
     unicode_collation: str | None = None
@@ -138,17 +180,34 @@ class Dialect:
         table = f"{model._meta.db_table}{self.index_hint.format('PRIMARY')}"
         return f"SELECT {quoted} FROM {table} WHERE {condition}{self.lock_clause if lock else ''}", params
 
-    def due_sql(self, model: type[Model], names: Sequence[str], condition: str, limit: int) -> str:
-        """A query that locks the first rows of one lane, in the order of its index, skipping what others have locked.
+    def lock_shares(
+        self, connection: Connection, line: Line, shares: Sequence[Share], among: Among, also: Condition
+    ) -> list[Locked]:
+        """Lock the first rows of many lanes, skipping what others have locked. `also` holds for all of them."""
+        found, adapt = [], partial(self.time_for, connection)
+        table = line.table + ("" if among is Among.ONE else self.index_hint.format(line.index_name))
+        for start in range(0, len(shares), _SHARES_A_STATEMENT):
+            queries, params = [], []
+            for number, share in enumerate(shares[start : start + _SHARES_A_STATEMENT], start):
+                owners = share.owners or ()
+                conditions = [
+                    f"lane = %s AND {also.sql}",
+                    f"{line.at} > %s" if share.after else "",
+                    among.value.format(", ".join([self.exact_value(connection)] * len(owners))),
+                ]
+                queries.append(
+                    f"SELECT * FROM (SELECT {number}, id, {self.weight(line)} FROM {table} "
+                    f"WHERE {' AND '.join(filter(None, conditions))} "
+                    f"ORDER BY {line.at} LIMIT {share.most:d}{self.lock_clause}) AS share"
+                )
+                params += [share.lane, *map(adapt, also.times), *([adapt(share.after)] if share.after else []), *owners]
+            with connection.cursor() as cursor:
+                cursor.execute(" UNION ALL ".join(queries), params)
+                found += cursor.fetchall()
+        return found
 
-        Its parameters are the lane, the latest time, and those of `condition`, in which `{at}` is the row's time.
-        """
-        table = model._meta.db_table
-        at, index = ("due_at", "chronis_due") if table == SCHEDULES else ("ready_at", "chronis_ready")
-        return (
-            f"SELECT {_listed(names, self.quote)} FROM {table}{self.index_hint.format(index)} "
-            f"WHERE lane = %s AND {at} <= %s{condition.format(at=at)} ORDER BY {at} LIMIT {limit:d}{self.lock_clause}"
-        )
+    def weight(self, line: Line) -> str:
+        return " + ".join(f"COALESCE({self.length.format(name)}, 0)" for name in line.bulky) + " AS weight"
 
     def runs_in_ranges_sql(self, names: Sequence[str], count: int) -> str:
         """A query for unfinished runs. Each range's parameters are a schedule and two sequence numbers."""
@@ -163,20 +222,18 @@ class Dialect:
         with connection.cursor() as cursor:
             cursor.executemany(self.insert_sql(model._meta.db_table, tuple(columns)), list(rows))
 
-    def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> tuple[int, bool]:
-        """Insert a schedule and the Change that refers to it. Returns its key, and whether any queue is paused."""
-        adapt = partial(self.time_for, connection)
+    def insert_row(self, connection: Connection, table: str, row: Row) -> int:
+        """Returns its key, if the database made that and has no need of RETURNING to tell it."""
+        values = [self.time_for(connection, value) if isinstance(value, datetime) else value for value in row.values()]
         with connection.cursor() as cursor:
+            cursor.execute(self.insert_sql(table, tuple(row)), values)
+            return int(getattr(cursor, "lastrowid", 0) or 0)
 
-            def insert(table: str, row: Row) -> int:
-                values = [adapt(value) if isinstance(value, datetime) else value for value in row.values()]
-                cursor.execute(self.insert_sql(table, tuple(row)), values)
-                return int(cursor.lastrowid)
-
-            key = insert(SCHEDULES, schedule)
-            insert(CHANGES, {**change, "schedule_id": key})
-            cursor.execute(f"SELECT {ANY_PAUSE}")
-            return key, bool(cursor.fetchone()[0])
+    def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> int:
+        """Insert a schedule and the Change that refers to it. Returns its key."""
+        key = self.insert_row(connection, SCHEDULES, schedule)
+        self.insert_row(connection, CHANGES, {**change, "schedule_id": key})
+        return key
 
     def insert_sql(self, table: str, names: tuple[str, ...]) -> str:
         return f"INSERT INTO {table} ({_listed(names, self.quote)}) VALUES ({', '.join(['%s'] * len(names))})"

@@ -1,4 +1,5 @@
 import json
+from collections.abc import Sequence
 from datetime import datetime, timezone
 from functools import cache
 from typing import Any
@@ -8,13 +9,20 @@ from django.db.backends.base.base import BaseDatabaseWrapper as Connection
 from django.db.models import Model
 
 from django_chronis.db.dialects.portable import (
-    ANY_PAUSE,
     CHANGES,
+    OTHER_NEWS,
     READ_COMMITTED,
+    RUN_LINE,
+    SCHEDULE_LINE,
     SCHEDULES,
+    Among,
     Columns,
+    Condition,
     Dialect,
+    Line,
+    Locked,
     Row,
+    Share,
     uniform,
 )
 
@@ -31,6 +39,15 @@ _TYPES = {
     "IntegerField": "integer",
     "SmallIntegerField": "smallint",
 }
+# A skip scan: one index probe finds the next lane with its head.
+_HEAD = "SELECT lane, {1.at} AS at FROM {1.table} WHERE {1.at} IS NOT NULL%s ORDER BY lane, {1.at} LIMIT 1"
+_HEADS = f"({_HEAD % ''}) UNION ALL SELECT head.* FROM {{0}}, LATERAL ({_HEAD % ' AND lane > {0}.lane'}) AS head"
+_AMONG = {
+    Among.ALL: "",
+    Among.ONE: "owner = share.owners[1]",
+    Among.THESE: "COALESCE(owner, '') = ANY(share.owners)",
+    Among.OTHERS: "COALESCE(owner, '') <> ALL(share.owners)",
+}
 _encode = json.JSONEncoder(default=datetime.isoformat, ensure_ascii=False, separators=(",", ":")).encode
 
 
@@ -40,7 +57,11 @@ class PostgreSQL(Dialect):
     naive_times = False
     in_utc = "({}) AT TIME ZONE 'UTC'"
     notifies = True
-    inserts_in_one_statement = True
+    length = "octet_length({})"
+    heads_sql = (
+        f"WITH RECURSIVE due AS ({_HEADS.format('due', SCHEDULE_LINE)}), ready AS ({_HEADS.format('ready', RUN_LINE)}) "
+        f"SELECT 0, lane, at FROM due UNION ALL SELECT 1, lane, at FROM ready{OTHER_NEWS}"
+    )
     lock_clause = " FOR NO KEY UPDATE SKIP LOCKED"
     clock_sql = "SELECT clock_timestamp() AT TIME ZONE 'UTC'"
 
@@ -98,9 +119,26 @@ class PostgreSQL(Dialect):
         kind = "bigint" if isinstance(ids[0], int) else "text"
         return f"id = ANY(ARRAY(SELECT json_array_elements_text(%s::json)::{kind}))", [_encode(ids)]
 
+    def lock_shares(
+        self, connection: Connection, line: Line, shares: Sequence[Share], among: Among, also: Condition
+    ) -> list[Locked]:
+        conditions = f"lane = share.lane AND {line.at} > share.after", also.sql, _AMONG[among]
+        listed = [
+            {"n": n, "lane": each.lane, "most": each.most, "after": each.after or "-infinity", "owners": each.owners}
+            for n, each in enumerate(shares)
+        ]
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT share.n, found.* FROM json_to_recordset(%s::json) "
+                "AS share(n integer, lane text, most integer, after timestamptz, owners text[]), "
+                f"LATERAL (SELECT id, {self.weight(line)} FROM {line.table} "
+                f"WHERE {' AND '.join(filter(None, conditions))} "
+                f"ORDER BY {line.at} LIMIT share.most{self.lock_clause}) AS found",
+                [_encode(listed), *also.times],
+            )
+            return list(cursor.fetchall())
+
     def insert(self, connection: Connection, model: type[Model], columns: Columns) -> None:
-        if not _is_plain(model):
-            return super().insert(connection, model, columns)
         batch = _Batch(model, columns)
         names = ", ".join(f'"{name}"' for name in columns)
         with connection.cursor() as cursor:
@@ -109,18 +147,15 @@ class PostgreSQL(Dialect):
                 batch.params,
             )
 
-    def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> tuple[int, bool]:
+    def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> int:
         # One statement, since a round trip is a fifth of what a new schedule costs.
         new = f"WITH new AS ({self.insert_sql(SCHEDULES, tuple(schedule))} RETURNING id)"
         noted = self.insert_sql(CHANGES, ("schedule_id", *change)).replace("%s", "(SELECT id FROM new)", 1)
         with connection.cursor() as cursor:
-            cursor.execute(f"{new} {noted} RETURNING schedule_id, {ANY_PAUSE}", [*schedule.values(), *change.values()])
-            key, any_pause = cursor.fetchone()
-        return key, any_pause
+            cursor.execute(f"{new} {noted} RETURNING schedule_id", [*schedule.values(), *change.values()])
+            return int(cursor.fetchone()[0])
 
     def update(self, connection: Connection, model: type[Model], keys: list[Any], columns: Columns) -> None:
-        if not _is_plain(model):
-            return super().update(connection, model, keys, columns)
         batch = _Batch(model, {**columns, "id": keys})
         *values, key = batch.values
         assignments = ", ".join(f'"{name}" = {value}' for name, value in zip(columns, values, strict=True))
@@ -152,14 +187,9 @@ class _Batch:
 
 
 @cache
-def _column_types(model: type[Model]) -> dict[str, str | None]:
+def _column_types(model: type[Model]) -> dict[str, str]:
     fields = {field.attname: getattr(field, "target_field", field) for field in model._meta.concrete_fields}
-    return {name: _TYPES.get(field.get_internal_type()) for name, field in fields.items()}
-
-
-def _is_plain(model: type[Model]) -> bool:
-    """Whether JSON can carry every column."""
-    return None not in _column_types(model).values()
+    return {name: _TYPES[field.get_internal_type()] for name, field in fields.items()}
 
 
 @cache

@@ -4,10 +4,9 @@ import json
 from typing import Any
 
 from django_chronis.db.storable import decoded
-from django_chronis.engine.prune import delete_schedules
+from django_chronis.engine.prune import delete_runs
 from django_chronis.models import Incident, Notice
-from django_chronis.models.alert import LOCK, TARGET_PREFIX
-from django_chronis.models.lanes import ALERTS
+from django_chronis.models.alert import ALERTS, LOCK
 from django_chronis.state.unit_of_work import UnitOfWork
 
 
@@ -28,19 +27,17 @@ def forget_schedules(unit: UnitOfWork, job_ids: set[str]) -> None:
 
 def _forget_in_alerts(unit: UnitOfWork, job_ids: set[str]) -> None:
     store = unit.store
-    # A range, unlike `startswith`, uses the index on every database.
-    alerts = store.schedules.filter(queue=ALERTS, target__range=(TARGET_PREFIX, f"{TARGET_PREFIX}~"))
-    for key, text in list(alerts.order_by("id").values_list("id", "payload_json")):
+    alerts = store.runs.filter(ALERTS)
+    for key, text in list(alerts.order_by("id").values_list("id", "event_json")):
         if not any(each["job_id"] in job_ids for each in decoded(text, {}).get("jobs", ())):
             continue
-        for rule in unit.lock(alerts.filter(id=key)):
-            event = decoded(rule.payload_json, {})
+        for run in unit.runs.track(list(store.locking(alerts.filter(id=key)))):
+            event = decoded(run.event_json, {})
             event["jobs"], event["count"] = _without(job_ids, event["jobs"], event["count"])
             if event["count"]:
-                rule.payload_json = json.dumps(event)
-                store.runs.filter(schedule_id=key).update(event_json=rule.payload_json)
+                run.event_json = json.dumps(event)
             else:
-                delete_schedules(store, [key])
+                delete_runs(store, [key])
 
 
 def _without(job_ids: set[str], named: list[dict[str, Any]], count: int) -> tuple[list[dict[str, Any]], int]:

@@ -1,5 +1,6 @@
 """Erasing an owner in short transactions. One that is cut short can be done again."""
 
+from datetime import datetime
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from django_chronis.engine.prune import BATCH, delete_runs, delete_schedules
+from django_chronis.engine.reserve import reserved_until, wait_out
 from django_chronis.models import BlockedRun, Change, Owner, PollingSpan
 from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
@@ -21,14 +23,18 @@ _MOST_OPEN_RUNS = 10_000  # In one transaction, unless one schedule has more.
 
 
 def delete_owner(caller: Caller, owner: object) -> int:
-    """Returns how many schedules it deleted. An attempt that is under way goes on, and its outcome is dropped."""
+    """Returns how many schedules and tasks it deleted. The outcome of an attempt under way is dropped."""
     name, store, deleted = values.label("owner", id_text(owner)), caller.store, 0
+    reserved: list[datetime | None] = []
     caller.transact(partial(_pause, name))
     while True:
+        while count := caller.transact(partial(_delete_tasks, caller, name, reserved)):
+            deleted += count
         while ids := _next_batch(store, name):
             _delete_history(caller, ids)
-            deleted += caller.transact(partial(_delete_schedules, caller, ids))
+            deleted += caller.transact(partial(_delete_schedules, caller, ids, reserved))
         if caller.transact(partial(_delete_rest, caller, name)):
+            wait_out(store, max(filter(None, reserved), default=None))
             return deleted
 
 
@@ -36,6 +42,17 @@ def _pause(name: str, unit: UnitOfWork) -> None:
     """The row alone is enough to keep slots from firing: a worker holds a paused owner's schedule when it is due."""
     if lock_owner(unit, name).paused_at is None:
         unit.store.all(Owner).filter(name=name).update(paused_at=unit.now)
+
+
+def _delete_tasks(caller: Caller, name: str, reserved: list[datetime | None], unit: UnitOfWork) -> int:
+    store = caller.store
+    ids = _first_ids(store.locking(store.runs.alone().filter(owner=name)))
+    if ids:
+        reserved.append(reserved_until(store.runs.filter(id__in=ids)))
+        admin_log.delete_entries(caller, ["run"], ids)
+        store.delete(store.all(BlockedRun).filter(id__in=ids))
+        forget_schedules(unit, set(ids))
+    return delete_runs(store, ids) if ids else 0
 
 
 def _next_batch(store: Store, name: str) -> list[int]:
@@ -58,10 +75,11 @@ def _first_ids(rows: QuerySet[Any]) -> list[Any]:
     return list(rows.values_list("id", flat=True)[:BATCH])
 
 
-def _delete_schedules(caller: Caller, ids: list[int], unit: UnitOfWork) -> int:
+def _delete_schedules(caller: Caller, ids: list[int], reserved: list[datetime | None], unit: UnitOfWork) -> int:
     store = caller.store
     locked = list(store.locking(store.schedules.filter(id__in=ids).order_by("id")).values_list("id", "job_id"))
     ids = [key for key, _ in locked]
+    reserved.append(reserved_until(store.runs.filter(schedule_id__in=ids)))
     runs = list(store.runs.filter(schedule_id__in=ids).values_list("id", flat=True))
     for start in range(0, len(runs), BATCH):
         admin_log.delete_entries(caller, ["run"], runs[start : start + BATCH])
@@ -75,7 +93,7 @@ def _delete_rest(caller: Caller, name: str, unit: UnitOfWork) -> bool:
     """False if a schedule was made for the owner meanwhile."""
     store = caller.store
     lock_owner(unit, name)
-    if store.schedules.filter(owner=name).exists():
+    if store.schedules.filter(owner=name).exists() or store.runs.alone().filter(owner=name).exists():
         return False
     # A run that ended while it waited for the owner's share of a queue has left its place in the line behind.
     lines = store.all(BlockedRun).values_list("key", flat=True).distinct()

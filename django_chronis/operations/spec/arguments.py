@@ -35,7 +35,6 @@ def set_arguments(job: Schedule, fields: Mapping[str, Any]) -> None:
                 types[name] = own or {}
     if types or job.argument_types_json:
         job.argument_types = types
-        job.lane = job.own_lane()
 
 
 def check_arguments(caller: Caller, job: Schedule, fields: Mapping[str, Any]) -> None:

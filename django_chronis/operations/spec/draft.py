@@ -54,6 +54,7 @@ def draft_with_slot(
     slot = set_timing(caller, schedule, fields, now, new=new)
     if fields.get("if_missed") is None:
         schedule.if_missed = default_if_missed(caller, schedule)
+    schedule.lane = schedule.own_lane()
     return schedule, slot
 
 

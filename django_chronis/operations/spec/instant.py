@@ -35,6 +35,5 @@ def set_instant(schedule: Schedule, when: datetime, zone: ZoneInfo) -> datetime:
     schedule.timezone, schedule.trigger_type = zone.key, OneShot.type
     schedule.trigger_args_json = f'{{"when": "{when.isoformat()}"}}'
     schedule.trigger_spec = f'{{"at": "{trigger.spec()["at"]}"}}'
-    schedule.lane = schedule.own_lane()
     transitions.set_next_slot(schedule, trigger.at, trigger)
     return trigger.at

@@ -97,7 +97,6 @@ def set_fields(caller: Caller, schedule: Schedule, fields: Mapping[str, Any]) ->
         schedule.name = (schedule.function or schedule.job_id) if given is None else values.text("title", given)
     if not schedule.is_rule and fields.keys() & {"function", "args", "kwargs", "timeout_seconds", "isolate"}:
         _check_call(caller, schedule, fields)
-    schedule.lane = schedule.own_lane()
 
 
 def default_if_missed(caller: Caller, schedule: Schedule) -> str:

@@ -162,7 +162,6 @@ def store_timing(schedule: Schedule, timing: Timing, *, with_trigger: bool) -> N
     schedule.trigger_args_json = _encode_args(timing.args)
     if with_trigger:
         schedule.trigger_type, schedule.trigger_spec = timing.trigger.stored_type, json.dumps(timing.trigger.spec())
-    schedule.lane = schedule.own_lane()
 
 
 def _plain(value: Any) -> object:

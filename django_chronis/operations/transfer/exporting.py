@@ -4,14 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from django_chronis.models import Run, Schedule
+from django_chronis.models import QueuePause, Run, Schedule
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.queries import visible
 from django_chronis.operations.spec.timing import stored_trigger_if_readable
+from django_chronis.operations.transfer.lone_runs import lone_records
 from django_chronis.operations.transfer.pauses import pause_records
 from django_chronis.operations.transfer.records import FORMAT, plain, plain_json
 from django_chronis.operations.transfer.run_entries import entries_of
 from django_chronis.options import OPTIONS
+from django_chronis.state.queue_pauses import add_ended_pauses
 from django_chronis.timing import export_state, public_type
 
 LABELS = ("owner", "key", "namespace", "target", "function")
@@ -38,24 +40,26 @@ _BATCH = 1000
 
 
 def export_records(caller: Caller) -> Iterator[dict[str, Any]]:
-    """The pauses of queues and owners, and then every job and rule, ended ones too, in order of creation."""
+    """The pauses of queues and owners; every job and rule, ended ones too; and the unfinished tasks and alerts."""
+    now = caller.store.now()
     if caller.owner is None:
-        yield from pause_records(caller)
-    blank, last = vars(Schedule()), 0
+        yield from pause_records(caller, now)
+    blank, last, pauses = vars(Schedule()), 0, list(caller.store.all(QueuePause))
     while batch := list(visible(caller).filter(id__gt=last).order_by("id")[:_BATCH]):
         entries = _run_entries(caller, batch)
         for schedule in batch:
-            if entries[schedule.id] or not schedule.is_alert:
-                yield _record(schedule, blank, entries[schedule.id])
+            add_ended_pauses(schedule, pauses, now)
+            yield _record(schedule, blank, entries[schedule.id])
         last = batch[-1].id
+    yield from lone_records(caller)
 
 
-def _run_entries(caller: Caller, batch: list[Schedule]) -> dict[int, list[dict[str, Any]]]:
-    through = {each.id: each.last_sequence for each in batch if each.open_runs}
+def _run_entries(caller: Caller, batch: list[Schedule]) -> dict[int | None, list[dict[str, Any]]]:
+    through: dict[Any, int] = {each.id: each.last_sequence for each in batch if each.open_runs}
     unfinished = caller.store.runs.unfinished_of(list(through)).order_by("sequence")
     # A run that a worker has made since the batch was read is for a slot that the batch has as still to come.
     runs: list[Run] = [run for run in unfinished if run.sequence <= through[run.schedule_id]]
-    entries = defaultdict(list)
+    entries: dict[int | None, list[dict[str, Any]]] = defaultdict(list)
     for run, entry in zip(runs, entries_of(caller.store, runs), strict=True):
         entries[run.schedule_id].append(entry)
     return entries
@@ -85,9 +89,8 @@ def _record(schedule: Schedule, blank: dict[str, Any], runs: list[dict[str, Any]
         record["argument_types"] = types
     if schedule.task_backend:  # An option that was left out would become the task's, and not the usual default.
         record |= {name: plain(row[name]) for name in ("task_backend", *OPTIONS)}
-    if schedule.is_alert:
-        record["alert"] = True
-        del record["queue"]
+    if schedule.enqueued:
+        record["enqueued"] = True
     if (trigger := stored_trigger_if_readable(schedule)) and (state := export_state(trigger)):
         record["timing_state"] = state
     if ended := schedule.last_sequence - len(runs):  # By this a backfill knows that it lacks some of the history.

@@ -9,10 +9,11 @@ from django_chronis.errors import InvalidScheduleError, JobAlreadyExistsError, S
 from django_chronis.models import Schedule
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.editing import record_change
+from django_chronis.operations.transfer.lone_runs import LoneRuns, add_lone_run, is_lone
 from django_chronis.operations.transfer.pauses import Pauses
 from django_chronis.operations.transfer.records import checked_record
 from django_chronis.operations.transfer.restoring import Restored, Restorer
-from django_chronis.operations.transfer.run_entries import add_run
+from django_chronis.operations.transfer.run_entries import CarriedRun, add_run
 from django_chronis.operations.updating import add_tags
 from django_chronis.state import transitions
 from django_chronis.state.unit_of_work import UnitOfWork
@@ -24,26 +25,30 @@ _BATCH = 1000
 
 
 def import_records(caller: Caller, records: Records, progress: Callable[[int], object] = lambda done: None) -> int:
-    """Returns how many schedules were stored. Raises SchedulerError, naming the line, having stored none."""
+    """Returns how many schedules and tasks were stored. Raises SchedulerError, naming the line, having stored none."""
 
     def work(unit: UnitOfWork) -> int:
         done, pauses = 0, Pauses(caller)
-        for restored in _batches(Restorer(caller, unit), pauses, records()):
+        for restored, alone in _batches(Restorer(caller, unit), LoneRuns(caller, unit.now), pauses, records()):
+            _check_run_ids(caller, {line: [run] for line, run in alone.items()})
+            caller.transact(partial(_add_lone_runs, list(alone.values())), in_bulk=True)
             batch = {line: each.schedule for line, each in restored.items()}
             _check_keys(caller, batch)
+            for each in batch.values():
+                pauses.skip_ended(each, unit.now)
             try:
                 caller.store.atomically(partial(store_all, caller, unit, list(batch.values()), "import"))
             except IntegrityError:
                 _check_ids(caller, batch)
                 raise
             if unfinished := {line: each for line, each in restored.items() if each.runs}:
-                _check_run_ids(caller, unfinished)
+                _check_run_ids(caller, {line: each.runs for line, each in unfinished.items()})
                 caller.transact(partial(_add_runs, list(unfinished.values())), in_bulk=True)
             for each in batch.values():
                 if each.owner:  # An ended schedule keeps the flag even after its owner has been resumed.
                     pauses.note_owner(each.owner, is_held=each.held and each.ended_at is None)
-            progress(done := done + len(batch))
-        pauses.apply()
+            progress(done := done + len(batch) + len(alone))
+        pauses.apply(unit.now)
         return done
 
     try:
@@ -73,24 +78,30 @@ def _add_runs(batch: list[Restored], unit: UnitOfWork) -> None:
         transitions.reconcile(unit, schedule)
 
 
+def _add_lone_runs(runs: list[CarriedRun], unit: UnitOfWork) -> None:
+    for run in runs:
+        add_lone_run(unit, run)
+
+
 def _batches(
-    restorer: Restorer, pauses: Pauses, records: Iterable[tuple[int, object]]
-) -> Iterator[dict[int, Restored]]:
-    """Schedules by line. A record that is a pause goes to `pauses`."""
-    batch: dict[int, Restored] = {}
-    rows = 0
+    restorer: Restorer, lone_runs: LoneRuns, pauses: Pauses, records: Iterable[tuple[int, object]]
+) -> Iterator[tuple[dict[int, Restored], dict[int, CarriedRun]]]:
+    """Schedules, and runs that stand alone, by line. A record that is a pause goes to `pauses`."""
+    batch, alone, rows = dict[int, Restored](), dict[int, CarriedRun](), 0
     for line, given in records:
         try:
-            if not pauses.take(record := checked_record(given)):
+            if is_lone(record := checked_record(given)):
+                alone[line], rows = lone_runs.read(record), rows + 1
+            elif not pauses.take(record):
                 batch[line] = restorer.restore(record)
                 rows += 1 + len(batch[line].runs)
         except SchedulerError as error:
             raise InvalidScheduleError(f"Line {line}: {error}", field=error.field) from error
         if rows >= _BATCH:
-            yield batch
-            batch, rows = {}, 0
-    if batch:
-        yield batch
+            yield batch, alone
+            batch, alone, rows = {}, {}, 0
+    if rows:
+        yield batch, alone
 
 
 def first_with_taken_id(caller: Caller, batch: dict[int, Schedule]) -> int | None:
@@ -113,8 +124,8 @@ def _check_ids(caller: Caller, batch: dict[int, Schedule]) -> None:
         )
 
 
-def _check_run_ids(caller: Caller, batch: dict[int, Restored]) -> None:
-    lines = [(line, run.id) for line, each in batch.items() for run in each.runs]
+def _check_run_ids(caller: Caller, batch: dict[int, list[CarriedRun]]) -> None:
+    lines = [(line, run.id) for line, runs in batch.items() for run in runs]
     taken: set[str] = set()
     for start in range(0, len(lines), _BATCH):
         part = lines[start : start + _BATCH]

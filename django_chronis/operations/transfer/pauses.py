@@ -5,19 +5,20 @@ from datetime import datetime
 from typing import Any
 
 from django_chronis.db.storable import OUTPUT_BYTES
-from django_chronis.models import Owner, Queue
+from django_chronis.models import Owner, QueuePause, Schedule
+from django_chronis.models.queue import lasting
 from django_chronis.operations import values
 from django_chronis.operations.caller import Caller
 from django_chronis.operations.owners import pause_owner
-from django_chronis.operations.queues import hold_schedules, restore_pause
+from django_chronis.operations.queues import add_pause
 from django_chronis.operations.transfer.records import FORMAT, check_keys, moment, plain
+from django_chronis.state import pausing, queue_pauses
 
 
-def pause_records(caller: Caller) -> Iterator[dict[str, Any]]:
-    """Also a queue's pause that is over, while its slots may still have to be recorded as skipped."""
-    for queue in caller.store.all(Queue).order_by("paused_at", "name"):
-        times = {"paused_at": plain(queue.paused_at), "paused_until": plain(queue.paused_until)}
-        yield {"format": FORMAT, "paused_queue": queue.name, **times, "reason": queue.reason}
+def pause_records(caller: Caller, now: datetime) -> Iterator[dict[str, Any]]:
+    for pause in caller.store.all(QueuePause).filter(lasting(now)).order_by("paused_at", "queue"):
+        times = {"paused_at": plain(pause.paused_at), "paused_until": plain(pause.paused_until)}
+        yield {"format": FORMAT, "paused_queue": pause.queue, **times, "reason": pause.reason}
     for owner in sorted(_paused_owners(caller)):
         yield {"format": FORMAT, "paused_owner": owner}
 
@@ -31,7 +32,7 @@ class Pauses:
 
     def __init__(self, caller: Caller) -> None:
         self._caller, self._paused_here = caller, _paused_owners(caller)
-        self._queues: list[tuple[str, datetime, datetime | None, str]] = []
+        self._queues: list[QueuePause] = []
         self._owners: set[str] = set()
 
     def take(self, record: Mapping[str, Any]) -> bool:
@@ -44,19 +45,25 @@ class Pauses:
             name = values.identifier("paused_queue", record["paused_queue"])
             until = None if record.get("paused_until") is None else moment("paused_until", record["paused_until"])
             reason = values.text("reason", record.get("reason") or f"Paused {self._caller.who}.", OUTPUT_BYTES)
-            self._queues.append((name, moment("paused_at", record.get("paused_at")), until, reason))
+            since = moment("paused_at", record.get("paused_at"))
+            self._queues.append(QueuePause(queue=name, paused_at=since, paused_until=until, reason=reason))
         else:
             return False
         return True
+
+    def skip_ended(self, schedule: Schedule, now: datetime) -> None:
+        """For a pause that has ended since the export."""
+        for pause in queue_pauses.pauses_of(schedule, self._queues) if self._queues and schedule.next_slot else ():
+            if pause.paused_until and not pause.lasts(now):
+                pausing.skip_span(schedule, pause.paused_at, pause.paused_until, queue_pauses.REASON)
 
     def note_owner(self, owner: str, *, is_held: bool) -> None:
         if is_held or owner in self._paused_here:
             self._owners.add(owner)
 
-    def apply(self) -> None:
-        for pause in sorted(self._queues, key=lambda each: each[1]):
-            restore_pause(self._caller, *pause)
-        for queue in self._caller.store.all(Queue):
-            hold_schedules(self._caller, queue.name)
+    def apply(self, now: datetime) -> None:
+        for pause in self._queues:
+            if pause.lasts(now):
+                add_pause(self._caller, pause.queue, pause.paused_at, pause.paused_until, pause.reason)
         for owner in sorted(self._owners):
             pause_owner(self._caller, owner)

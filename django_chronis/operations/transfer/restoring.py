@@ -13,7 +13,6 @@ from django_chronis.db.storable import OUTPUT_BYTES
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
 from django_chronis.models.arguments import with_types
-from django_chronis.models.lanes import ALERTS
 from django_chronis.models.windows import SkipWindow, load_windows
 from django_chronis.operations import values
 from django_chronis.operations.caller import PYTHON, Caller
@@ -40,7 +39,7 @@ _KNOWN = (
     | _SHARED
     | _STATE
     | {"format", "id", "title", "next_fire_at", "windows", "task_backend", "argument_types"}
-    | {"random_plan", "timing_state", "alert", "ended_runs", "runs"}
+    | {"random_plan", "timing_state", "enqueued", "ended_runs", "runs"}
 )
 _TIMES = frozenset({*exporting.STATE_TIMES, *_BOUNDS})
 _CHOICES = {"status": tuple(JobStatus), "last_run_status": tuple(RunStatus), "cause": tuple(Cause)}
@@ -91,9 +90,7 @@ class Restorer:
         transitions.set_next_slot(
             schedule, slot, schedule.trigger() if schedule.jitter or schedule.timezone != "UTC" else None
         )
-        if values.flag("alert", record.get("alert", False)) and schedule.is_rule:
-            schedule.queue = ALERTS
-        schedule.lane = schedule.own_lane()
+        schedule.enqueued = values.flag("enqueued", record.get("enqueued", False))
         schedule.last_sequence = values.whole("ended_runs", record.get("ended_runs", 0), 0, 2**62)
         transitions.derive_state(self._unit, schedule)
         runs = [run for run in read_entries(record.get("runs", [])) if run.is_running or not schedule.is_cancelled]

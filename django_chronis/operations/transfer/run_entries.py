@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -90,7 +89,7 @@ def entries_of(store: Store, runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
     for run in runs:
         if run.ticket and (through := started_through.get(run.worker)) is not None and run.ticket > through:
             run.status, run.attempt, run.started_at = RunStatus.PENDING.value, run.attempt - 1, None
-        if run.is_blocked:  # It joins the line again where it arrives.
+        if run.cause in (Cause.LIMIT, Cause.PAUSE):  # It is held back again where it arrives.
             run.cause = None
         entry = {"run_id": run.id, **_written(run, blank_run, _OF_A_RUN)}
         # A worker may have added one since the run was read.
@@ -153,16 +152,19 @@ def _read(entry: Mapping[str, Any], fields: Mapping[str, Check], needed: Sequenc
 
 def add_run(unit: UnitOfWork, schedule: Schedule, carried: CarriedRun) -> None:
     """Give a locked schedule the run. It is still to be reconciled."""
-    slot: datetime = carried.fields["scheduled_for"]
-    run = transitions.open_run(unit, schedule, slot)
-    run.id, run.due_at = carried.id, slot
-    for name, value in carried.fields.items():
-        setattr(run, name, value)
+    run = transitions.open_run(unit, schedule, carried.fields["scheduled_for"])
+    fill_run(unit, run, carried)
     if schedule.is_rule and run.event_json is None:
         run.event_json = fire_event(schedule, run, unit.now)
+    schedule.active_runs += carried.is_running
+
+
+def fill_run(unit: UnitOfWork, run: Run, carried: CarriedRun) -> None:
+    run.id, run.due_at = carried.id, carried.fields["scheduled_for"]
+    for name, value in carried.fields.items():
+        setattr(run, name, value)
     if carried.is_running:
         # No worker here can have that id, so the run is recovered like any other whose worker is gone.
         run.worker = run.worker.removesuffix(_ELSEWHERE)[: LABEL_LENGTH - len(_ELSEWHERE)] + _ELSEWHERE
-        schedule.active_runs += 1
     for attempt in carried.attempts:
         unit.add(Attempt, run_id=run.id, **attempt)
