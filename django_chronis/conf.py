@@ -4,7 +4,7 @@ import difflib
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -53,6 +53,7 @@ class Settings:
 
 
 _KEYS = [each.name.upper() for each in fields(Settings)]
+_checked: dict[str, Settings] = {}
 _QUEUE_KEYS = ("CONCURRENCY", "OWNER_CONCURRENCY", "RATE")
 _QUEUE_NAME = re.compile(r"[^/\x00-\x1f]{1,190}")
 
@@ -60,9 +61,12 @@ _QUEUE_NAME = re.compile(r"[^/\x00-\x1f]{1,190}")
 def site_settings(**overrides: Any) -> Settings:
     """The site's settings. Raises ImproperlyConfigured if one is wrong."""
     given = getattr(settings, "CHRONIS", {})
-    if found := problems(given):
-        raise ImproperlyConfigured(" ".join(found))
-    return Settings(**{key.lower(): value for key, value in given.items()} | overrides)
+    if (checked := _checked.get(key := repr(given))) is None:  # Every enqueue asks.
+        if found := problems(given):
+            raise ImproperlyConfigured(" ".join(found))
+        _checked.clear()
+        checked = _checked[key] = Settings(**{name.lower(): value for name, value in given.items()})
+    return replace(checked, **overrides) if overrides else checked
 
 
 def problems(given: object) -> list[str]:

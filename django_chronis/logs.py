@@ -3,9 +3,8 @@
 import logging
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TextIO
 
@@ -41,29 +40,23 @@ class _Stderr(logging.StreamHandler[TextIO]):
         super().__init__(sys.stderr)
         self.setFormatter(_Formatter())
 
-    def emit(self, record: logging.LogRecord) -> None:
-        if (lines := _held_back.get()) is None:
-            super().emit(record)
-        else:
-            lines.append((self, self.format(record)))
+    def write_lines(self, lines: Iterable[tuple[int, str]]) -> None:
+        """Each with its level."""
+        now = _local_time(int(time.time()))
+        text = "".join([f"{now} {logging.getLevelName(level)} {line}\n" for level, line in lines])
+        with suppress(OSError, ValueError):  # As with logging, a closed stderr stops no work.
+            self.stream.write(text)
+            self.flush()
 
 
-_held_back: ContextVar[list[tuple[_Stderr, str]] | None] = ContextVar("django_chronis_log_lines", default=None)
+def line_writer(log: logging.Logger) -> Callable[[Iterable[tuple[int, str]]], None] | None:
+    """Where nothing but our own handler would see the records, what writes many lines without making any.
 
-
-@contextmanager
-def written_together() -> Iterator[None]:
-    """What is logged meanwhile reaches stderr in one write. A write for each line would cost a fifth of a fast run."""
-    lines: list[tuple[_Stderr, str]] = []
-    token = _held_back.set(lines)
-    try:
-        yield
-    finally:
-        _held_back.reset(token)
-        if lines:
-            with suppress(OSError, ValueError):  # As with logging, a closed stderr stops no work.
-                lines[0][0].stream.write("".join([f"{line}\n" for _, line in lines]))
-                lines[0][0].flush()
+    A record and a write for each line would cost a fifth of a fast run.
+    """
+    if log is not _logger or log.filters or logging.root.handlers or len(log.handlers) != 1:
+        return None
+    return own.write_lines if isinstance(own := log.handlers[0], _Stderr) else None
 
 
 def log_to_stderr(level: int = logging.INFO) -> None:

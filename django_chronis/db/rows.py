@@ -107,10 +107,10 @@ def fetch(
 
 def batches(rows: Sequence[Model], names: Sequence[str]) -> Iterator[Columns]:
     """The rows' values by column, in parts that one statement can carry. MariaDB's limit is 16 MiB."""
-    values = itemgetter(*names)
     for start in range(0, len(rows), _MOST_ROWS):
         part = rows[start : start + _MOST_ROWS]
-        columns = dict(zip(names, map(list, zip(*[values(row.__dict__) for row in part], strict=True)), strict=True))
+        records = list(map(vars, part))
+        columns = {name: list(map(itemgetter(name), records)) for name in names}
         shape = _shape(type(part[0]))
         texts = shape.texts.intersection(names)
         if len(part) > 1 and sum(sum(map(len, filter(None, columns[name]))) for name in texts) > _MOST_CHARACTERS:

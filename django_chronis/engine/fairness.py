@@ -1,10 +1,11 @@
 """Sharing a runner's free room among the work that is due, so that none of it starves behind the rest."""
 
 import itertools
+import math
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from operator import attrgetter
 
 from django_chronis.engine.polling import DueWork
@@ -17,6 +18,8 @@ RoomUnder = Callable[[Limit, int], int]
 _Path = tuple[object, ...]
 _MOST_REMEMBERED = 100_000
 _LEVELS_ABOVE_QUEUES = 1
+_TURNS_A_BATCH = 40  # A larger batch gives several runs a turn, since each lane in it has a cost of its own.
+_OUTAGE = timedelta(minutes=1)
 
 
 class _Group:
@@ -42,6 +45,7 @@ class Turns:
         self._limit_of, self._in_turn = limit_of, in_turn
         self._turn = itertools.count()
         self._last_turn: dict[_Path, int] = {}
+        self._least = 1
         self._top = _Group(None, ())
         self._places: dict[DueWork, _Group] = {}
 
@@ -66,6 +70,7 @@ class Turns:
     def deal(self, room: int, room_under: RoomUnder = lambda limit, wanted: wanted) -> dict[DueWork, int]:
         """How much to ask for of each work whose turn it is."""
         portions: dict[DueWork, int] = {}
+        self._least = max(room // _TURNS_A_BATCH, 1)
         for level in self._top.members.values():
             room -= self._deal(level, room, room_under, portions) if room else 0
         return portions
@@ -101,7 +106,8 @@ class Turns:
         for left in range(len(members), 0, -1):
             key = next(iter(members))
             members.move_to_end(key)
-            if dealt := self._deal(members[key], -((used - room) // left), room_under, portions):
+            portion = min(max(math.ceil((room - used) / left), self._least), room - used)
+            if dealt := self._deal(members[key], portion, room_under, portions):
                 self._last_turn[members[key].path] = next(self._turn)
             if (used := used + dealt) == room:
                 break
@@ -109,8 +115,8 @@ class Turns:
 
 
 def with_current_work(due: Sequence[DueWork], polling_since: datetime) -> list[DueWork]:
-    """Where a lane has a backlog from before the worker was up, what has come due since takes turns with it."""
-    behind = {work.lane for work in due if work.at < polling_since}
+    """Where a lane has a backlog from an outage, what has come due since takes turns with it."""
+    behind = {work.lane for work in due if work.at < polling_since - _OUTAGE}
     current = [
         replace(work, at=max(work.at, polling_since), after=polling_since) for work in due if work.lane in behind
     ]

@@ -16,6 +16,7 @@ _MOST_BUSY = 200
 _REMEMBERED = 16
 # Reading past the busy owners' rows takes longer the more they have, so it may take only a part of the time.
 _REST_AFTER_NOTHING = 50  # Times as long as the query took.
+_REST_FOR_EACH_LANE = 0.001
 _LONGEST_REST = 1
 _SLOW_SECONDS = 0.02
 _REST_AFTER_SLOW = 10
@@ -65,7 +66,8 @@ class OwnerTurns:
                 state.busy.pop(asked.names[0], None)
             return
         if asked and not fetch.owners:
-            state.rest_from = now + min(_REST_AFTER_NOTHING * fetch.seconds, _LONGEST_REST)
+            rest = max(_REST_AFTER_NOTHING * fetch.seconds, _REST_FOR_EACH_LANE * len(self._lanes))
+            state.rest_from = now + min(rest, _LONGEST_REST)
         if not fetch.was_full:
             if not asked:
                 state.busy.clear()

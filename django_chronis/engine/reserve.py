@@ -42,6 +42,7 @@ class Reserve:
         self._waiting: deque[tuple[float, Execution]] = deque()
         self._tickets = itertools.count(1)
         self._given_back: set[str] = set()  # The runs with tickets whose giving back may not be stored yet.
+        self._starting, self._has_tickets = threading.Lock(), False
         self._is_open = False
         self.wake = threading.Event()
 
@@ -76,32 +77,49 @@ class Reserve:
     def add(self, executions: list[Execution], claimed_at: float) -> None:
         """`claimed_at` is a reading of `elapsed` from before `size` was asked."""
         if executions:
-            self._waiting.extend((claimed_at, each) for each in executions)
+            with self._starting:
+                self._has_tickets = any(each.run.ticket for each in executions) or (self._has_tickets and bool(self))
+                self._waiting.extend([(claimed_at, each) for each in executions])
             self.wake.set()
 
     def room_freed(self) -> None:
-        """While it holds runs the room is theirs. It waits for enough to be worth a write."""
-        if not self._waiting:
+        """In the thread of a job that has ended. While it holds runs the room is theirs, once it is worth a write."""
+        if not (waiting := len(self._waiting)):
             self._wants_more()
-        elif self._room() >= min(self._worth_a_write, len(self._waiting)) and not self.wake.is_set():
+        elif self._room() >= min(self._worth_a_write, waiting) and not (self.wake.is_set() or self._start_unmarked()):
             self.wake.set()
 
+    def _start_unmarked(self) -> bool:
+        """Runs with no ticket need no write, and so need not wait for the thread that has a connection."""
+        if self._has_tickets or not self._starting.acquire(blocking=False):
+            return False
+        try:
+            self._start_some()
+        finally:
+            self._starting.release()
+        return True
+
     def _room(self) -> int:
-        return self._runner.room(self._store.clock.estimate())
+        return self._runner.free_places()
 
     def start_some(self) -> float | None:
         """Returns the seconds until it must be called again, even if no thread comes free."""
+        with self._starting:
+            self._start_some()
+        return self._longest_wait / 10 if self._waiting else None
+
+    def _start_some(self) -> None:
         self._give_back_stale()
         count = min(len(self._waiting), self._room())
         executions = [self._waiting[index][1] for index in range(count)]
         # Asked after the write: a worker that was frozen before it may have lost the runs meanwhile.
         if executions and self._mark_started(executions) and self._may_start(self._waiting[0][0]):
-            others = sum(each.run.ticket is None for each in self._runner.executions())
+            others = sum([each.run.ticket is None for each in self._runner.executions()])
             self._worth_a_write = (self._runner.capacity - others) // 2
             self._runner.submit(executions)
             self._remove(count)
-            self._wants_more()
-        return self._longest_wait / 10 if self._waiting else None
+            if len(self._waiting) <= self.size() // 2:
+                self._wants_more()
 
     def _mark_started(self, executions: list[Execution]) -> bool:
         """False while the mark would also cover a run that was given back, and is still stored as running."""

@@ -1,6 +1,6 @@
 from django.db import migrations, models
 
-from django_chronis.migrations._nullable import AllowNull
+from django_chronis.migrations._optional_schedule import OptionalSchedule
 from django_chronis.models.schema import ExactField, InstantField, SparseIndex, UnicodeCharField, UnicodeTextField
 
 
@@ -8,13 +8,7 @@ class Migration(migrations.Migration):
     dependencies = [("django_chronis", "0011_lost_runs_and_polling_spans")]
 
     operations = [
-        AllowNull(
-            "run",
-            "schedule",
-            models.ForeignKey(
-                "django_chronis.schedule", models.CASCADE, related_name="runs", db_index=False, null=True
-            ),
-        ),
+        OptionalSchedule(),
         migrations.AddField("run", "args_json", UnicodeTextField(null=True)),
         migrations.AddField("run", "kwargs_json", UnicodeTextField(null=True)),
         migrations.AddField("run", "options_json", UnicodeTextField(null=True)),

@@ -111,7 +111,6 @@ class Run(models.Model):
         verbose_name_plural = _("runs")
         default_permissions = ("view",)
         constraints = [
-            models.UniqueConstraint(fields=["schedule", "sequence"], name="chronis_run_once"),
             models.CheckConstraint(
                 condition=models.Q(status__in=[each.value for each in UNFINISHED], finished_at=None)
                 | (~models.Q(status__in=[each.value for each in UNFINISHED]) & ~models.Q(finished_at=None)),
@@ -119,6 +118,7 @@ class Run(models.Model):
             ),
         ]
         indexes = [
+            SparseIndex(fields=["schedule", "sequence"], present="schedule", unique=True, name="chronis_run_once"),
             SparseIndex(fields=["lane", "ready_at"], present="ready_at", name="chronis_ready"),
             models.Index(fields=["status", "finished_at"], name="chronis_outcome"),
             SparseIndex(fields=["owner", "ready_at"], present="owner", name="chronis_run_owner"),

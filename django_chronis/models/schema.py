@@ -103,9 +103,11 @@ class SparseIndex(models.Index):
     With `Index(condition=...)` MySQL would get a warning and no index at all.
     """
 
-    def __init__(self, *, fields: list[str], name: str, present: str, among: list[str] | None = None) -> None:
+    def __init__(
+        self, *, fields: list[str], name: str, present: str, among: list[str] | None = None, unique: bool = False
+    ) -> None:
         super().__init__(fields=fields, name=name)
-        self.present, self.among = present, among
+        self.present, self.among, self.unique = present, among, unique
 
     def create_sql(
         self,
@@ -118,8 +120,12 @@ class SparseIndex(models.Index):
         lookup = (f"{self.present}__in", self.among) if self.among else (f"{self.present}__isnull", False)
         condition = models.Q(lookup) if partial else None
         index = models.Index(fields=self.fields, name=self.name, condition=condition)
-        return index.create_sql(model, schema_editor, using, **kwargs)
+        statement = index.create_sql(model, schema_editor, using, **kwargs)
+        if self.unique:
+            statement.template = statement.template.replace("CREATE INDEX", "CREATE UNIQUE INDEX")
+        return statement
 
     def deconstruct(self) -> Any:
         path, args, kwargs = super().deconstruct()
-        return path, args, {**kwargs, "present": self.present, **({"among": self.among} if self.among else {})}
+        given = {name: value for name, value in (("among", self.among), ("unique", self.unique)) if value}
+        return path, args, {**kwargs, "present": self.present, **given}

@@ -53,6 +53,9 @@ class Runner(ABC):
         return list(self._executions.copy())
 
     def room(self, now: datetime) -> int:
+        return self.free_places()
+
+    def free_places(self) -> int:
         return self.capacity - len(self._executions)
 
     def opens_at(self) -> datetime | None:

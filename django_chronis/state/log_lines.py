@@ -1,9 +1,11 @@
 """The line that the log gets for each report."""
 
 import logging
+import operator
+from contextlib import suppress
 from functools import lru_cache
 
-from django_chronis.logs import RUN_LINE, written_together
+from django_chronis.logs import RUN_LINE, line_writer
 from django_chronis.models import Run, Schedule
 from django_chronis.models.call import Definition
 from django_chronis.state.unit_of_work import News, Report
@@ -16,13 +18,13 @@ _format_slot = lru_cache(maxsize=64)(format_utc)  # The runs of a batch mostly s
 
 
 def log_reports(to: logging.Logger, reports: list[Report]) -> None:
-    with written_together():
-        for report in reports:
-            if to.isEnabledFor(level := _level(report)):
-                try:
-                    _log(to, level, report)
-                except Exception:  # A site's handler may raise.
-                    continue
+    wanted = [(level, report) for report in reports if to.isEnabledFor(level := _level(report))]
+    if wanted and (write := line_writer(to)):
+        write([(level, operator.mod(*_message(report))) for level, report in wanted])
+        return
+    for level, report in wanted:
+        with suppress(Exception):  # A site's handler may raise.
+            _log(to, level, report)
 
 
 def _log(to: logging.Logger, level: int, report: Report) -> None:

@@ -9,7 +9,6 @@ from typing import Any
 from django.db.models import Count
 
 from django_chronis.models import Run, Tally
-from django_chronis.statuses import Origin
 from django_chronis.store.store import Store
 
 _MERGED_AT_ONCE = 5000
@@ -25,21 +24,21 @@ class _Total:
 
 def totals_of(ended: Iterable[Run]) -> list[dict[str, Any]]:
     """The values of the Tally rows that count these runs."""
-    totals: dict[tuple[float, str], _Total] = {}
+    totals: dict[tuple[datetime, str], _Total] = {}
+    hour = until = datetime.min.replace(tzinfo=UTC)
     for run in ended:
         assert run.finished_at is not None
-        key = run.finished_at.timestamp() // 3600, run.status
-        total = totals.get(key) or totals.setdefault(key, _Total())
+        if not hour <= run.finished_at < until:
+            hour = run.finished_at.astimezone(UTC).replace(minute=0, second=0, microsecond=0)
+            until = hour + timedelta(hours=1)
+        total = totals.get(key := (hour, run.status)) or totals.setdefault(key, _Total())
         total.runs += 1
-        if run.attempt == 1 and not run.put_off and run.started_at and run.origin in (Origin.SLOT, Origin.CATCH_UP):
-            late = max((run.started_at - run.due_since).total_seconds(), 0)
+        if run.attempt == 1 and run.started_at and not (run.put_off or run.manual):
             total.timed += 1
-            total.late_seconds += late
-            total.latest_seconds = max(total.latest_seconds, late)
-    return [
-        {"hour": datetime.fromtimestamp(hour * 3600, UTC), "status": status, **vars(total)}
-        for (hour, status), total in totals.items()
-    ]
+            if (late := (run.started_at - run.due_since).total_seconds()) > 0:
+                total.late_seconds += late
+                total.latest_seconds = max(total.latest_seconds, late)
+    return [{"hour": hour, "status": status, **vars(total)} for (hour, status), total in totals.items()]
 
 
 def merge_totals(store: Store, since: datetime | None) -> None:

@@ -45,10 +45,12 @@ class BatchRows(Rows):
 
     def update(self, changed: Changed) -> None:
         """One statement writes, in every row, the columns that changed in any of them."""
-        rows, connection = [row for row, _ in changed], self.store.connection
-        names = _changed_columns(changed) if changed else []
-        for columns in batches(rows, ["id", *names]) if names else ():
-            self.store.dialect.update(connection, type(rows[0]), columns.pop("id"), columns)
+        if names := changed and _changed_columns(changed):
+            self.write([row for row, _ in changed], names)
+
+    def write(self, rows: Sequence[Model], names: Sequence[str]) -> None:
+        for columns in batches(rows, ["id", *names]):
+            self.store.dialect.update(self.store.connection, type(rows[0]), columns.pop("id"), columns)
 
     def read(self, model: type[M], ids: list[Any]) -> list[M]:
         return self._by_id(model, ids, lock=False)

@@ -9,6 +9,7 @@ from django.contrib.auth.models import Group
 from django.db.models import Sum
 
 from django_chronis.models import Attempt, Run, Schedule, Tally
+from django_chronis.models.call import as_schedule
 from django_chronis.statuses import FAILURES
 from tests.chaos.storm import LEASE, SETTINGS
 
@@ -17,7 +18,19 @@ SECOND = timedelta(seconds=1)
 
 def check(storm, journal):
     evidence = _Evidence(storm, journal())
-    checks = [_slots, _starts, _outcomes, _overlaps, _limits, _events, _neighbours, _totals, _leftovers]
+    checks = [
+        _slots,
+        _starts,
+        _outcomes,
+        _overlaps,
+        _limits,
+        _tasks,
+        _pauses,
+        _events,
+        _neighbours,
+        _totals,
+        _leftovers,
+    ]
     return [f"{each.__name__[1:]}: {fault}" for each in checks for fault in each(evidence)]
 
 
@@ -27,9 +40,12 @@ class _Evidence:
         self.entries = _grouped(entries, lambda entry: entry["what"])
         self.schedules = {each.id: each for each in Schedule.objects.all()}
         self.runs = {run.id: run for run in Run.objects.defer("traceback", "log")}
-        self.runs_of = _grouped(self.runs.values(), lambda run: self.schedules[run.schedule_id].job_id)
+        self.runs_of = _grouped(self.runs.values(), lambda run: self.job(run).job_id)
         self.ends = {(entry["run_id"], entry["attempt"]): entry for entry in self.entries["end"]}
         self.kept = _grouped(Attempt.objects.values_list("run_id", "number", "status"), lambda row: row[0])
+
+    def job(self, run):
+        return self.schedules[run.schedule_id] if run.schedule_id else as_schedule(run)
 
     def status_of(self, run_id, attempt):
         kept = {number: status for _, number, status in self.kept[run_id]}
@@ -71,15 +87,20 @@ def _starts(evidence):
             yield f"attempt {attempt} of {run_id} started {count} times"
         if run is None or attempt > run.attempt:
             yield f"attempt {attempt} of {run_id} started, but the log does not have it"
-        elif attempt > 1 + evidence.schedules[run.schedule_id].max_retries:
+        elif attempt > 1 + evidence.job(run).max_retries + _forgiven(evidence, run):
             yield f"{run_id} started more often than its retries allow"
+
+
+def _forgiven(evidence, run):
+    lost = sum(status == "lost" for _, _, status in evidence.kept[run.id])
+    return lost if evidence.job(run).on_lost == "retry" else 0
 
 
 def _outcomes(evidence):
     """A success is that of the last attempt, and what was once given up stays so."""
     for run in evidence.runs.values():
         end = evidence.ends.get((run.id, run.attempt))
-        keeps_journal = (evidence.schedules[run.schedule_id].function or "").startswith("chaos")
+        keeps_journal = "chaos" in (evidence.job(run).function or "")
         if (
             run.status == "succeeded"
             and keeps_journal
@@ -116,7 +137,7 @@ def _limits(evidence):
     for start in evidence.entries["start"]:
         if (run := evidence.runs.get(start["run_id"])) is None:
             continue
-        job, end = evidence.schedules[run.schedule_id], evidence.ends.get((run.id, start["attempt"]), start)
+        job, end = evidence.job(run), evidence.ends.get((run.id, start["attempt"]), start)
         limits = queues.get(job.queue, {})
         starts[job.queue].append(start["at"])
         for name, most in (
@@ -138,6 +159,28 @@ def _limits(evidence):
                 yield f"more than {each_second * seconds} started within {seconds - LEASE} s in the queue {queue}"
 
 
+def _tasks(evidence):
+    """Each task that was accepted has succeeded, unless it was to run at most once or was in four crashes."""
+    for result in evidence.storm.tasks:
+        runs = evidence.runs_of[result.id]
+        if len(runs) != 1:
+            yield f"the task {result.id} has {len(runs)} runs"
+        elif (run := runs[0]).status != "succeeded":
+            may_be_lost = evidence.job(run).on_lost == "fail" or (run.crashes or 0) > 3
+            if not (run.status == "lost" and may_be_lost):
+                yield f"the task {result.id} is {run.status}"
+
+
+def _pauses(evidence):
+    """Nothing was claimed while its queue was paused, unless somebody asked for it."""
+    for queue, start, end in evidence.storm.pauses:
+        for run in evidence.runs.values():
+            # A claim that is made ahead has the time of its slot, which is up to 50 ms later.
+            inside = run.started_at and start + 0.1 * SECOND < run.started_at < end - 0.1 * SECOND
+            if inside and not run.manual and queue in ("*", evidence.job(run).queue):
+                yield f"{run.id} was claimed at {run.started_at}, while {queue} was paused"
+
+
 def _events(evidence):
     delivered = {json.dumps(entry["event"]) for entry in evidence.entries["event"]}
     stored = {run.event_json: run for run in evidence.runs.values() if run.event_json}
@@ -152,7 +195,7 @@ def _neighbours(evidence):
     rows = set(Group.objects.values_list("name", flat=True))
     yield from (f"the row {name!r} of an open transaction was committed" for name in rows if name.startswith("lost"))
     for run in evidence.runs.values():
-        job = evidence.schedules[run.schedule_id].info()
+        job = evidence.job(run).info()
         if run.status == "failed" and "The job's process" in run.error and job.function != "exit_process":
             yield f"{run.id} failed with a child that it did not end: {run.error}"
         if run.status != "succeeded":

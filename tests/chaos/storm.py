@@ -7,13 +7,15 @@ import time
 from collections import Counter, defaultdict
 from contextlib import suppress
 from datetime import timedelta
+from importlib import import_module
 
 from django.db import OperationalError, connection, transaction
 from django.db.models import Sum
 from django.utils import timezone
 
 from django_chronis import InvalidJobStateError, InvalidScheduleError, scheduler
-from django_chronis.models import Run, Worker
+from django_chronis.models import Run, Schedule, Worker
+from django_chronis.tasks import enqueue_many
 from tests.chaos import jobs
 from tests.chaos.faults import cut_connections
 from tests.links import Proxy, UnreadLog
@@ -28,7 +30,18 @@ SETTINGS = {
     "QUEUES": {"narrow": {"CONCURRENCY": 3, "OWNER_CONCURRENCY": 2}, "rationed": {"RATE": "5/s"}},
     "ADAPTERS": {"journal": {"BACKEND": "function", "FUNCTION": "tests.site.jobs.deliver"}},
 }
-FAULTS = ["freeze", "kill", "cut", "terminate", "stall", "misbehave", "silence", "block_log", "backlog"]
+FAULTS = ["freeze", "kill", "cut", "terminate", "stall", "misbehave", "silence", "block_log", "backlog", "burst"]
+PAUSED = ["narrow", "rationed", "q1", "*"]
+# Options, arguments.
+TASKS = [
+    ({}, {}),
+    ({}, {"seconds": 1}),
+    ({"on_lost": "fail"}, {"seconds": 0.5}),
+    ({"retry": 2, "retry_delay": 0.1}, {"failures": 1}),
+    ({"queue_name": "narrow", "owner": "b"}, {"seconds": 0.2}),
+    ({"queue_name": "rationed"}, {}),
+    ({"queue_name": "q1", "lock": "account:1"}, {"seconds": 0.1}),
+]
 # Options, function, arguments.
 FLAVOURS = [
     ({}, "chaos", {}),
@@ -62,6 +75,7 @@ MISBEHAVING = [
     ({"timeout": 20}, "fork", {}),
     ({"timeout": 20}, "exit_process", {}),
 ]
+EDITS = ["pause", "resume", "snooze", "run_now", "update", "pause_queue", "edit_task", *["one_shot", "task"] * 2]
 WITNESSES = ["write_row", "read_state"]
 # Few of these: each timeout costs a new process.
 IN_CHILDREN = [({"timeout": 20}, "chaos", {"seconds": 0.2}), ({"timeout": 3}, "chaos", {"seconds": 60})]
@@ -72,7 +86,8 @@ class Storm:
         scheduler.register_job_function("chaos", jobs.work)
         scheduler.register_job_function("chaos-async", jobs.work_async)
         self._site, self._random = site, random.Random(seed)
-        self._env = {"TEST_CHAOS": "1"}
+        self._env = {"TEST_CHAOS": "1", "DJANGO_SETTINGS_MODULE": "tests.chaos.settings"}
+        self._tasks = import_module("tests.chaos.tasks")
         self._proxy = None if connection.vendor == "sqlite" else Proxy()
         if self._proxy:
             self._env["DATABASE_URL"] = self._proxy.url
@@ -84,7 +99,8 @@ class Storm:
         self._thaws = {}
         self.faults, self.edits = Counter(), Counter()
         self.snoozes = defaultdict(set)
-        self.one_shots = []
+        self.one_shots, self.tasks = [], []
+        self.pauses = []  # Each is a queue, and two times between which it was surely paused.
         wait_until(lambda: Worker.objects.count() == WORKERS)
         flavours = [*IN_CHILDREN, *LIMITED, HANGS] + [FLAVOURS[number % len(FLAVOURS)] for number in range(schedules)]
         with transaction.atomic():
@@ -98,7 +114,7 @@ class Storm:
             self._restart_the_dead()
             with suppress(OperationalError):  # A frozen worker may hold SQLite's lock.
                 self._strike(next(order, None) or self._random.choice(FAULTS))
-                for _ in range(6):
+                for _ in range(9):
                     self._edit()
             time.sleep(self._random.uniform(0.3, 1))  # The pace of the faults, not a wait for anything.
 
@@ -112,7 +128,7 @@ class Storm:
 
         def is_calm():
             self._restart_the_dead()
-            waiting = scheduler.query_jobs({"status": "scheduled"}, limit=1)
+            waiting = scheduler.query_jobs({"status": ["scheduled", "paused"]}, limit=1)
             return not waiting and not Run.objects.filter(finished_at=None).exists()
 
         with suppress(AssertionError):  # The checker will say what is left.
@@ -167,6 +183,10 @@ class Storm:
             case "backlog":
                 behind = scheduler.every(seconds=1).config(start_at=timezone.now() - timedelta(seconds=100))
                 self.recurring.append(self._job(behind, ({"if_missed": "run_all"}, "chaos", {})))
+            case "burst":  # Enough quick ones to be reserved, and a kill among them.
+                options = {"on_lost": self._random.choice(["retry", "fail"])}
+                self.tasks += enqueue_many(self._tasks.chaos.using(**options).prepare() for _ in range(150))
+                self._signal(victim, "kill")
             case "misbehave":
                 self._misbehave()
             case _:
@@ -189,7 +209,7 @@ class Storm:
             self._thaws[victim].start()
 
     def _edit(self):
-        edit = self._random.choice(["pause", "resume", "snooze", "run_now", "update", "one_shot", "one_shot"])
+        edit = self._random.choice(EDITS)
         job_id = self._random.choice(self.recurring).job_id
         soon = timezone.now() + timedelta(seconds=self._random.uniform(0.5, 3))
         with suppress(InvalidJobStateError, InvalidScheduleError):
@@ -197,8 +217,8 @@ class Storm:
                 case "pause":
                     scheduler.pause_job(job_id, until=soon)
                 case "resume":
-                    for job in scheduler.query_jobs({"status": "paused"}, limit=1):
-                        scheduler.resume_job(job.job_id)
+                    for job_id in Schedule.objects.filter(status="paused").values_list("job_id", flat=True)[:1]:
+                        scheduler.resume_job(job_id)
                 case "snooze":
                     self.snoozes[job_id].add(soon)
                     scheduler.snooze_job(job_id, until=soon)
@@ -208,4 +228,19 @@ class Storm:
                     scheduler.update_job(job_id, priority=self._random.randrange(11), metadata={"at": str(soon)})
                 case "one_shot":
                     self.one_shots.append(self._job(scheduler.once(when=soon), self._random.choice(FLAVOURS)))
+                case "task":
+                    options, arguments = self._random.choice(TASKS)
+                    task = self._random.choice([self._tasks.chaos, self._tasks.chaos_async])
+                    self.tasks.append(task.using(**options).enqueue(**arguments))
+                case "edit_task":
+                    for result in self.tasks[-1:]:
+                        scheduler.update_job(result.id, priority=self._random.randrange(11))
+                case "pause_queue":
+                    self._pause_queue(self._random.choice(PAUSED), soon)
             self.edits[edit] += 1
+
+    def _pause_queue(self, queue, until):
+        if not any(name == queue and end > timezone.now() for name, _, end in self.pauses):
+            until = min(until, timezone.now() + timedelta(seconds=1)) if queue == "*" else until
+            scheduler.pause_queue(queue, until=until)
+            self.pauses.append((queue, timezone.now(), until))

@@ -7,6 +7,7 @@ import pytest
 
 from django_chronis.models import Run
 from tests.chaos.checker import check
+from tests.chaos.settings import TASKS
 from tests.chaos.storm import Storm
 
 
@@ -15,7 +16,8 @@ def asked(name, default):
 
 
 @pytest.mark.timeout(120 + 3 * asked("FAULTS", 12) + 3 * asked("SLOTS", 300) // asked("SCHEDULES", 40))
-def test_every_promise_holds_through_a_storm_of_faults(site, tmp_path, journal):
+def test_every_promise_holds_through_a_storm_of_faults(site, tmp_path, journal, settings):
+    settings.TASKS = TASKS
     storm = Storm(site, tmp_path, asked("SEED", 1), asked("SCHEDULES", 40))
     storm.rage(asked("SLOTS", 300), asked("FAULTS", 12))
     storm.calm()

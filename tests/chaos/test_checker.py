@@ -31,7 +31,7 @@ def now(**options):
 
 def faults_after_stopping(site, journal):
     assert {worker.stop() for worker in site.processes} == {0}
-    return check(SimpleNamespace(recurring=[], one_shots=[]), journal)
+    return check(SimpleNamespace(recurring=[], one_shots=[], tasks=[], pauses=[]), journal)
 
 
 @pytest.mark.parametrize("sabotage", ["", "fence"])

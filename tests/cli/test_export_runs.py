@@ -243,4 +243,4 @@ def test_a_bad_run_or_pause_is_refused_and_nothing_is_stored(clock, chronis, lin
     refusal = chronis.refusal("import", stdin=ndjson(RULE | {"id": "first", "runs": [RUN]}, line).encode())
     assert "Line 2: " in refusal
     assert cause in refusal
-    assert not any(model.objects.exists() for model in (Schedule, Run, Attempt, Queue, Owner))
+    assert not any(model.objects.exists() for model in (Schedule, Run, Attempt, QueuePause, Owner))

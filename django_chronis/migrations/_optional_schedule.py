@@ -1,0 +1,39 @@
+"""Letting a run have no schedule, with as little work on a long run log as each database allows."""
+
+from typing import Any
+
+from django.db import migrations, models
+from django.db.migrations.operations.base import Operation
+
+from django_chronis.models.schema import SparseIndex
+
+_ONCE = SparseIndex(fields=["schedule", "sequence"], present="schedule", unique=True, name="chronis_run_once")
+_KEY = models.ForeignKey("django_chronis.schedule", models.CASCADE, related_name="runs", db_index=False, null=True)
+
+
+class OptionalSchedule(Operation):
+    """Django's own operations would check the foreign key again on every row, and rebuild SQLite's table twice."""
+
+    reversible = False
+
+    def state_forwards(self, app_label: str, state: Any) -> None:
+        migrations.RemoveConstraint("run", _ONCE.name).state_forwards(app_label, state)
+        migrations.AlterField("run", "schedule", _KEY).state_forwards(app_label, state)
+        migrations.AddIndex("run", _ONCE).state_forwards(app_label, state)
+
+    def database_forwards(self, app_label: str, schema_editor: Any, from_state: Any, to_state: Any) -> None:
+        model, connection = to_state.apps.get_model(app_label, "run"), schema_editor.connection
+        if not self.allow_migrate_model(connection.alias, model):
+            return
+        if connection.vendor == "sqlite":
+            schema_editor._remake_table(model)
+            return
+        table, field = schema_editor.quote_name(model._meta.db_table), model._meta.get_field("schedule")
+        names = {"column": schema_editor.quote_name(field.column), "type": field.db_type(connection)}
+        schema_editor.execute(f"ALTER TABLE {table} {schema_editor.sql_alter_column_null % names}")
+        if connection.features.supports_partial_indexes:  # Else the constraint is that index already.
+            schema_editor.execute(f"ALTER TABLE {table} DROP CONSTRAINT {_ONCE.name}")
+            schema_editor.add_index(model, _ONCE)
+
+    def describe(self) -> str:
+        return "Let a run have no schedule"
