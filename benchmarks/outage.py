@@ -28,9 +28,9 @@ CASES = {
 
 def measure(count: int, options: dict[str, object], minutes: int) -> str:
     from django_chronis import scheduler
+    from django_chronis.db.row_access import BatchRows
     from django_chronis.models import Run, Schedule
-    from django_chronis.operations.spec.draft import build
-    from django_chronis.store.batches import BatchRows
+    from django_chronis.schedules.definition import build
 
     call_command("flush", interactive=False)
     caller = scheduler._caller()

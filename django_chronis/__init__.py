@@ -16,7 +16,7 @@ from django_chronis.errors import (
     SchedulerError,
     SchedulerWarning,
 )
-from django_chronis.executors.current_run import CurrentRun, current_run
+from django_chronis.execution.current_run import CurrentRun, current_run
 from django_chronis.infos import Explanation, JobInfo, Progress, RunInfo, Skip
 from django_chronis.locks import InMemoryLock, RedisLock
 from django_chronis.statuses import JobStatus, RunStatus

@@ -17,7 +17,7 @@ from django_chronis.errors import SchedulerError
 from django_chronis.events.adapters import load_adapters, with_short_keys
 from django_chronis.locks import refuse_coroutines
 from django_chronis.operations import Caller
-from django_chronis.operations.spec.draft import draft_with_slot
+from django_chronis.schedules.definition import draft_with_slot
 
 
 def check_site() -> list[checks.CheckMessage]:

@@ -85,6 +85,7 @@ def concerning(field: str) -> Iterator[None]:
 
 
 _brief = reprlib.Repr()
+
 _brief.maxstring = _brief.maxother = 80
 
 
@@ -94,3 +95,23 @@ def shown(value: object) -> str:
         return _brief.repr(value)
     except ValueError:  # An integer past Python's limit on digits.
         return f"<a huge {type(value).__name__}>"
+
+
+class WorkerLost(SchedulerError):
+    pass
+
+
+class ChildDied(SchedulerError):
+    pass
+
+
+class DiedBeforeCall(ChildDied):
+    """The job was not called, so another child may call it."""
+
+
+class RolledBack(SchedulerError):
+    """What a job, an adapter or a callback wrote was undone after it returned."""
+
+
+class Stopped(BaseException):
+    """Raised inside a job's thread when its time is up. Not an Exception, so that few handlers swallow it."""

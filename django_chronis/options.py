@@ -2,23 +2,15 @@
 
 from collections.abc import Collection, Mapping
 from typing import Any
-from uuid import UUID
 
 from django_chronis.conf import suggestion
 from django_chronis.errors import InvalidScheduleError, shown
 from django_chronis.timing import EXCLUSION_ARGS, TIMING_ARGS
+from django_chronis.values import SPELLINGS, id_text
 
 NOW = "now"  # As the time of a one-shot: the moment at which it is stored, by the database's clock.
 TASK_PRIORITY_OFFSET = 5  # Added to a task's priority, so that a default task ranks with a default job.
 TASK_PRIORITIES = (TASK_PRIORITY_OFFSET - 100, TASK_PRIORITY_OFFSET + 100)
-SPELLINGS = {
-    "retry": "max_retries",
-    "retry_delay": "retry_delay_seconds",
-    "timeout": "timeout_seconds",
-    "misfire_threshold": "misfire_threshold_seconds",
-    "title": "name",
-    "func": "function",
-}
 OPTIONS = (
     "max_retries",
     "retry_delay_seconds",
@@ -41,7 +33,6 @@ OPTIONS = (
     "on_lost",
 )
 CONFIG = frozenset({*OPTIONS, *EXCLUSION_ARGS, "job_id", "name", "timezone", "metadata", "owner", "replace"})
-
 TIMING = TIMING_ARGS | {"trigger_type", "trigger_args", "next_run_time"}
 FIELDS = CONFIG | TIMING | {"function", "args", "kwargs", "payload", "namespace", "target", "key"}
 
@@ -58,10 +49,3 @@ def respelled(given: Mapping[str, Any], known: Collection[str] = FIELDS) -> dict
             raise InvalidScheduleError(f"{name} repeats {stored}, under another spelling. Give one of them.")
         fields[stored] = id_text(value) if stored in ("job_id", "owner") else value
     return fields
-
-
-def id_text(value: Any) -> Any:
-    """A row's key, given as a job's id or an owner, stands for its text. Anything else is left for the checks."""
-    if isinstance(value, int) and not isinstance(value, bool) and value.bit_length() <= 4096:
-        return str(int(value))
-    return str(value) if isinstance(value, UUID) else value

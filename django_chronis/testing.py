@@ -12,11 +12,11 @@ from django_chronis.api.types import Function, Id
 from django_chronis.conf import site_zone
 from django_chronis.db.clock import ManualClock
 from django_chronis.errors import InvalidScheduleError, SchedulerError
-from django_chronis.executors.context import RunContext
-from django_chronis.executors.current_run import CurrentRun, active_run, with_context
+from django_chronis.execution.current_run import CurrentRun, active_run, with_context
+from django_chronis.execution.run_context import RunContext
 from django_chronis.infos import Progress, RunInfo
-from django_chronis.options import id_text
 from django_chronis.timing import parse_time
+from django_chronis.values import id_text
 
 if TYPE_CHECKING:
     from django_chronis.worker.engine import Engine
@@ -40,7 +40,7 @@ class Clock:
 
     def advance(self, **duration: float) -> None:
         """Run all that falls due, the end instant included, each at its own time. Takes timedelta's keywords."""
-        from django_chronis.state.totals import merge_totals
+        from django_chronis.runs.totals import merge_totals
         from django_chronis.worker.inline import drain_with_alerts
 
         start, end, engine = self.now, self._after(duration), self._engine
@@ -95,8 +95,8 @@ def simulate(
     if scheduler.is_running():
         raise SchedulerError("The scheduler is running in real time. Call its stop() before simulate().")
     caller = scheduler._caller()
-    from django_chronis.api.leaving_out import only_declared
-    from django_chronis.api.workers import with_stdout
+    from django_chronis.api.simulated_jobs import only_declared
+    from django_chronis.api.worker_configs import with_stdout
     from django_chronis.worker.inline import inline_engine
 
     store, time = caller.store, ManualClock(parse_time(start, site_zone()))

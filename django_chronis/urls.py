@@ -2,20 +2,32 @@
 
 from django.urls import path
 
-from django_chronis.views import monitoring, schedules
+from django_chronis.views.probes import health, metrics
+from django_chronis.views.schedule_views import (
+    cancel,
+    pause,
+    resume,
+    run,
+    run_list,
+    schedule_detail,
+    schedule_list,
+    skip,
+    snooze,
+    unsnooze,
+)
 
 app_name = "chronis"
 urlpatterns = [
-    path("schedules/", schedules.schedule_list, name="schedules"),
-    path("schedules/<str:job_id>/", schedules.schedule_detail, name="schedule"),
-    path("schedules/<str:job_id>/runs/", schedules.run_list, name="runs"),
-    path("schedules/<str:job_id>/pause/", schedules.pause, name="pause"),
-    path("schedules/<str:job_id>/resume/", schedules.resume, name="resume"),
-    path("schedules/<str:job_id>/snooze/", schedules.snooze, name="snooze"),
-    path("schedules/<str:job_id>/unsnooze/", schedules.unsnooze, name="unsnooze"),
-    path("schedules/<str:job_id>/skip/", schedules.skip, name="skip"),
-    path("schedules/<str:job_id>/run/", schedules.run, name="run"),
-    path("schedules/<str:job_id>/cancel/", schedules.cancel, name="cancel"),
-    path("health/", monitoring.health, name="health"),
-    path("metrics/", monitoring.metrics, name="metrics"),
+    path("schedules/", schedule_list, name="schedules"),
+    path("schedules/<str:job_id>/", schedule_detail, name="schedule"),
+    path("schedules/<str:job_id>/runs/", run_list, name="runs"),
+    path("schedules/<str:job_id>/pause/", pause, name="pause"),
+    path("schedules/<str:job_id>/resume/", resume, name="resume"),
+    path("schedules/<str:job_id>/snooze/", snooze, name="snooze"),
+    path("schedules/<str:job_id>/unsnooze/", unsnooze, name="unsnooze"),
+    path("schedules/<str:job_id>/skip/", skip, name="skip"),
+    path("schedules/<str:job_id>/run/", run, name="run"),
+    path("schedules/<str:job_id>/cancel/", cancel, name="cancel"),
+    path("health/", health, name="health"),
+    path("metrics/", metrics, name="metrics"),
 ]

@@ -32,7 +32,7 @@ def test_right_settings_pass(settings):
         ({"GRACE": float("nan")}, "E002", "nan"),
         ({"CONCURRENCY": True}, "E002", "whole number"),
         ({"ENVIRONMENT": ""}, "E002", "a name of 1 to 190"),
-        ({"LOCK": "tests.engine.test_lock_adapters.AsyncLock"}, "E003", "its release is a coroutine"),
+        ({"LOCK": "tests.worker.test_lock_adapters.AsyncLock"}, "E003", "its release is a coroutine"),
         ({"IF_MISSED": "once"}, "E002", "'run_once'"),
         ({"ON_FAILURE": print}, "E002", "dotted path"),
         ({"ON_SUCCESS": "tests.site.jobs.nothing"}, "E003", "cannot be imported"),

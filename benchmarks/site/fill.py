@@ -11,10 +11,10 @@ from django.db.models import Model
 from benchmarks.order import WAITING_FOR_EACH_DUE, Order
 from benchmarks.site import due as jobs
 from django_chronis import scheduler
-from django_chronis.db.rows import column_names, copied, new_row
+from django_chronis.db.row_access import BatchRows
 from django_chronis.models import BlockedRun, Run, Schedule
-from django_chronis.operations.spec.draft import build
-from django_chronis.store.batches import BatchRows
+from django_chronis.models.instances import column_names, copied, new_row
+from django_chronis.schedules.definition import build
 
 STORED_FOR_EACH_DUE = 10
 

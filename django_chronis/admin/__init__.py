@@ -6,12 +6,12 @@ from django.contrib import admin
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from django_chronis.admin.dashboard import DashboardAdmin
-from django_chronis.admin.owners import OwnerAdmin
-from django_chronis.admin.queues import QueueAdmin
-from django_chronis.admin.runs import RunAdmin
-from django_chronis.admin.schedules import JobAdmin, RuleAdmin
-from django_chronis.admin.workers import WorkerAdmin
+from django_chronis.admin.dashboard.dashboard_admin import DashboardAdmin
+from django_chronis.admin.owner_admin import OwnerAdmin
+from django_chronis.admin.queue_admin import QueueAdmin
+from django_chronis.admin.run_admin import RunAdmin
+from django_chronis.admin.schedules.schedule_admin import JobAdmin, RuleAdmin
+from django_chronis.admin.worker_admin import WorkerAdmin
 from django_chronis.models import Dashboard, Job, Owner, Queue, Rule, Run, Worker
 
 __all__ = ["register", "schedule_url"]

@@ -4,28 +4,29 @@ import json
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.db import Error
 
-from django_chronis import operations
-from django_chronis.agents import skipping, translate
+from django_chronis import operations, values
+from django_chronis.agents import translate
 from django_chronis.agents.definitions import PAGE
 from django_chronis.agents.replies import run_reply, schedule_reply, timing_notes
 from django_chronis.api.consumers import collect
-from django_chronis.errors import InvalidJobStateError, InvalidScheduleError, JobNotFoundError
+from django_chronis.errors import InvalidJobStateError, InvalidScheduleError, JobNotFoundError, concerning
 from django_chronis.models import Schedule
 from django_chronis.models.routes import Route
-from django_chronis.operations import Caller, quotas, values
+from django_chronis.operations import Caller, Result
+from django_chronis.schedules import quotas
 from django_chronis.statuses import JobStatus
+from django_chronis.timing import TICK, parse_day, parse_time
+from django_chronis.timing.wall_slots import resolve
 
 logger = logging.getLogger("django_chronis")
-
 Given = Mapping[str, Any]
 Reply = dict[str, Any]
-
 _RECENT_RUNS = 5
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
@@ -86,8 +87,8 @@ class Actions:
     def skip_schedule(self, given: Given) -> Reply:
         schedule = self._find(given)
         if given.get("undo"):
-            return self._reply(*skipping.undo(self.caller, schedule, given, self.zone, self.now))
-        return self._reply(*skipping.skip(self.caller, schedule, given, self.zone))
+            return self._reply(*undo(self.caller, schedule, given, self.zone, self.now))
+        return self._reply(*skip(self.caller, schedule, given, self.zone))
 
     def pause_schedule(self, given: Given) -> Reply:
         job_id, until = self._find(given).job_id, translate.moment(given, "until", self.zone, self.now)
@@ -140,3 +141,51 @@ class Actions:
             "schedule": schedule_reply(self.caller, schedule, self.zone, self.now),
             **({"note": note} if note else {}),
         }
+
+
+def skip(caller: Caller, schedule: Schedule, given: Mapping[str, Any], zone: ZoneInfo) -> Result:
+    with concerning("at"):
+        at = parse_time(given["at"], zone) if "at" in given else None
+    last = given.get("until") or (given["at"] if at and parse_day(given["at"]) else None)
+    with concerning("until"):
+        until = None if last is None else _end_of(last, zone)
+    try:
+        return operations.skip(caller, schedule.job_id, at=at, until=until)
+    except InvalidScheduleError as error:
+        if schedule.timezone == zone.key:
+            raise
+        raise InvalidScheduleError(
+            f"{error} A time here with no offset is in {schedule.timezone}. "
+            f"Give yours in {zone.key}, as in next_times.",
+            field=error.field,
+        ) from None
+
+
+def undo(caller: Caller, schedule: Schedule, given: Mapping[str, Any], zone: ZoneInfo, now: datetime) -> Result:
+    """Takes back each skip that reaches into the time given, so that a call can be repeated with `undo` added."""
+    if "at" not in given and "until" not in given:
+        return operations.unskip(caller, schedule.job_id)
+    with concerning("at"):
+        start = parse_time(given["at"], zone) if "at" in given else now
+    with concerning("until"):
+        end = _end_of(given.get("until") or given["at"], zone)
+    reached = [each for each in schedule.skips if each.start <= end and max(start, now) <= each.end]
+    # With only an operator's, the call is still made, so that it is refused with the cause.
+    chosen = [each for each in reached if each.by_owner] or reached
+
+    def take_back() -> Result:
+        result = Result(schedule, "Nothing is skipped then.")
+        for each in chosen:
+            if each in result.schedule.skips:
+                result = operations.unskip(caller, schedule.job_id, at=max(each.start, start))
+        return result
+
+    return caller.store.atomically(take_back)
+
+
+def _end_of(text: str, zone: ZoneInfo) -> datetime:
+    """The last instant of a day, or of a time's minute or second."""
+    if day := parse_day(text):
+        return resolve(datetime.combine(day + timedelta(days=1), time()), zone) - TICK
+    moment = parse_time(text, zone)
+    return moment if moment.microsecond else moment + timedelta(seconds=1 if moment.second else 60) - TICK

@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from django_chronis.db.rows import copied
-from django_chronis.db.storable import decoded
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Run, Schedule
+from django_chronis.models.instances import copied
 from django_chronis.operations import Caller, reason_for
+from django_chronis.storable import decoded
 from django_chronis.timing import describe_duration, given_exclusions
 
 _NEXT_TIMES = 3

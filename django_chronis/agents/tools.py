@@ -14,7 +14,6 @@ from django_chronis.api import polling
 from django_chronis.api.sync import outside_loop, twin
 from django_chronis.api.types import Id
 from django_chronis.conf import site_zone, suggestion
-from django_chronis.db.storable import LABEL_LENGTH, OWNER_BYTES
 from django_chronis.errors import (
     FunctionNotRegisteredError,
     InvalidJobStateError,
@@ -24,8 +23,9 @@ from django_chronis.errors import (
     SchedulerError,
     shown,
 )
-from django_chronis.options import id_text
+from django_chronis.storable import LABEL_LENGTH, OWNER_BYTES
 from django_chronis.timing import parse_duration, parse_zone
+from django_chronis.values import id_text
 
 if TYPE_CHECKING:
     from django_chronis.operations import Caller
@@ -118,7 +118,7 @@ class AgentTools:
 
     def _perform(self, caller: "Caller", zone: ZoneInfo, now: datetime, name: object, sent: object) -> dict[str, Any]:
         from django_chronis.agents.actions import Actions
-        from django_chronis.agents.arguments import read
+        from django_chronis.agents.tool_arguments import read
         from django_chronis.agents.translate import argument_for
 
         if not isinstance(name, str) or name not in TOOLS:

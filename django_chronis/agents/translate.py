@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from django_chronis import values
 from django_chronis.agents.replies import local
 from django_chronis.errors import InvalidScheduleError, concerning
-from django_chronis.operations import values
 from django_chronis.timing import EXCLUSION_ARGS, parse_duration, parse_time, parse_zone
-from django_chronis.timing.rrule_syntax import parse_rule_text
+from django_chronis.timing.rrule.rrule_syntax import parse_rule_text
 
 _KINDS = ("delay", "at", "every", "cron", "rrule", "random_window")
 _PLAIN = {

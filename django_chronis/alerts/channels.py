@@ -11,7 +11,7 @@ from django_chronis.events.adapters import Adapter, load_adapters
 from django_chronis.models.alert import ID_PREFIX, TARGET_PREFIX
 from django_chronis.models.lanes import lane_text
 from django_chronis.models.routes import Route
-from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.runs.unit_of_work import UnitOfWork
 
 _TARGETS = {"EMAIL": f"{TARGET_PREFIX}email", "ADAPTER": f"{TARGET_PREFIX}adapter"}
 _PRIORITY = 5

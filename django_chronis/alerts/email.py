@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.core.mail import EmailMessage
 
-from django_chronis.alerts.envelope import label
+from django_chronis.alerts.alert_event import label
 
 
 def send_alert(recipients: Sequence[str], event: dict[str, Any]) -> None:

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
+from django_chronis.db.store import Store
 from django_chronis.models import Incident, Notice, Run, Schedule
 from django_chronis.models.alert import LOCK, MOST_NAMED, Problem
-from django_chronis.store.store import Store
 
 GATHER = timedelta(seconds=10)  # How long a problem waits for others to join its alert.
 QUIET = timedelta(hours=1)

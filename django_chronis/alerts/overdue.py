@@ -3,12 +3,12 @@
 import json
 from datetime import datetime
 
+from django_chronis.db.store import Store
 from django_chronis.models import Notice
 from django_chronis.models.alert import MOST_NAMED, Problem
 from django_chronis.models.call import Definition, call_of
-from django_chronis.operations.health import LONG_OVERDUE, Waiting, blocked_under
-from django_chronis.state.notices import named
-from django_chronis.store.store import Store
+from django_chronis.monitoring.health import LONG_OVERDUE, Waiting, blocked_under
+from django_chronis.runs.notices import named
 from django_chronis.timing import format_utc
 
 COUNT_CAP = 10_000  # For one function and queue, so that a backlog of any size is a bounded read.

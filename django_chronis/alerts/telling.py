@@ -6,11 +6,11 @@ from typing import Any
 
 from django.db.models import Min, QuerySet
 
-from django_chronis.alerts.envelope import alert_event
+from django_chronis.alerts.alert_event import alert_event
 from django_chronis.alerts.incidents import GATHER, ensure_row, incidents
+from django_chronis.db.store import Store
 from django_chronis.models import Incident
 from django_chronis.models.alert import MOST_NAMED, Problem
-from django_chronis.store.store import Store
 
 LEAST_GAP = timedelta(minutes=1)  # Between two alerts of one problem.
 

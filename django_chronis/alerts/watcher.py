@@ -9,12 +9,12 @@ from django.db.models import Min
 from django_chronis.alert_settings import sends_alerts
 from django_chronis.alerts import incidents, telling
 from django_chronis.alerts.channels import store_alert
-from django_chronis.alerts.heartbeat import HeartbeatUrl
+from django_chronis.alerts.heartbeat_url import HeartbeatUrl
 from django_chronis.alerts.overdue import overdue_notices
 from django_chronis.models import Notice
+from django_chronis.monitoring.health import LONG_OVERDUE, waiting_jobs
 from django_chronis.operations import Caller
-from django_chronis.operations.health import LONG_OVERDUE, waiting_jobs
-from django_chronis.state.unit_of_work import Transactions, UnitOfWork
+from django_chronis.runs.unit_of_work import Transactions, UnitOfWork
 from django_chronis.timing import TICK
 from django_chronis.worker.config import AlertCheck
 

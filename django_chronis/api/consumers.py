@@ -1,14 +1,14 @@
 """Taking events in the caller's own thread, with no worker running."""
 
 from django_chronis import operations
-from django_chronis.api.workers import consumer, event_stream
-from django_chronis.engine.claim import Claims, PollContext
+from django_chronis.api.worker_configs import consumer, event_stream
 from django_chronis.events.stdout import Sink
 from django_chronis.models import Run
 from django_chronis.models.routes import Route
 from django_chronis.operations import Caller
-from django_chronis.state.coverage import Coverage
-from django_chronis.state.unit_of_work import UnitOfWork
+from django_chronis.runs.unit_of_work import UnitOfWork
+from django_chronis.schedules.coverage import Coverage
+from django_chronis.worker.claim import Claims, PollContext
 from django_chronis.worker.inline import drain, inline_engine, store_outcomes
 from django_chronis.worker.maintenance import Maintenance
 

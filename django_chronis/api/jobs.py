@@ -25,9 +25,10 @@ from django_chronis.api.types import (
 from django_chronis.conf import site_settings, site_zone
 from django_chronis.errors import InvalidScheduleError, JobNotFoundError, concerning, shown
 from django_chronis.infos import Explanation, JobInfo, RunInfo
-from django_chronis.options import CONFIG, id_text, respelled
+from django_chronis.options import CONFIG, respelled
 from django_chronis.registry.functions import Registry
 from django_chronis.timing import TRIGGER_ARGS, every_type, parse_time, parse_zone
+from django_chronis.values import id_text
 
 if TYPE_CHECKING:
     from django.db.backends.base.base import BaseDatabaseWrapper

@@ -13,7 +13,7 @@ from django_chronis.api.storage import DatabaseStorage
 from django_chronis.api.sync import twin
 from django_chronis.conf import unmet
 from django_chronis.errors import InvalidScheduleError, SchedulerError, shown
-from django_chronis.executors.current_run import active_run, in_child_process
+from django_chronis.execution.current_run import active_run, in_child_process
 from django_chronis.locks import LockAdapter, refuse_coroutines
 from django_chronis.logs import log_to_stderr
 from django_chronis.registry.functions import Callables, Registry
@@ -98,7 +98,7 @@ class PollingScheduler(Jobs):
 
         A job's arguments go to `call_command`. Raises InvalidScheduleError if the site has no such command.
         """
-        from django_chronis.executors.commands import command_function
+        from django_chronis.execution.commands import command_function
 
         function = command_function(name)
         self._registry.functions.add(f"manage.py {name}", function)
@@ -124,7 +124,7 @@ class PollingScheduler(Jobs):
         if not self.is_running():
             self.start()
         if self._worker is not None:
-            from django_chronis.worker.signals import stopping_on_signals
+            from django_chronis.worker.stop_signals import stopping_on_signals
 
             with stopping_on_signals(self._worker):
                 self._worker.wait()
@@ -179,7 +179,7 @@ class PollingScheduler(Jobs):
     astop = twin(stop)
 
     def _start_worker(self, caller: "Caller") -> None:
-        from django_chronis.api.starting import start_worker
+        from django_chronis.api.embedded_worker import start_worker
         from django_chronis.worker.process import WorkerProcess
 
         self._worker = WorkerProcess(self._worker_config(caller))  # Before it starts: its first job may call stop().
@@ -190,8 +190,8 @@ class PollingScheduler(Jobs):
             caller.store.after_commit(self._worker.poll_now)
 
     def _worker_config(self, caller: "Caller", *, adapters: bool = True, retires: bool = True) -> "WorkerConfig":
-        from django_chronis.api.workers import job_worker
-        from django_chronis.state.notify import Callbacks
+        from django_chronis.api.worker_configs import job_worker
+        from django_chronis.runs.notifications import Callbacks
 
         on_success = self._on_success or self._from_settings(caller.settings.on_success)
         on_failure = self._on_failure or self._from_settings(caller.settings.on_failure)

@@ -16,9 +16,9 @@ from django.db.utils import ConnectionHandler
 
 from django_chronis import migrations
 from django_chronis.api.database_urls import SQLITE, database_settings
+from django_chronis.db.store import Store
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Schedule
-from django_chronis.store.store import Store
 
 _APP = "django_chronis"
 _RECORD = "django_migrations"
@@ -116,7 +116,7 @@ def _upgrade_file(store: Store) -> None:
     if survey.to_adopt:
         from django.db.migrations.recorder import MigrationRecorder
 
-        from django_chronis.operations.transfer.adoption import adopt
+        from django_chronis.transfer.adoption import adopt
 
         def adopt_once() -> None:
             adopt(store)

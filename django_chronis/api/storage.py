@@ -17,7 +17,7 @@ from django_chronis.conf import site_settings, suggestion
 from django_chronis.errors import InvalidScheduleError, shown
 
 if TYPE_CHECKING:
-    from django_chronis.store.store import Store
+    from django_chronis.db.store import Store
 
 _opening = threading.RLock()
 _site_stores: dict[str, "Store"] = {}
@@ -105,7 +105,7 @@ def _site_store(using: str | None) -> "Store":
         raise ImproperlyConfigured("Add 'django_chronis' to INSTALLED_APPS, and run manage.py migrate.")
     alias = using or site_alias()
     if alias not in _site_stores:
-        from django_chronis.store.store import Store
+        from django_chronis.db.store import Store
 
         if alias not in settings.DATABASES:
             raise ImproperlyConfigured(f"Unknown database alias {alias!r}. {suggestion(alias, settings.DATABASES)}")

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from django_chronis.cli.console import Console, Failure
+from django_chronis.cli.output import Console, Failure
 from django_chronis.cli.parser import Parser, add_commands
 from django_chronis.cli.session import Session
 from django_chronis.cli.version import PrintVersion

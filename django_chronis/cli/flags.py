@@ -4,11 +4,11 @@ from argparse import Namespace
 from datetime import datetime
 from typing import Any
 
-from django_chronis.cli.console import Failure
+from django_chronis import values
+from django_chronis.cli.output import Failure
 from django_chronis.cli.payload import read_payload
 from django_chronis.errors import concerning
 from django_chronis.models import Schedule
-from django_chronis.operations import values
 from django_chronis.timing import EXCLUSION_ARGS, parse_duration, public_type
 
 

@@ -5,7 +5,7 @@ import os
 from contextlib import nullcontext
 from importlib.util import find_spec
 
-from django_chronis.cli.console import Failure
+from django_chronis.cli.output import Failure
 from django_chronis.cli.payload import standard_input
 from django_chronis.cli.session import Session
 

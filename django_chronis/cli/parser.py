@@ -3,7 +3,7 @@
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 from typing import Any, NoReturn
 
-from django_chronis.cli.console import Failure
+from django_chronis.cli.output import Failure
 from django_chronis.errors import shown
 
 _DB_HELP = "a SQLite file, or a postgres:// or mysql:// URL (default: $CHRONIS_DB, else ~/.agent-scheduler/)"

@@ -6,9 +6,9 @@ import sys
 from argparse import Namespace
 from typing import Any, BinaryIO
 
-from django_chronis.cli.console import Failure
-from django_chronis.db.storable import JSON_BYTES, JSON_DEPTH
+from django_chronis.cli.output import Failure
 from django_chronis.errors import shown
+from django_chronis.storable import JSON_BYTES, JSON_DEPTH
 
 _MOST_BYTES = 16 * JSON_BYTES  # The limit is on compact UTF-8. Indented or as UTF-16, the same data is larger.
 

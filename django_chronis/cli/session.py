@@ -11,7 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from django_chronis.api import polling
 from django_chronis.api.storage import DatabaseStorage, set_up_django
-from django_chronis.cli.console import Console, Failure
+from django_chronis.cli.output import Console, Failure
 from django_chronis.cli.refusals import worded
 from django_chronis.errors import SchedulerError, shown
 

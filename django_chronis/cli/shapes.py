@@ -6,11 +6,11 @@ from datetime import datetime
 from typing import Any
 
 from django_chronis.cli.flags import interval_seconds
-from django_chronis.db.storable import decoded
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Run, Schedule
-from django_chronis.operations.queue_states import QueueState
+from django_chronis.monitoring.queue_states import QueueState
 from django_chronis.statuses import JobStatus
+from django_chronis.storable import decoded
 from django_chronis.timing import format_utc, given_exclusions, public_type, random_config, without_exclusions
 
 _KINDS = {"date": "one-shot", "random_daytime": "random-daytime"}

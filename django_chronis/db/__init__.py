@@ -1,1 +1,1 @@
-"""Talking to a database: its clock, its dialect, batches of rows, and what it can store."""
+"""One database that holds schedules and runs: its clock, its transactions, and its rows in batches."""

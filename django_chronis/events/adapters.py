@@ -9,12 +9,12 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils.module_loading import import_string
 
 from django_chronis.conf import suggestion
-from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.errors import shown
 from django_chronis.events.stdout import Sink
 from django_chronis.events.webhook import SHORTEST_KEY, Webhook, signing_keys
 from django_chronis.limits import RATE_FORM, Limit, Rate, parse_rate
 from django_chronis.models.routes import Route
+from django_chronis.storable import LABEL_LENGTH
 
 Event = dict[str, Any]
 

@@ -5,16 +5,16 @@ from datetime import datetime
 from typing import Any
 
 from django_chronis import operations
+from django_chronis.admin.console.submissions import is_remembered, remember
 from django_chronis.errors import JobAlreadyExistsError, SchedulerError, shown
 from django_chronis.importers.sources import Source, open_source
 from django_chronis.importers.tables import Row
 from django_chronis.importers.translation import LeftBehind, command_of
 from django_chronis.models import Schedule
 from django_chronis.operations import Caller
-from django_chronis.operations.spec.draft import build
-from django_chronis.operations.submitting import is_remembered, remember
 from django_chronis.options import respelled
 from django_chronis.registry.naming import default_name
+from django_chronis.schedules.definition import build
 from django_chronis.timing import format_utc
 
 

@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 
 from django_chronis.errors import InvalidScheduleError, shown
 from django_chronis.importers.tables import Row
-from django_chronis.timing.cron_pattern import spans
-from django_chronis.timing.cron_wording import MONTHS, WEEKDAYS
+from django_chronis.timing.cron.cron_pattern import spans
+from django_chronis.timing.cron.cron_wording import MONTHS, WEEKDAYS
 
 _TERM = re.compile(r"(?:\*|(?P<first>\w+)-(?P<last>\w+))(?:/(?P<step>0*[1-9]\d*))?|(?P<only>\w+)", re.ASCII)
 _SEARCH_DAYS = 41 * 366  # 29 February on a given weekday can be 40 years away.

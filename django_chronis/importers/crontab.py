@@ -9,15 +9,15 @@ from zoneinfo import ZoneInfo
 from django.core.management import get_commands
 
 from django_chronis.conf import site_zone, suggestion
-from django_chronis.db.storable import TITLE_LENGTH
 from django_chronis.errors import InvalidScheduleError, SchedulerError, shown
 from django_chronis.importers.crontab_command import read_command
 from django_chronis.importers.crontab_projects import objections, own_settings
 from django_chronis.importers.crontab_shell import without_values
 from django_chronis.importers.tables import Row
 from django_chronis.importers.translation import COMMAND_PREFIX, Skipped, Translation, key_from
+from django_chronis.storable import TITLE_LENGTH
 from django_chronis.timing import parse_zone
-from django_chronis.timing.cron_syntax import parse_crontab
+from django_chronis.timing.cron.cron_syntax import parse_crontab
 
 MACHINES_ZONE = "/etc/localtime"  # Not TZ, which Django sets to the site's zone.
 _LONGEST_LINE = 4000

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from django_chronis.errors import InvalidScheduleError, shown
 from django_chronis.importers.tables import Row
 from django_chronis.timing import make_trigger
-from django_chronis.timing.cron_syntax import parse_crontab
+from django_chronis.timing.cron.cron_syntax import parse_crontab
 from django_chronis.timing.wording import WEEKDAYS_FROM_MONDAY
 
 _WEEKS_APART = {"W": 1, "BW": 2}

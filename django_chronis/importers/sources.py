@@ -5,11 +5,12 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Protocol
 
+from django_chronis import values
 from django_chronis.errors import SchedulerError
 from django_chronis.importers import celery_beat, crontab, django_q
 from django_chronis.importers.tables import Row
 from django_chronis.importers.translation import Translation
-from django_chronis.operations import Caller, values
+from django_chronis.operations import Caller
 
 
 class Source(Protocol):

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from django.utils import autoreload
 
-from django_chronis.executors.forks import flush_output
+from django_chronis.execution.forks import flush_output
 from django_chronis.logs import logger
 
 _TRIAL = "DJANGO_CHRONIS_RELOAD_TRIAL"

@@ -4,7 +4,7 @@ import logging
 from contextlib import AbstractContextManager, suppress
 
 from django_chronis.conf import site_settings
-from django_chronis.executors.current_run import CurrentRun
+from django_chronis.execution.current_run import CurrentRun
 from django_chronis.logs import RUN_LINE, logger
 
 __all__ = ["opentelemetry", "sentry"]
@@ -19,7 +19,7 @@ def sentry(run: CurrentRun) -> AbstractContextManager[None]:
 
 def opentelemetry(run: CurrentRun) -> AbstractContextManager[None]:
     """Makes each attempt a span, and the root of a trace."""
-    from django_chronis.middleware.spans import traced
+    from django_chronis.middleware.telemetry_spans import traced
 
     return traced(run)
 

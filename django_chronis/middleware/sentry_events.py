@@ -16,8 +16,8 @@ from sentry_sdk.crons import capture_checkin
 from django_chronis.api.polling import scheduler
 from django_chronis.db.clock import elapsed
 from django_chronis.errors import RetryLater
-from django_chronis.executors.current_run import CurrentRun, context_of, in_child_process
-from django_chronis.operations.spec.draft import draft_with_slot
+from django_chronis.execution.current_run import CurrentRun, context_of, in_child_process
+from django_chronis.schedules.definition import draft_with_slot
 from django_chronis.timing import Cron, Interval, format_utc
 
 _FLUSH_SECONDS = 2

@@ -4,8 +4,8 @@ from enum import StrEnum
 
 from django.db import models
 
-from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.models.schema import ExactField, InstantField, SparseIndex, UnicodeTextField
+from django_chronis.storable import LABEL_LENGTH
 
 SUBJECT_LENGTH = 2 * LABEL_LENGTH + 10
 MOST_NAMED = 10  # Of the schedules that one alert counts.

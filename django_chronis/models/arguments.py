@@ -16,8 +16,8 @@ from uuid import UUID
 from django.utils.dateparse import parse_duration
 from django.utils.duration import duration_iso_string
 
-from django_chronis.db.storable import check_json, decoded, json_text
 from django_chronis.errors import InvalidScheduleError, shown
+from django_chronis.storable import check_json, decoded, json_text
 
 Types = dict[str, Any]  # By key or position: the name of a type, or the Types of a list or dict.
 

@@ -6,14 +6,14 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from django_chronis.db.rows import new_row
-from django_chronis.db.storable import decoded
 from django_chronis.errors import shown
 from django_chronis.infos import JobInfo
+from django_chronis.models.instances import new_row
 from django_chronis.models.lanes import Lane, parse_lane
 from django_chronis.models.run import Run
 from django_chronis.models.schedule import Schedule
 from django_chronis.statuses import FAILURES, Cause, JobStatus, Kind, RunStatus
+from django_chronis.storable import decoded
 from django_chronis.timing import OneShot, parse_zone
 
 

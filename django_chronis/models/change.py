@@ -1,8 +1,8 @@
 from django.db import models
 
-from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.models.schedule import Schedule
 from django_chronis.models.schema import InstantField, UnicodeCharField, UnicodeTextField
+from django_chronis.storable import LABEL_LENGTH
 
 
 class Change(models.Model):

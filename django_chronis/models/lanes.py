@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
-from django_chronis.db.storable import LABEL_LENGTH
+from django_chronis.storable import LABEL_LENGTH
 
 LANE_LENGTH = 2 * LABEL_LENGTH + 4
 OWNED = "owned"

@@ -1,7 +1,7 @@
 from django.db import models
 
-from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.models.schema import ExactField, InstantField, SparseIndex
+from django_chronis.storable import LABEL_LENGTH
 
 
 class Owner(models.Model):

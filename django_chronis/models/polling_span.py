@@ -3,9 +3,9 @@ from functools import lru_cache
 
 from django.db import models
 
-from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.models.capabilities import Capabilities
 from django_chronis.models.schema import ExactField, InstantField, UnicodeTextField
+from django_chronis.storable import LABEL_LENGTH
 
 
 class PollingSpan(models.Model):

@@ -4,10 +4,10 @@ from datetime import datetime
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.models.lanes import Lane
 from django_chronis.models.schema import ExactField, InstantField, UnicodeCharField, UnicodeTextField
 from django_chronis.statuses import Kind
+from django_chronis.storable import LABEL_LENGTH
 
 EVERYTHING = "*"
 

@@ -8,13 +8,13 @@ from typing import ClassVar, Self
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from django_chronis.db.storable import LABEL_LENGTH, decoded
 from django_chronis.infos import Progress, RunInfo
 from django_chronis.models.lanes import LANE_LENGTH
 from django_chronis.models.schedule import Schedule
 from django_chronis.models.schema import ExactField, InstantField, SparseIndex, UnicodeTextField
 from django_chronis.models.semaphore import KEY_LENGTH
 from django_chronis.statuses import UNFINISHED, Cause, Origin, RunStatus
+from django_chronis.storable import LABEL_LENGTH, decoded
 
 _PENDING, _RUNNING = RunStatus.PENDING.value, RunStatus.RUNNING.value
 _LIMIT = Cause.LIMIT.value

@@ -1,24 +1,27 @@
-from collections.abc import Collection
+"""A stored "when": its columns, and what follows from their values."""
+
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 from zoneinfo import ZoneInfo
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
-from django_chronis.db.storable import decoded
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo, Skip
 from django_chronis.models.arguments import Types, dump_types, load_types, with_types
-from django_chronis.models.lanes import OWNED, lane_text
+from django_chronis.models.instances import column_names
+from django_chronis.models.lanes import LANE_LENGTH, OWNED, lane_text
 from django_chronis.models.queue import in_paused_queue
-from django_chronis.models.schedule_columns import ScheduleColumns
-from django_chronis.models.schema import SparseIndex
+from django_chronis.models.schema import ExactField, InstantField, SparseIndex, UnicodeCharField, UnicodeTextField
 from django_chronis.models.tag import Tag, digest
 from django_chronis.models.windows import SkipWindow, dump_windows, load_windows
 from django_chronis.options import OPTIONS
 from django_chronis.statuses import ACTIVE, Cause, JobStatus, Kind, RunStatus
+from django_chronis.storable import LABEL_LENGTH, TITLE_LENGTH, decoded
 from django_chronis.timing import TICK, Trigger, given_exclusions, load_trigger, parse_zone, public_type, type_repeats
 
 if TYPE_CHECKING:
@@ -35,6 +38,8 @@ AROUND_TASKS = (models.Q(job_id__lt=TASK_ID_PREFIX), models.Q(job_id__gte=_PAST_
 _SET_ASIDE = (JobStatus.CANCELLED.value, JobStatus.BROKEN.value)
 _SET_BY_HAND = ("next_slot", "due_at", "start_at", "end_at", "paused_until")
 _READABLE_TIMES = (datetime(1900, 1, 1, tzinfo=UTC), datetime(9900, 1, 1, tzinfo=UTC))
+_OWN = ("id", "job_id", "name", "owner", "args_json", "kwargs_json", "argument_types_json", "metadata_json")
+_TIMING = ("trigger_args_json", "trigger_spec", "next_slot", "local_slot", "due_at")
 
 
 def has_status(statuses: Collection[str], now: datetime) -> models.Q:
@@ -60,8 +65,93 @@ class ScheduleQuerySet(models.QuerySet["Schedule"]):
         return self.filter(pk__in=Tag.objects.filter(digest=digest(key, value)).values("schedule_id"))
 
 
-class Schedule(ScheduleColumns):
+class Schedule(models.Model):
     """A stored "when". Every write to a schedule or its runs happens under the lock on this row."""
+
+    id = models.BigAutoField(primary_key=True)
+    job_id = ExactField(_("id"), max_length=LABEL_LENGTH)
+    kind = models.CharField(_("kind"), max_length=16)
+    name = UnicodeCharField(_("name"), max_length=TITLE_LENGTH)
+    owner = ExactField(_("owner"), max_length=LABEL_LENGTH, null=True)
+    key = ExactField(_("key"), max_length=LABEL_LENGTH, null=True)
+    namespace = ExactField(_("namespace"), max_length=LABEL_LENGTH, null=True)
+    target = ExactField(_("target"), max_length=LABEL_LENGTH, null=True)
+
+    # JSON is kept as text: the databases' JSON types reorder keys, rewrite numbers and limit depth, each
+    # in its own way, and one undecodable value would fail a whole batch.
+    function = ExactField(_("function"), max_length=LABEL_LENGTH, null=True)
+    task_backend = ExactField(max_length=LABEL_LENGTH, null=True)  # Its alias, if the function is a task that we run.
+    enqueued = models.BooleanField(null=True)  # It was a task with no schedule until it was edited.
+    args_json = UnicodeTextField(default="[]")
+    kwargs_json = UnicodeTextField(default="{}")
+    argument_types_json = UnicodeTextField(null=True)  # Set if an argument is a UUID, a date or the like.
+    payload_json = UnicodeTextField(null=True)
+    metadata_json = UnicodeTextField(default="{}")
+
+    trigger_type = models.CharField(max_length=32)
+    trigger_args_json = UnicodeTextField()
+    trigger_spec = UnicodeTextField()
+    timezone = models.CharField(_("time zone"), max_length=64)
+    start_at = InstantField(null=True)
+    end_at = InstantField(null=True)
+    max_runs = models.IntegerField(null=True)
+    jitter = models.FloatField(default=0)
+
+    queue = ExactField(_("queue"), max_length=LABEL_LENGTH, default="default")
+    priority = models.SmallIntegerField(_("priority"), default=5)
+    max_retries = models.IntegerField(default=0)
+    retry_delay_seconds = models.FloatField(default=60)
+    timeout_seconds = models.FloatField(null=True)
+    on_lost = models.CharField(max_length=16, default="fail", db_default="fail")
+    isolate = models.BooleanField(default=False)
+    if_missed = models.CharField(max_length=16, default="skip")
+    misfire_threshold_seconds = models.FloatField(default=60)
+    overlap = models.CharField(max_length=16, default="skip")
+    lock = ExactField(_("lock"), max_length=LABEL_LENGTH, null=True)
+    pause_after_failures = models.IntegerField(null=True)
+    slow_after = models.FloatField(null=True)
+    on_success = ExactField(max_length=LABEL_LENGTH, null=True)
+    on_failure = ExactField(max_length=LABEL_LENGTH, null=True)
+
+    status = models.CharField(_("status"), max_length=16, default=JobStatus.SCHEDULED.value)
+    reason = UnicodeTextField(null=True)  # Why it is paused, cancelled or broken.
+    cause = models.CharField(max_length=16, null=True)  # A Cause, where the code must tell one reason from another.
+    lane = ExactField(max_length=LANE_LENGTH)
+    next_slot = InstantField(null=True)
+    local_slot = models.CharField(max_length=48, null=True)  # It again, with the offset that its zone's rules gave it.
+    due_at = InstantField(null=True)  # When a worker must look: the slot plus jitter, or a pause's end.
+    armed_at = InstantField()  # When a person last set or released `next_slot`.
+    ended_at = InstantField(null=True)
+
+    paused_at = InstantField(null=True)
+    paused_until = InstantField(null=True)
+    paused_by_owner = models.BooleanField(default=False)  # Only such a pause may be lifted by the owner.
+    held = models.BooleanField(default=False)  # All of its owner's schedules are paused.
+
+    windows_json = UnicodeTextField(null=True)
+    snoozed_slot = InstantField(null=True)  # During a snooze, the timing's own first slot with no record.
+
+    stamp = models.BigIntegerField(default=0)  # Drawn anew whenever the schedule or an unfinished run changes.
+    last_sequence = models.BigIntegerField(default=0)
+    open_from = models.BigIntegerField(default=0)  # No unfinished run has a lower sequence number.
+    backlog_from = models.BigIntegerField(null=True)  # The unfinished runs with these sequence numbers
+    backlog_to = models.BigIntegerField(null=True)  # only wait their turn, so the engine need not read them.
+    open_runs = models.IntegerField(default=0)
+    active_runs = models.IntegerField(default=0)
+    slots_run = models.BigIntegerField(default=0)
+    failures = models.IntegerField(default=0)  # Failed runs in a row.
+    retry_count = models.IntegerField(default=0)
+    last_run_at = InstantField(null=True)
+    last_run_status = models.CharField(_("last outcome"), max_length=16, null=True)
+    last_success_slot = InstantField(null=True)  # The latest slot whose run succeeded.
+    last_success_at = InstantField(null=True)  # When a run last ended in success.
+
+    declaration = ExactField(max_length=64, null=True)  # The fingerprint of the decorator that made it.
+    declared_in = UnicodeTextField(null=True)
+    undeclared_since = InstantField(null=True)
+
+    created_at = InstantField(_("created"))
+    updated_at = InstantField(_("updated"))
 
     objects: ClassVar[ScheduleQuerySet] = ScheduleQuerySet.as_manager()  # type: ignore[assignment]
     is_alert = False
@@ -294,3 +384,21 @@ class Schedule(ScheduleColumns):
         fire = self.next_fire()
         times = {"next_run_time": fire, "next_run_time_local": self.local(fire), "snoozed_until": self.snoozed_until}
         return {"description": self.description(), **times}
+
+
+def job_infos(jobs: Iterable[Schedule]) -> Iterator[JobInfo]:
+    """Each job's `info()`. That costs as much as storing the job, so one like the job before it copies the most."""
+    shared, timing = itemgetter(*column_names(Schedule, without=_OWN + _TIMING)), itemgetter(*_TIMING)
+    before: tuple[object, object, JobInfo] | None = None
+    for job in jobs:
+        row = vars(job)
+        if before is None or before[0] != shared(row):
+            before = shared(row), timing(row), job.info()
+            yield before[2]
+            continue
+        fields = vars(before[2]) | job.own_info()
+        if before[1] != timing(row):
+            fields |= job.timing_info()
+        info = object.__new__(JobInfo)
+        object.__setattr__(info, "__dict__", fields)
+        yield info

@@ -12,7 +12,7 @@ from django.db.backends.ddl_references import Statement
 from django.db.models import lookups
 from django.db.models.sql.compiler import SQLCompiler
 
-from django_chronis.db.dialects import dialect_of
+from django_chronis.dialects import dialect_of
 
 if TYPE_CHECKING:
     _CharField = models.CharField[Any, Any]

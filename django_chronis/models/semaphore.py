@@ -1,8 +1,8 @@
 from django.db import models
 
-from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.models.lanes import LANE_LENGTH
 from django_chronis.models.schema import ExactField, InstantField, SparseIndex, UnicodeTextField
+from django_chronis.storable import LABEL_LENGTH
 
 KEY_LENGTH = 2 * LABEL_LENGTH + 10
 

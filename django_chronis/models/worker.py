@@ -6,9 +6,9 @@ from typing import ClassVar, Self
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.models.capabilities import Capabilities
 from django_chronis.models.schema import ExactField, InstantField, UnicodeCharField, UnicodeTextField
+from django_chronis.storable import LABEL_LENGTH
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):

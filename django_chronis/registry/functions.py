@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from secrets import token_hex
 from typing import Any
 
-from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.errors import FunctionNotRegisteredError, InvalidScheduleError, shown
 from django_chronis.registry.naming import (
     Origin,
@@ -17,6 +16,7 @@ from django_chronis.registry.naming import (
     why_nameless,
 )
 from django_chronis.registry.task_queues import is_django_task, is_own_task, is_task, same_callable, share_celery_app
+from django_chronis.storable import LABEL_LENGTH
 
 
 class Callables:

@@ -15,8 +15,8 @@ from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, Method
 from typing import Any
 from uuid import UUID
 
-from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.registry.task_queues import is_task, task_name
+from django_chronis.storable import LABEL_LENGTH
 
 _PLAIN = (str, bytes, int, float, type(None), Decimal, UUID, date, Enum, PurePath)
 _DEEPEST = 4

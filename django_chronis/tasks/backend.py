@@ -9,10 +9,8 @@ from django.core import checks
 
 from django_chronis.api.jobs import operations
 from django_chronis.api.polling import scheduler
-from django_chronis.db.storable import LABEL_LENGTH
 from django_chronis.errors import InvalidScheduleError, shown
-from django_chronis.executors.task_calls import task_json
-from django_chronis.options import SPELLINGS, TASK_PRIORITY_OFFSET
+from django_chronis.options import TASK_PRIORITY_OFFSET
 from django_chronis.registry.django_tasks import (
     BaseTaskBackend,
     InvalidTask,
@@ -22,7 +20,10 @@ from django_chronis.registry.django_tasks import (
     signals,
 )
 from django_chronis.registry.task_queues import is_django_task
+from django_chronis.runs.task_state import task_json
+from django_chronis.storable import LABEL_LENGTH
 from django_chronis.tasks.task import JOB_OPTIONS, ChronisTask, PreparedTask
+from django_chronis.values import SPELLINGS
 
 if TYPE_CHECKING:
     from django_chronis.models import Run
@@ -87,7 +88,7 @@ class ChronisBackend(BaseTaskBackend):
 
     def get_result(self, result_id: str) -> Any:
         """Raises TaskResultDoesNotExist."""
-        from django_chronis.state.task_results import state_of_run, stored_state
+        from django_chronis.runs.task_results import state_of_run, stored_state
 
         def read(caller: Any) -> Any:
             job, run = operations.find_task(caller, result_id) or (None, None)
@@ -104,7 +105,7 @@ class ChronisBackend(BaseTaskBackend):
         return scheduler._ask(read)
 
     def check(self, **kwargs: Any) -> list[checks.CheckMessage]:
-        from django_chronis.tasks.checks import check_backend
+        from django_chronis.tasks.backend_checks import check_backend
 
         return check_backend(self)
 

@@ -3,21 +3,27 @@
 Every datetime that goes in is aware, and every one that comes out is in UTC.
 """
 
-from .arguments import TIMING_ARGS, TRIGGER_ARGS, Arguments, given_exclusions, read_arguments
-from .blocks import TICK
-from .budget import SearchTooLongError
-from .calendar import every_type
-from .counting import COUNT_CAP, SlotRange, slot_range, split_range
-from .cron import Cron
-from .durations import describe_duration, parse_duration
-from .excluding import why_excluded, without_exclusions
-from .holiday_ends import HOLIDAYS_LEAD, holidays_notice
-from .instants import format_utc, parse_day, parse_time
-from .interval import Interval
-from .one_shot import OneShot
-from .past import slots_between
-from .random_daytime import RandomDaytime, random_config
-from .registry import (
+from django_chronis.timing.blocks import TICK
+from django_chronis.timing.budget import SearchTooLongError
+from django_chronis.timing.calendar.calendar_trigger import every_type
+from django_chronis.timing.counting import COUNT_CAP, SlotRange, slot_range, split_range
+from django_chronis.timing.cron.cron_trigger import Cron
+from django_chronis.timing.durations import describe_duration, parse_duration
+from django_chronis.timing.excluding_trigger import HOLIDAYS_LEAD, holidays_notice, why_excluded, without_exclusions
+from django_chronis.timing.instants import format_utc, parse_day, parse_time
+from django_chronis.timing.interval import Interval
+from django_chronis.timing.one_shot import OneShot
+from django_chronis.timing.past import slots_between
+from django_chronis.timing.random_daytime import RandomDaytime, random_config
+from django_chronis.timing.trigger import Note, Start, Trigger
+from django_chronis.timing.trigger_arguments import (
+    TIMING_ARGS,
+    TRIGGER_ARGS,
+    Arguments,
+    given_exclusions,
+    read_arguments,
+)
+from django_chronis.timing.trigger_types import (
     EXCLUSION_ARGS,
     STORED_TYPES,
     export_state,
@@ -28,9 +34,8 @@ from .registry import (
     sole_argument,
     type_repeats,
 )
-from .trigger import Note, Start, Trigger
-from .zone_updates import corrected_slot, slot_offset
-from .zones import parse_zone
+from django_chronis.timing.zone_updates import corrected_slot, slot_offset
+from django_chronis.timing.zones import parse_zone
 
 __all__ = [
     "COUNT_CAP",

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import TypeAlias
 
-from .budget import spend
+from django_chronis.timing.budget import spend
 
 SECOND = 1_000_000
 MINUTE = 60 * SECOND

@@ -7,9 +7,9 @@ have put it there. It is followed by the trigger's slots through `until`.
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from .blocks import Block, from_micros, to_micros
-from .budget import SURVEY, budget
-from .trigger import Trigger
+from django_chronis.timing.blocks import Block, from_micros, to_micros
+from django_chronis.timing.budget import SURVEY, budget
+from django_chronis.timing.trigger import Trigger
 
 COUNT_CAP = 100_000
 

@@ -3,8 +3,8 @@
 import re
 from datetime import time
 
-from .blocks import DAY, HOUR, SECOND
-from .wording import WEEKDAYS_FROM_MONDAY
+from django_chronis.timing.blocks import DAY, HOUR, SECOND
+from django_chronis.timing.wording import WEEKDAYS_FROM_MONDAY
 
 RANGE_MARK = r"(?: ?(?:\.{2,3}|-{1,2}|\u2013|\u2014) ?| (?:to|through|until) )"
 

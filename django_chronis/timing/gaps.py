@@ -5,11 +5,11 @@ from datetime import datetime
 from operator import sub
 from zoneinfo import ZoneInfo
 
-from .blocks import DAY, SECOND, Block, from_micros, to_micros, weight
-from .budget import SURVEY, budget, spend
-from .instants import YEARS
-from .trigger import Trigger
-from .wall_slots import offset_at
+from django_chronis.timing.blocks import DAY, SECOND, Block, from_micros, to_micros, weight
+from django_chronis.timing.budget import SURVEY, budget, spend
+from django_chronis.timing.instants import YEARS
+from django_chronis.timing.trigger import Trigger
+from django_chronis.timing.wall_slots import offset_at
 
 _FEWEST_BLOCKS = 30  # However many years they take.
 _MOST_SLOTS = 1_000_000

@@ -5,9 +5,8 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
 from django_chronis.errors import InvalidScheduleError, shown
-
-from .wall_clock import resolve
-from .zones import parse_zone
+from django_chronis.timing.wall_slots import resolve
+from django_chronis.timing.zones import parse_zone
 
 # The upper limit leaves room to add the longest duration without passing `datetime.max`.
 YEARS = range(1970, 9001)

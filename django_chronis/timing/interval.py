@@ -9,12 +9,11 @@ from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
 from django_chronis.errors import InvalidScheduleError, shown
-
-from .blocks import TICK, Block, clip, to_micros
-from .durations import LONGEST, UNIT_SECONDS, describe_duration
-from .instants import parse_time
-from .trigger import Args, Context, Kind, Note, Trigger
-from .zones import UTC_ZONE
+from django_chronis.timing.blocks import TICK, Block, clip, to_micros
+from django_chronis.timing.durations import LONGEST, UNIT_SECONDS, describe_duration
+from django_chronis.timing.instants import parse_time
+from django_chronis.timing.trigger import Args, Context, Kind, Note, Trigger
+from django_chronis.timing.zones import UTC_ZONE
 
 
 @dataclass(frozen=True)

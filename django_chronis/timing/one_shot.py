@@ -8,11 +8,11 @@ from functools import lru_cache
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
-from .blocks import Block, clip, to_micros
-from .instants import given_wall_time, parse_time
-from .trigger import Args, Context, Kind, Trigger
-from .wall_clock import occurrences, resolve, wall_time
-from .zones import UTC_ZONE, parse_zone
+from django_chronis.timing.blocks import Block, clip, to_micros
+from django_chronis.timing.instants import given_wall_time, parse_time
+from django_chronis.timing.trigger import Args, Context, Kind, Trigger
+from django_chronis.timing.wall_slots import occurrences, resolve, wall_time
+from django_chronis.timing.zones import UTC_ZONE, parse_zone
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 from math import lcm
 
-from .blocks import from_micros, to_micros
-from .budget import SURVEY, budget
-from .calendar import Calendar
-from .calendar_syntax import DAY_UNITS
-from .excluding import Excluding
-from .interval import Interval
-from .rrule import RRule
-from .shifting import FURTHEST_MOVE
-from .trigger import Trigger
+from django_chronis.timing.blocks import from_micros, to_micros
+from django_chronis.timing.budget import SURVEY, budget
+from django_chronis.timing.calendar.calendar_syntax import DAY_UNITS
+from django_chronis.timing.calendar.calendar_trigger import Calendar
+from django_chronis.timing.excluding_trigger import Excluding
+from django_chronis.timing.exclusions.shifts import FURTHEST_MOVE
+from django_chronis.timing.interval import Interval
+from django_chronis.timing.rrule.rrule_trigger import RRule
+from django_chronis.timing.trigger import Trigger
 
 _MARGIN = timedelta(days=FURTHEST_MOVE + 2)  # An exclusion can move an earlier slot into the span.
 _STARTS_TRIED = 60

@@ -7,8 +7,8 @@ from enum import Enum
 from typing import Any, ClassVar, Protocol, TypeAlias
 from zoneinfo import ZoneInfo
 
-from .blocks import TICK, Block
-from .exclusions import NO_EXCLUSIONS, Exclusions
+from django_chronis.timing.blocks import TICK, Block
+from django_chronis.timing.exclusions.excluded_times import NO_EXCLUSIONS, Exclusions
 
 Args: TypeAlias = Mapping[str, Any]
 

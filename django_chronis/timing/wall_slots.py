@@ -1,28 +1,57 @@
-"""From days and times of day to slots, by Debian cron's rule for clock changes.
-
-A fixed time is due once: when the gap ends if the clocks skip it, and in the first pass if they repeat it.
-A time by the real clock is due whenever the clocks show it, which may be never or twice.
-
-A day is a date's ordinal, and a time is microseconds after midnight.
-"""
+"""From what a zone's clocks show to instants, and to slots by Debian cron's rule for clock changes."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from typing import TypeAlias
 from zoneinfo import ZoneInfo
 
-from .blocks import DAY, SECOND, TICK, Block, clip, from_micros, weight
-from .budget import spend
+from django_chronis.timing.blocks import DAY, SECOND, TICK, Block, clip, from_micros, weight
+from django_chronis.timing.budget import spend
 
 Days: TypeAlias = Callable[[int, int], Iterable[tuple[int, Sequence[int]]]]
 """Given a first and a last day: those among them that have slots, in order, each with its times."""
-
 LAST_DAY = date(9998, 12, 31).toordinal()
-
 _END_OF_DAY = time.max.replace(fold=1)
 _DAYS_AT_ONCE = 128
+
+
+def wall_time(moment: datetime, zone: ZoneInfo) -> datetime:
+    """What the zone's clocks show at this moment. `fold` is 1 if they show it for the second time."""
+    return moment.astimezone(UTC).astimezone(zone).replace(tzinfo=None)
+
+
+def occurrences(wall: datetime, zone: ZoneInfo) -> tuple[datetime, ...]:
+    """The instants at which the clocks show `wall`: none if they skip it, two if they repeat it."""
+    first, second = _readings(wall, zone)
+    if first == second:
+        return (first,)
+    return (first, second) if first < second else ()
+
+
+def resolve(wall: datetime, zone: ZoneInfo) -> datetime:
+    """The one instant for a fixed time: the gap's end if it is skipped, the first pass if repeated."""
+    first, second = _readings(wall, zone)
+    if first <= second:
+        return first
+    # zoneinfo does not publish its transitions, but this one lies between the two readings.
+    start = second.replace(microsecond=0)
+    new_offset = first.astimezone(zone).utcoffset()
+    seconds = bisect_left(
+        range(int((first - second).total_seconds()) + 1),
+        True,
+        key=lambda n: (start + timedelta(seconds=n)).astimezone(zone).utcoffset() == new_offset,
+    )
+    return start + timedelta(seconds=seconds)
+
+
+def _readings(wall: datetime, zone: ZoneInfo) -> tuple[datetime, datetime]:
+    """`wall` read with the offset from before a clock change, then with the one from after it."""
+    return (
+        wall.replace(tzinfo=zone, fold=0).astimezone(UTC),
+        wall.replace(tzinfo=zone, fold=1).astimezone(UTC),
+    )
 
 
 def wall_blocks(days: Days, zone: ZoneInfo, after: int, until: int, *, real_clock: bool = False) -> Iterator[Block]:

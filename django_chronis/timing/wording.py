@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .blocks import SECOND
+from django_chronis.timing.blocks import SECOND
 
 WEEKDAYS_FROM_MONDAY = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 

@@ -6,10 +6,9 @@ with the slot, and the two give back its wall time.
 
 from datetime import UTC, datetime, timedelta
 
-from .blocks import SECOND, TICK, to_micros
-from .trigger import Trigger
-from .wall_clock import resolve
-from .wall_slots import offset_at
+from django_chronis.timing.blocks import SECOND, TICK, to_micros
+from django_chronis.timing.trigger import Trigger
+from django_chronis.timing.wall_slots import offset_at, resolve
 
 
 def slot_offset(trigger: Trigger, slot: datetime) -> int:

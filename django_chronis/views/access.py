@@ -14,8 +14,8 @@ from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
 from django_chronis.models.schedule import ScheduleQuerySet
 from django_chronis.operations import Caller
-from django_chronis.operations.queries import not_found, with_id
-from django_chronis.operations.tasks import as_jobs, task_with_id
+from django_chronis.runs.stored_tasks import as_jobs, task_with_id
+from django_chronis.schedules.queries import not_found, with_id
 from django_chronis.statuses import Kind
 
 logger = logging.getLogger("django_chronis")

@@ -6,9 +6,9 @@ from typing import Any
 
 from django.http import HttpRequest, QueryDict
 
+from django_chronis import values
 from django_chronis.conf import suggestion
 from django_chronis.errors import InvalidScheduleError, shown
-from django_chronis.operations import values
 
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 _LISTS = ("status", "kind")

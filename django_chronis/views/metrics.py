@@ -11,10 +11,10 @@ from prometheus_client.registry import Collector
 
 from django_chronis import operations
 from django_chronis.conf import site_settings
+from django_chronis.db.store import Store
 from django_chronis.models import Tally
-from django_chronis.operations.declarations import RETIRED
+from django_chronis.schedules.declarations import RETIRED
 from django_chronis.statuses import UNFINISHED, JobStatus, RunStatus
-from django_chronis.store.store import Store
 
 COUNT_CAP = 10_000  # So that a scrape reads a bounded part of an index, however large the backlog.
 

@@ -1,1 +1,1 @@
-"""A worker: its threads, its lease, and how it starts and stops."""
+"""A worker: how it polls, fires, claims and finishes, and the threads that do so."""

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from django_chronis.conf import Settings
+from django_chronis.db.store import Store
 from django_chronis.events.adapters import Adapter
 from django_chronis.events.stream import EventStream
 from django_chronis.locks import LockAdapter
 from django_chronis.registry.functions import Registry
-from django_chronis.state.notify import Callbacks
-from django_chronis.state.unit_of_work import Transactions
-from django_chronis.store.store import Store
+from django_chronis.runs.notifications import Callbacks
+from django_chronis.runs.unit_of_work import Transactions
 
 
 class AlertCheck(NamedTuple):

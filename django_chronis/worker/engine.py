@@ -6,31 +6,31 @@ from functools import reduce
 from operator import or_
 
 from django_chronis.db.clock import Clock, ManualClock
-from django_chronis.engine.callbacks import CallbackQueue
-from django_chronis.engine.completer import Completer
-from django_chronis.engine.dispatcher import Dispatcher, Poll
-from django_chronis.engine.feeder import Feeder
-from django_chronis.engine.lease import Lease
-from django_chronis.engine.openings import Openings
-from django_chronis.engine.pacing import Pacing
-from django_chronis.engine.progress import ProgressWriter
-from django_chronis.engine.reserve import Reserve
-from django_chronis.executors.execution import Execution
-from django_chronis.executors.outcome import NOT_BEGUN
+from django_chronis.db.row_access import BatchRows
+from django_chronis.execution.adapter_runner import AdapterRunner
+from django_chronis.execution.attempt import Execution
+from django_chronis.execution.completions import Completion, Completions
+from django_chronis.execution.executor import Executor
+from django_chronis.execution.job_context import WorkerLink
+from django_chronis.execution.job_runner import JobRunner
+from django_chronis.execution.runner import Runner, RunnerContext
+from django_chronis.execution.stream_runner import StreamRunner
 from django_chronis.models.capabilities import Capabilities
-from django_chronis.runners.adapter import AdapterRunner
-from django_chronis.runners.completions import Completion, Completions
-from django_chronis.runners.executor import Executor
-from django_chronis.runners.job_context import WorkerLink
-from django_chronis.runners.jobs import JobRunner
-from django_chronis.runners.runner import Runner, RunnerContext
-from django_chronis.runners.stream import StreamRunner
-from django_chronis.state.coverage import Coverage
-from django_chronis.state.notify import Notifier
-from django_chronis.state.unit_of_work import Report, Transactions
-from django_chronis.store.batches import BatchRows
+from django_chronis.runs.notifications import Notifier
+from django_chronis.runs.outcome import NOT_BEGUN
+from django_chronis.runs.unit_of_work import Report, Transactions
+from django_chronis.schedules.coverage import Coverage
+from django_chronis.worker.admission import Openings
+from django_chronis.worker.callback_queue import CallbackQueue
 from django_chronis.worker.config import WorkerConfig
-from django_chronis.worker.environment import mark_or_refuse
+from django_chronis.worker.database_mark import mark_or_refuse
+from django_chronis.worker.dispatcher import Dispatcher, Poll
+from django_chronis.worker.feeder import Feeder
+from django_chronis.worker.finish import Completer
+from django_chronis.worker.lease import Lease
+from django_chronis.worker.pacing import Pacing
+from django_chronis.worker.progress import ProgressWriter
+from django_chronis.worker.reserve import Reserve
 
 
 class Engine:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from django_chronis.engine.lease import SHAKY_AFTER, renewal_interval
+from django_chronis.execution.watchdog import stop_for_lapsed_lease
 from django_chronis.logs import logger
-from django_chronis.runners.watchdog import stop_for_lapsed_lease
 from django_chronis.worker.engine import Engine
+from django_chronis.worker.lease import SHAKY_AFTER, renewal_interval
 from django_chronis.worker.loop import Loop
 
 _REST_WHEN_STALLED = 0.25

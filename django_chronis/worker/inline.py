@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from django_chronis.runners.executor import InlineExecutor
-from django_chronis.state.totals import merge_totals
+from django_chronis.execution.executor import InlineExecutor
+from django_chronis.runs.totals import merge_totals
 from django_chronis.worker.config import WorkerConfig
 from django_chronis.worker.engine import Engine
 

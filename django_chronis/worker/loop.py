@@ -7,11 +7,11 @@ from django.db import Error
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from django_chronis.db.clock import elapsed
-from django_chronis.db.connections import interrupt
-from django_chronis.engine.lease import SHAKY_AFTER, Lease
+from django_chronis.db.store import Store
+from django_chronis.db.worker_connections import interrupt
 from django_chronis.logs import logger
-from django_chronis.store.store import Store
 from django_chronis.timing.backoff import backoff
+from django_chronis.worker.lease import SHAKY_AFTER, Lease
 
 _COMPLAIN_SECONDS = 30
 _LEAST_STEP_LIMIT = 2

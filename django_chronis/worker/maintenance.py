@@ -4,20 +4,23 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from django_chronis.db.clock import elapsed
-from django_chronis.engine.prune import Pruned, prune
-from django_chronis.engine.recover import mark_lost_workers, orphans
-from django_chronis.engine.slow_runs import flag_slow_runs
-from django_chronis.engine.stops import pass_on_stops
-from django_chronis.state.coverage import prune_spans
-from django_chronis.state.earlier_releases import mend_unknown_types
-from django_chronis.state.totals import merge_totals
-from django_chronis.store.store import Store
+from django_chronis.db.store import Store
+from django_chronis.execution.attempt import Execution
+from django_chronis.execution.job_context import JobContext
+from django_chronis.runs.outcome import STOPPED
+from django_chronis.runs.retention import Pruned, prune
+from django_chronis.runs.totals import merge_totals
+from django_chronis.schedules.coverage import prune_spans
+from django_chronis.schedules.earlier_releases import mend_unknown_types
 from django_chronis.worker.engine import Engine
+from django_chronis.worker.recovery import mark_lost_workers, orphans
+from django_chronis.worker.slow_runs import flag_slow_runs
 
 _PRUNE_SECONDS = 3600
 _PRUNE_REST_SECONDS = 0.05
 _ENDED_WORKERS_KEPT = timedelta(days=1)
 _SPANS_KEPT = timedelta(hours=1)
+_GRACE_SECONDS = 10  # For a job that looks at `run.stopping` to end by itself.
 
 
 class Maintenance:
@@ -121,3 +124,20 @@ class Pruner:
         if next(self._batches, None) is None:
             self._batches = None
         return self._batches is not None
+
+
+def pass_on_stops(store: Store, worker: str, executions: list[Execution]) -> None:
+    if jobs := {each.run.id: each for each in executions if not each.definition.is_rule}:
+        asked = store.runs.running().filter(worker=worker, stop_requested=True)
+        for run_id in jobs.keys() & set(asked.values_list("id", flat=True)):
+            _stop(jobs[run_id])
+
+
+def _stop(execution: Execution) -> None:
+    if isinstance(context := execution.context, JobContext):
+        context.stop_requested = True
+        context.stop_requested_at = context.stop_requested_at or elapsed()
+        if context.watches_stopping and elapsed() - context.stop_requested_at < _GRACE_SECONDS:
+            return
+    if execution.run.stoppable:
+        execution.stop(STOPPED)

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from datetime import datetime
 
 from django_chronis.db.clock import elapsed
-from django_chronis.engine.dispatcher import Poll
 from django_chronis.timing.backoff import backoff
+from django_chronis.worker.database_mark import why_refused
+from django_chronis.worker.dispatcher import Poll
 from django_chronis.worker.engine import Engine
-from django_chronis.worker.environment import why_refused
 
 _SHORTEST_REST = 0.005
 _REST_WHEN_ONCE = 0.02

@@ -10,23 +10,23 @@ from functools import partial
 from django.db import Error
 
 from django_chronis.db.clock import elapsed
-from django_chronis.engine.lease import RENEW_AFTER
-from django_chronis.engine.recover import lost_by
+from django_chronis.db.wake_ups import Listener
 from django_chronis.errors import SchedulerError
-from django_chronis.executors.execution import Execution
+from django_chronis.execution.attempt import Execution
+from django_chronis.execution.completions import Completion
+from django_chronis.execution.executor import ThreadedExecutor
 from django_chronis.logs import logger
-from django_chronis.runners.completions import Completion
-from django_chronis.runners.executor import ThreadedExecutor
-from django_chronis.state.zone_rules import correct_stored_slots
-from django_chronis.store.wake_ups import Listener
+from django_chronis.schedules.zone_rules import correct_stored_slots
 from django_chronis.worker.config import WorkerConfig
 from django_chronis.worker.engine import Engine
 from django_chronis.worker.heartbeat import Heartbeat
 from django_chronis.worker.inline import store_outcomes
+from django_chronis.worker.lease import RENEW_AFTER
 from django_chronis.worker.loop import Loop
 from django_chronis.worker.maintenance import Maintenance, Pruner
 from django_chronis.worker.poller import Poller
-from django_chronis.worker.schema import check_migrated
+from django_chronis.worker.recovery import lost_by
+from django_chronis.worker.startup import check_migrated
 from django_chronis.worker.subprocesses import Subprocesses
 
 GIVE_UP_SECONDS = 5  # From giving the runs up until `wait` returns, at most.

@@ -11,12 +11,13 @@ from functools import wraps
 from typing import Any
 
 from django_chronis.db.clock import elapsed
-from django_chronis.executors import descendants
-from django_chronis.executors.current_run import CurrentRun, active_run
-from django_chronis.executors.descendants import VARIABLE, Descendants
-from django_chronis.executors.execution import Execution
+from django_chronis.errors import WorkerLost
+from django_chronis.execution.attempt import Execution
+from django_chronis.execution.current_run import CurrentRun, active_run
 from django_chronis.logs import logger
-from django_chronis.runners.lost import LEASE_LAPSED, WorkerLost
+from django_chronis.runs.outcome import LEASE_LAPSED
+from django_chronis.worker import descendants
+from django_chronis.worker.descendants import VARIABLE, Descendants
 from django_chronis.worker.engine import Engine
 
 _TICK_SECONDS = 0.05

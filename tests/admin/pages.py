@@ -74,3 +74,7 @@ class Page(HTMLParser):
         self._words.append(data)
         if self._open[0] == "textarea":
             self._form[self._open[1]] = data.replace("\r\n", "\n").removeprefix("\n").replace("\n", "\r\n")
+
+
+def names(client, page, **query):
+    return [each.name for each in client.get(f"{ROOT}{page}/", query).context["cl"].result_list]

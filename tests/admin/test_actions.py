@@ -6,7 +6,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from django_chronis import scheduler
-from django_chronis.admin import listing
+from django_chronis.admin.console import listing
 from django_chronis.models import Change, Run, Schedule
 from tests.admin.pages import ROOT, Page, act, row, told, url
 

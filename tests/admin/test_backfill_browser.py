@@ -1,6 +1,8 @@
 from django_chronis import scheduler
-from tests.admin.test_browser import browse, clock, pytestmark  # noqa: F401
+from tests.admin.browsing import IN_A_BROWSER, browse, clock  # noqa: F401
 from tests.history import statuses
+
+pytestmark = IN_A_BROWSER
 
 
 def test_an_operator_runs_missed_slots_again_and_cancels_the_rest(browse, clock):  # noqa: F811

@@ -6,8 +6,8 @@ from django_chronis import scheduler
 from django_chronis.models import Change, Schedule
 from tests.admin.pages import ROOT, Page, add, opened, row, save, told, url
 from tests.history import at, fresh
-from tests.operations.earlier import stored
-from tests.timing.test_budget import ENDLESS
+from tests.schedules.earlier import stored
+from tests.timing.notation import ENDLESS
 
 pytestmark = pytest.mark.once
 

@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from django_chronis import scheduler
-from django_chronis.admin.attention import SHOWN
+from django_chronis.admin.dashboard.attention import SHOWN
 from django_chronis.models import Schedule
 from tests.admin.pages import ROOT, Page, url
 

@@ -6,11 +6,11 @@ from uuid import UUID
 import pytest
 
 from django_chronis import scheduler
-from django_chronis.admin import schedule_url, sorting
-from django_chronis.admin.schedules import JobAdmin
+from django_chronis.admin import schedule_url
+from django_chronis.admin.schedules import sorts as sorting
+from django_chronis.admin.schedules.schedule_admin import JobAdmin
 from tests.admin import custom_site
-from tests.admin.pages import ROOT, Page, row, url
-from tests.admin.test_lists import names
+from tests.admin.pages import ROOT, Page, names, row, url
 
 
 def test_a_list_sorts_by_the_fire_that_it_shows_with_those_that_have_none_last(clock, ada):

@@ -4,14 +4,10 @@ from django.test.utils import CaptureQueriesContext
 
 from benchmarks import admin_pages
 from django_chronis import scheduler
-from django_chronis.admin import filters, listing
-from django_chronis.admin.schedules import JobAdmin
+from django_chronis.admin.console import filters, listing
+from django_chronis.admin.schedules.schedule_admin import JobAdmin
 from django_chronis.models import Run, Schedule
-from tests.admin.pages import ROOT, Page, url
-
-
-def names(client, page, **query):
-    return [each.name for each in client.get(f"{ROOT}{page}/", query).context["cl"].result_list]
+from tests.admin.pages import ROOT, Page, names, url
 
 
 def test_a_row_has_its_timing_next_fire_status_and_latest_outcomes(clock, ada):

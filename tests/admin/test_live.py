@@ -5,8 +5,8 @@ from django.contrib.sessions.models import Session
 
 from django_chronis import scheduler
 from django_chronis.models import Run
+from tests.admin.browsing import browse, clock  # noqa: F401
 from tests.admin.pages import ROOT
-from tests.admin.test_browser import browse, clock  # noqa: F401
 from tests.history import runs
 
 pytestmark = [pytest.mark.services, pytest.mark.once, pytest.mark.both_djangos]

@@ -1,7 +1,7 @@
 import pytest
 
 from django_chronis import scheduler
-from django_chronis.admin import month
+from django_chronis.admin.schedules import month
 from django_chronis.timing import Interval
 from tests.admin.pages import Page, url
 

@@ -3,8 +3,8 @@
 import pytest
 
 from django_chronis import scheduler
+from tests.admin.browsing import browse, clock  # noqa: F401
 from tests.admin.pages import url
-from tests.admin.test_browser import browse, clock  # noqa: F401
 
 pytestmark = [pytest.mark.services, pytest.mark.once]
 

@@ -4,12 +4,12 @@ from decimal import Decimal
 from uuid import UUID
 
 from django_chronis import scheduler
-from tests.admin import test_browser
+from tests.admin import browsing
 from tests.admin.pages import ROOT, url
 from tests.history import fresh
 
-pytestmark = test_browser.pytestmark
-browse, clock = test_browser.browse, test_browser.clock
+pytestmark = browsing.IN_A_BROWSER
+browse, clock = browsing.browse, browsing.clock
 
 
 def go(page, path):

@@ -4,8 +4,8 @@ import pytest
 
 from django_chronis import scheduler
 from django_chronis.models import Run, Worker
+from tests.admin.browsing import browse, clock  # noqa: F401
 from tests.admin.pages import ROOT, url
-from tests.admin.test_browser import browse, clock  # noqa: F401
 
 pytestmark = [pytest.mark.services, pytest.mark.once, pytest.mark.both_djangos]
 

@@ -8,7 +8,7 @@ from django.core import checks
 from django_chronis import operations, scheduler
 from django_chronis.checks import check_site
 from django_chronis.models import Run, Schedule
-from django_chronis.operations.transfer.exporting import export_records
+from django_chronis.transfer.export import export_records
 from tests.alerts.conftest import EMAIL, told
 
 

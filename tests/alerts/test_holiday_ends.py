@@ -4,7 +4,7 @@ import pytest
 from holidays.countries import SriLanka
 
 from django_chronis import SchedulerWarning, scheduler
-from django_chronis.timing.holiday_calendars import holidays_in, last_known_year
+from django_chronis.timing.exclusions.holiday_calendars import holidays_in, last_known_year
 from tests.admin.pages import url
 from tests.alerts.conftest import told
 

@@ -5,10 +5,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from django_chronis import SchedulerWarning, scheduler
-from django_chronis.engine.prune import prune
 from django_chronis.models import Incident, Notice, Schedule
+from django_chronis.runs.retention import prune
 from tests.alerts.conftest import told
-from tests.engine.stepping import stepping
+from tests.worker.stepping import stepping
 
 
 @pytest.fixture

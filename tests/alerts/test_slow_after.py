@@ -4,13 +4,13 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from django_chronis import InvalidScheduleError, operations, scheduler, signals
-from django_chronis.operations.transfer.exporting import export_records
-from django_chronis.operations.transfer.restoring import Restorer
+from django_chronis.transfer.export import export_records
+from django_chronis.transfer.restoration import Restorer
 from django_chronis.views.metrics import exposition
 from django_chronis.worker.maintenance import Maintenance
 from tests.admin.pages import add
 from tests.alerts.conftest import told
-from tests.engine.stepping import stepping
+from tests.worker.stepping import stepping
 
 
 @pytest.fixture

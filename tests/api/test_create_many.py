@@ -13,7 +13,7 @@ from django_chronis import (
     scheduler,
 )
 from django_chronis.models import Change, Schedule
-from django_chronis.operations import creating_many
+from django_chronis.schedules import bulk_creation as creating_many
 from tests.history import runs
 
 

@@ -18,7 +18,7 @@ from django_chronis.models import Schedule
 from django_chronis.testing import simulate
 from tests.conftest import START
 from tests.history import at, fresh, history
-from tests.operations.trail import everything
+from tests.schedules.trail import everything
 from tests.site import jobs
 
 HOURLY = scheduler.every(hours=1)

@@ -1,9 +1,7 @@
 """The manual's examples, run as they are written."""
 
-import re
 import shlex
 from dataclasses import fields
-from pathlib import Path
 
 import pytest
 
@@ -12,14 +10,9 @@ from django_chronis import JobInfo, RunInfo, scheduler
 from django_chronis.conf import Settings
 from django_chronis.options import CONFIG
 from tests.api.programs import python
+from tests.manual import DOCS, blocks
 
 pytestmark = pytest.mark.once
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE)
 
 
 @pytest.mark.both_djangos

@@ -7,7 +7,7 @@ from asgiref.sync import async_to_sync
 from django.db import connection, transaction
 
 from django_chronis import JobNotFoundError, PollingScheduler, scheduler
-from tests.operations.trail import everything
+from tests.schedules.trail import everything
 
 HOURLY = scheduler.every(hours=1)
 

@@ -9,7 +9,7 @@ import pytest
 
 from django_chronis import InvalidScheduleError, scheduler
 from django_chronis.importers.kombu_json import typed_value
-from tests.handoff.test_inline_queues import decorate, divide
+from tests.handoff.inline import decorate, divide
 from tests.tasks.conftest import mill
 
 __all__ = ["decorate", "mill"]

@@ -12,11 +12,12 @@ import pytest
 from django_chronis import JobStatus, RunStatus
 from django_chronis.api import types
 from django_chronis.conf import MISFIRE_POLICIES
-from django_chronis.operations.queries import FILTERS
-from django_chronis.options import CONFIG, FIELDS, SPELLINGS
-from django_chronis.state.overlap import POLICIES
+from django_chronis.options import CONFIG, FIELDS
+from django_chronis.schedules.overlap import POLICIES
+from django_chronis.schedules.queries import FILTERS
 from django_chronis.timing import TRIGGER_ARGS
-from tests.api.test_docs import blocks
+from django_chronis.values import SPELLINGS
+from tests.manual import blocks
 from tests.processes import ROOT
 
 pytestmark = pytest.mark.once

@@ -1,22 +1,12 @@
-import json
 from datetime import timedelta
 
 import pytest
 
 from django_chronis import AgentTools, scheduler
 from django_chronis.models import Change, Schedule
+from tests.cli.exports import RULE, ndjson, state
 
-RULE = {"format": 1, "id": "a", "trigger_type": "cron", "trigger_args": {"cron": "0 9 * * *"}}
 GREETING = RULE | {"function": "greet", "args": ["Ada"]}
-
-
-def ndjson(*records):
-    return "".join(f"{json.dumps(record, ensure_ascii=False)}\n" for record in records)
-
-
-def state():
-    caller = scheduler._caller()
-    return {each.job_id: (each.info(), each.upcoming(12), each.held, each.key) for each in caller.store.schedules}
 
 
 @pytest.fixture

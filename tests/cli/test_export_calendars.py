@@ -3,7 +3,7 @@
 import pytest
 
 from django_chronis import scheduler
-from tests.cli.test_export import state
+from tests.cli.exports import state
 
 BERLIN = scheduler.config(timezone="Europe/Berlin")
 TIMINGS = {

@@ -5,11 +5,11 @@ import json
 import pytest
 
 from django_chronis import InvalidScheduleError, RetryLater, current_run, scheduler
-from django_chronis.cli import whole_store
+from django_chronis.cli import store_commands as whole_store
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Attempt, Owner, QueuePause, Run, Schedule, Worker
-from django_chronis.operations.transfer import exporting
-from tests.cli.test_export import RULE, ndjson
+from django_chronis.transfer import export as exporting
+from tests.cli.exports import RULE, ndjson
 from tests.history import at, fresh, history, runs
 from tests.processes import wait_until
 from tests.tasks.conftest import mill

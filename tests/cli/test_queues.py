@@ -1,6 +1,6 @@
 from django_chronis import scheduler
-from tests.engine.stepping import stepping
 from tests.history import fresh
+from tests.worker.stepping import stepping
 
 
 def test_a_queue_is_paused_shown_as_such_and_resumed(chronis, clock):

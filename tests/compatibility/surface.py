@@ -67,11 +67,12 @@ def _parameters(name, function):
 
 def _settings():
     from django_chronis import conf, options
+    from django_chronis.values import SPELLINGS
 
     yield from (f"setting {name.upper()} = {value!r}" for name, value in vars(conf.Settings()).items())
     yield from (f"config {name}" for name in options.CONFIG)
     yield from (f"update_job {name}" for name in options.FIELDS - {"job_id", "owner", "key", "replace"})
-    yield from (f"spelling {short} for {long}" for short, long in options.SPELLINGS.items())
+    yield from (f"spelling {short} for {long}" for short, long in SPELLINGS.items())
 
 
 def _flags():

@@ -6,12 +6,12 @@ from django.core.exceptions import ImproperlyConfigured
 
 from django_chronis import scheduler
 from django_chronis.api.consumers import collect
-from django_chronis.engine.recover import orphans
 from django_chronis.events.adapters import load_adapters
+from django_chronis.execution.adapter_runner import AdapterRunner
 from django_chronis.models import Run
 from django_chronis.models.routes import Route
-from django_chronis.runners.adapter import AdapterRunner
 from django_chronis.worker.inline import store_outcomes
+from django_chronis.worker.recovery import orphans
 from tests.events.receivers import SECRET
 
 FUNCTION = {"BACKEND": "function", "FUNCTION": "tests.site.jobs.deliver"}

@@ -13,11 +13,11 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from django_chronis import scheduler
-from django_chronis.engine.prune import prune
+from django_chronis.runs.retention import prune
 from django_chronis.testing import simulate
 from example_project.appointments.models import Appointment
-from tests.api.test_docs import blocks
 from tests.conftest import START
+from tests.manual import blocks
 from tests.processes import ROOT
 
 HOUR = timedelta(hours=1)

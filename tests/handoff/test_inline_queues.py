@@ -1,34 +1,16 @@
 """Queues that run a task at once, as a site's tests and Django's default backend do."""
 
-import importlib
-
-import django
 import pytest
 
 from django_chronis import InvalidScheduleError, SchedulerWarning, operations, scheduler
+from tests.handoff.inline import divide
 from tests.history import runs
 
 pytestmark = [pytest.mark.services, pytest.mark.once, pytest.mark.both_djangos]
 
 
-def divide(by):
-    return 1 / by
-
-
 def divide_in_context(context, by):
     return 1 / by
-
-
-@pytest.fixture(params=["celery", "django.tasks"])
-def decorate(request):
-    """Makes a task of a function. With `context`, the queue passes the first argument."""
-    if request.param == "celery":
-        from celery import Celery
-
-        app = Celery(set_as_current=False, fixups=[], broker="memory://", task_always_eager=True)
-        return lambda function, context=False: app.task(function, bind=context, shared=False)
-    tasks = importlib.import_module("django.tasks" if django.VERSION >= (6, 0) else "django_tasks")
-    return lambda function, context=False: tasks.task(takes_context=context)(function)
 
 
 def test_a_task_that_fails_at_once_is_a_failed_attempt(decorate, clock):

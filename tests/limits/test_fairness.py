@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 
 from django_chronis import scheduler
-from tests.engine.stepping import stepping
-from tests.engine.test_queries import queries_of, store_many
+from tests.queries import queries_of, store_many
+from tests.worker.stepping import stepping
 
 
 def flood(clock, count, age=30, **fields):

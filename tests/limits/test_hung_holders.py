@@ -2,8 +2,8 @@ import pytest
 
 from django_chronis import operations, scheduler
 from django_chronis.alerts.overdue import overdue_notices
-from tests.engine.stepping import stepping
 from tests.history import runs
+from tests.worker.stepping import stepping
 
 HOLDS = {
     "the lock 'build'": {"lock": "build"},

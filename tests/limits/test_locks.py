@@ -4,12 +4,12 @@ import pytest
 from django.db import transaction
 
 from django_chronis import InvalidScheduleError, scheduler
-from django_chronis.engine.admission import lock_admission
 from django_chronis.models import BlockedRun
-from tests.engine.stepping import stepping
-from tests.engine.test_queries import queries_of, store_many
+from django_chronis.worker.admission import lock_admission
 from tests.history import runs, statuses
 from tests.processes import wait_until
+from tests.queries import queries_of, store_many
+from tests.worker.stepping import stepping
 
 
 def locked(clock, name, age=0, function="note", lock="account:7", **options):

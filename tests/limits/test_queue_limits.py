@@ -2,14 +2,14 @@ import pytest
 from django.core import checks
 
 from django_chronis import operations, scheduler
-from django_chronis.engine.recover import orphans
 from django_chronis.models import Run
 from django_chronis.testing import simulate
 from django_chronis.worker.inline import store_outcomes
+from django_chronis.worker.recovery import orphans
 from tests.conftest import START
-from tests.engine.stepping import stepping
-from tests.engine.test_queries import queries_of, store_many
 from tests.history import at, history, runs, statuses
+from tests.queries import queries_of, store_many
+from tests.worker.stepping import stepping
 
 VENDOR = scheduler.once().config(queue="vendor")
 
@@ -69,7 +69,7 @@ def test_a_rate_holds_in_any_window_and_counts_retries(with_queues):
 
 
 def test_a_rate_of_many_starts_is_never_passed_though_they_are_stored_together(with_queues, monkeypatch):
-    monkeypatch.setattr("django_chronis.state.limits._MOST_ENTRIES", 5)
+    monkeypatch.setattr("django_chronis.runs.places._MOST_ENTRIES", 5)
     clock = with_queues(vendor={"RATE": "20/min"})
     scheduler.every(seconds=1).config(queue="vendor").run("note")
     clock.advance(minutes=3)

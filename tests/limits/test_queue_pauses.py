@@ -2,10 +2,10 @@ import pytest
 
 from django_chronis import InvalidJobStateError, operations, scheduler
 from django_chronis.admin import schedule_url
-from django_chronis.store.store import Store
-from tests.engine.stepping import stepping
-from tests.engine.test_queries import queries_of
+from django_chronis.db.store import Store
 from tests.history import at, fresh, history, runs, statuses
+from tests.queries import queries_of
+from tests.worker.stepping import stepping
 
 HOURLY = scheduler.every(hours=1).config(queue="vendor")
 

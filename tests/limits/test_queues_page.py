@@ -2,8 +2,8 @@ import pytest
 from django.contrib.auth.models import Permission, User
 
 from django_chronis import scheduler
-from tests.engine.stepping import stepping
 from tests.history import fresh, runs
+from tests.worker.stepping import stepping
 
 PAGE = "/admin/django_chronis/queue/"
 

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from django_chronis import scheduler
 from django_chronis.db.clock import elapsed
-from django_chronis.executors.descendants import VARIABLE, Descendants
 from django_chronis.models import Worker
+from django_chronis.worker.descendants import VARIABLE, Descendants
 from tests.history import statuses
 from tests.processes import freeze, is_alive, wait_until
 

@@ -6,10 +6,10 @@ import sys
 
 from django.db import OperationalError
 
-from django_chronis.db.dialects.postgresql import PostgreSQL
-from django_chronis.engine import claim, finish
-from django_chronis.state import run_states
-from django_chronis.store.store import Store
+from django_chronis.db.store import Store
+from django_chronis.dialects.postgresql import PostgreSQL
+from django_chronis.runs import lifecycle as run_states
+from django_chronis.worker import claim, finish
 from tests.site import journal
 
 
@@ -39,15 +39,15 @@ def lock():
 
 def freeze():
     """Stop this process inside its first transaction that starts a run."""
-    start_run = run_states.start
+    start_run = run_states.start_attempt
 
     def start_and_freeze(*args, **kwargs):
-        run_states.start = start_run
+        run_states.start_attempt = start_run
         print("freezing", file=sys.stderr, flush=True)
         signal.raise_signal(signal.SIGSTOP)  # After os.kill, this thread could run on and commit.
         start_run(*args, **kwargs)
 
-    run_states.start = start_and_freeze
+    run_states.start_attempt = start_and_freeze
 
 
 def unanswered_commit():
@@ -72,14 +72,14 @@ def dying_thread():
 
 def places():
     """Count no running run against any limit."""
-    from django_chronis.state import limits
+    from django_chronis.runs import places as limits
 
     limits.holders = lambda store, queue_limits: {}
 
 
 def taken_for_quick():
     """The worker has learnt that `wait` ends at once."""
-    from django_chronis.runners.runner import Runner
+    from django_chronis.execution.runner import Runner
 
     make = Runner.__init__
 
@@ -91,29 +91,29 @@ def taken_for_quick():
 
 
 def keep_the_reserve():
-    from django_chronis.engine.reserve import Reserve
+    from django_chronis.worker.reserve import Reserve
 
     taken_for_quick()
     Reserve._may_start = lambda self, claimed_at: self._is_open
 
 
 def kill_with_a_reserve():
-    from django_chronis.engine.reserve import Reserve
+    from django_chronis.worker.reserve import Reserve
 
     taken_for_quick()
     Reserve.add = lambda self, executions, claimed_at: executions and signal.raise_signal(signal.SIGKILL)
 
 
 def taken_for_quick_always():
-    from django_chronis.engine.reserve import Reserve
+    from django_chronis.worker.reserve import Reserve
 
     Reserve.size = lambda self: 250 if self._is_open else 0
 
 
 def give_back_unstored():
     """No outcome is stored. The worker gives its reserve back, reserves more, finds threads for those, and dies."""
-    from django_chronis.engine.completer import Completer
-    from django_chronis.engine.reserve import Reserve
+    from django_chronis.worker.finish import Completer
+    from django_chronis.worker.reserve import Reserve
 
     mark_started = Reserve._mark_started
 

@@ -9,14 +9,16 @@ from asgiref.sync import async_to_sync
 from django.db import connection, connections, transaction
 
 from django_chronis import InvalidJobStateError, InvalidScheduleError, operations, scheduler
-from django_chronis.engine import callbacks, claim, completer
 from django_chronis.models import Change, Run, Schedule
 from django_chronis.tasks import aenqueue_many, enqueue_many
 from django_chronis.testing import simulate
+from django_chronis.worker import callback_queue as callbacks
+from django_chronis.worker import claim
+from django_chronis.worker import finish as completer
 from tests.conftest import START
-from tests.engine.stepping import stepping
-from tests.engine.test_queries import queries_of
 from tests.history import at, runs, statuses
+from tests.queries import queries_of
+from tests.worker.stepping import stepping
 
 
 def read(result):

@@ -8,11 +8,11 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from django_chronis import InvalidScheduleError, operations, scheduler
-from django_chronis.admin import filters
-from django_chronis.engine import prune
+from django_chronis.admin.console import filters
 from django_chronis.models import Attempt, Run, Schedule
-from django_chronis.operations.transfer.exporting import export_records
-from django_chronis.operations.transfer.importing import import_records
+from django_chronis.runs import retention as prune
+from django_chronis.transfer.bulk_import import import_records
+from django_chronis.transfer.export import export_records
 from tests.admin.pages import ROOT, opened, save
 from tests.history import runs
 from tests.tasks.library import task_backends

@@ -6,11 +6,11 @@ import pytest
 from django.db import transaction
 
 from django_chronis import InvalidScheduleError, scheduler
-from django_chronis.runners.lost import WorkerLost
+from django_chronis.errors import WorkerLost
 from django_chronis.worker.maintenance import Maintenance
-from tests.engine.stepping import stepping
 from tests.processes import wait_until
 from tests.tasks.settings import TASKS
+from tests.worker.stepping import stepping
 
 ENV = {"DJANGO_SETTINGS_MODULE": "tests.tasks.settings"}
 

@@ -7,7 +7,7 @@ from importlib import import_module
 import pytest
 
 from django_chronis import JobTimeoutError, scheduler
-from django_chronis.runners.lost import WorkerLost
+from django_chronis.errors import WorkerLost
 from tests.processes import wait_until
 
 ENV = {"DJANGO_SETTINGS_MODULE": "tests.tasks.settings"}

@@ -95,3 +95,12 @@ def fixed_time(wall, zone):
     while moment.astimezone(zone).replace(tzinfo=None) < wall:
         moment += timedelta(minutes=1)
     return moment
+
+
+RARE = [f"FREQ=DAILY;INTERVAL={36500 - n}" for n in range(8)]
+
+
+ENDLESS = {
+    "rrule": "\n".join(f"RRULE:{rule}" for rule in ["FREQ=MINUTELY;COUNT=4", "FREQ=DAILY;BYHOUR=13", *RARE]),
+    "exclude": ["13:00-14:00"],
+}

@@ -8,16 +8,13 @@ from datetime import timedelta
 import pytest
 
 from django_chronis import InvalidScheduleError
-from django_chronis.timing import SearchTooLongError, recurrence, rrule, slot_range
-from django_chronis.timing.holiday_calendars import holidays_in
-from tests.timing.notation import NOW, local_slots, make, reloaded, utc
+from django_chronis.timing import SearchTooLongError, slot_range
+from django_chronis.timing.exclusions.holiday_calendars import holidays_in
+from django_chronis.timing.rrule import recurrence
+from django_chronis.timing.rrule import rrule_trigger as rrule
+from tests.timing.notation import ENDLESS, NOW, RARE, local_slots, make, reloaded, utc
 
 MOST_CALLS = 2_000_000
-RARE = [f"FREQ=DAILY;INTERVAL={36500 - n}" for n in range(8)]
-ENDLESS = {
-    "rrule": "\n".join(f"RRULE:{rule}" for rule in ["FREQ=MINUTELY;COUNT=4", "FREQ=DAILY;BYHOUR=13", *RARE]),
-    "exclude": ["13:00-14:00"],
-}
 RULES = [
     *RARE[:2],
     "FREQ=MINUTELY;COUNT=4",

@@ -9,7 +9,6 @@ from django_chronis.errors import InvalidScheduleError
 from django_chronis.timing import (
     SearchTooLongError,
     export_state,
-    holiday_calendars,
     make_trigger,
     public_type,
     slot_range,
@@ -17,6 +16,7 @@ from django_chronis.timing import (
     why_excluded,
     without_exclusions,
 )
+from django_chronis.timing.exclusions import holiday_calendars
 
 from .notation import (
     CLOCK_CHANGES,

@@ -3,7 +3,7 @@
 import pytest
 
 from django_chronis import scheduler
-from tests.api.test_docs import blocks
+from tests.manual import blocks
 
 
 @pytest.mark.once

@@ -5,8 +5,8 @@ from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
 from django_chronis import SchedulerWarning, scheduler
-from django_chronis.engine.prune import prune
 from django_chronis.models import Run, Worker
+from django_chronis.runs.retention import prune
 from tests.processes import wait_until
 
 HEALTH, METRICS = "/chronis/health/", "/chronis/metrics/"

@@ -4,7 +4,7 @@ from typing import Any, NoReturn
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from django_chronis.cli.console import Console, Failure
+from django_chronis.cli.output import Console, Failure
 from django_chronis.cli.parser import add_commands
 from django_chronis.cli.session import Session
 from django_chronis.cli.version import version_line

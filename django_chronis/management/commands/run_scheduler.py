@@ -13,8 +13,9 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError
 from django.db import Error
 
+from django_chronis import values
 from django_chronis.api.polling import scheduler
-from django_chronis.api.workers import with_stdout
+from django_chronis.api.worker_configs import with_stdout
 from django_chronis.cli.version import version_line
 from django_chronis.conf import unmet
 from django_chronis.errors import SchedulerError
@@ -22,10 +23,10 @@ from django_chronis.events.stdout import reserved
 from django_chronis.logs import log_to_stderr
 from django_chronis.management.reloading import Reloader, is_trial
 from django_chronis.models.routes import ADDRESSED_TO_NOBODY
-from django_chronis.operations import Caller, values
+from django_chronis.operations import Caller
 from django_chronis.worker.process import WorkerProcess
-from django_chronis.worker.signals import stopping_on_signals
-from django_chronis.worker.starting import exiting_if_stuck
+from django_chronis.worker.startup import exiting_if_stuck
+from django_chronis.worker.stop_signals import stopping_on_signals
 
 logger = logging.getLogger("django_chronis")
 

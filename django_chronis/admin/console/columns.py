@@ -1,0 +1,197 @@
+"""The columns of the console's tables. A change list and a panel show a value in the same way."""
+
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import reduce
+from typing import Any
+
+from django.db.models import Q
+from django.utils.html import format_html, format_html_join
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from django_chronis.admin.console import cells
+from django_chronis.admin.console.labels import CHANGES, STATUSES, TONES
+from django_chronis.admin.console.visit import Visit, kind_of
+from django_chronis.models import Change, Run, Schedule, Worker
+from django_chronis.models.call import job_of
+from django_chronis.statuses import SUCCESSES, UNFINISHED, JobStatus, RunStatus
+from django_chronis.storable import decoded
+
+STRIP_LENGTH = 10
+# Each can be a mebibyte or 64 KiB, and no table shows them.
+BULKY_IN_SCHEDULE = ("args_json", "kwargs_json", "argument_types_json", "payload_json", "metadata_json")
+BULKY_IN_RUN = ("args_json", "kwargs_json", "event_json", "result_json", "checkpoint_json", "traceback", "log")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    heading: object
+    cell: Callable[[Any], object]
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[Column]
+    rows: list[list[tuple[str, object]]]
+
+
+def table(columns: Sequence[Column], rows: Iterable[Any]) -> Table:
+    return Table(columns, [[(column.name, column.cell(row)) for column in columns] for row in rows])
+
+
+class Strips:
+    """The latest runs of many schedules, from one query."""
+
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
+        self.runs: dict[int | None, list[Run]] = defaultdict(list)  # Oldest first.
+
+    def load(self, schedules: Iterable[Schedule], *more_columns: str) -> None:
+        ranges = [
+            Q(schedule_id=each.pk, sequence__gt=each.last_sequence - STRIP_LENGTH) for each in schedules if each.pk
+        ]
+        if ranges:
+            runs = self._visit.store.runs.filter(reduce(operator.or_, ranges))
+            found = runs.only("schedule_id", "sequence", "status", *more_columns)
+            for run in sorted(found, key=lambda run: run.sequence):
+                self.runs[run.schedule_id].append(run)
+
+    def cell(self, schedule: Schedule) -> str:
+        statuses = [run.status for run in ([schedule.only_run] if schedule.only_run else self.runs[schedule.pk])]
+        if not statuses:
+            return cells.NOTHING
+        names = {status: str(STATUSES.get(status, status)) for status in set(statuses)}
+        marks = format_html_join(
+            "", '<i class="chronis-{}" title="{}"></i>', [(TONES.get(each, "idle"), names[each]) for each in statuses]
+        )
+        spoken = ", ".join(names[each] for each in statuses)
+        return format_html('<span class="chronis-strip" role="img" aria-label="{}">{}</span>', spoken, marks)
+
+
+def schedule_link(visit: Visit, schedule: Schedule) -> str:
+    url = visit.schedule_url(schedule) if visit.may("view", kind_of(schedule)) else None
+    return cells.link(url, cells.brief(schedule.name, 80))
+
+
+def schedule_name(visit: Visit, schedule: Schedule) -> str:
+    work = schedule.function or " / ".join(filter(None, (schedule.namespace, schedule.target)))
+    notes = [each for each in (work, schedule.owner) if each and each != schedule.name]
+    return cells.stacked(schedule_link(visit, schedule), " \N{MIDDLE DOT} ".join(notes))
+
+
+def run_name(visit: Visit, run: Run) -> str:
+    return schedule_name(visit, job_of(run))
+
+
+def schedule_status(schedule: Schedule, snoozed_until: datetime | None = None) -> str:
+    is_snoozed = schedule.shown_status == JobStatus.SCHEDULED and (snoozed_until or schedule.snoozed_until)
+    return cells.badge("snoozed" if is_snoozed else schedule.shown_status)
+
+
+def next_fire(visit: Visit, schedule: Schedule, snoozed_until: datetime | None = None) -> str:
+    """Give `snoozed_until` if it has been looked up: a snooze of release 0.1.0 does not show on the row."""
+    end = snoozed_until or schedule.snoozed_until
+    snoozed = end and _("Snoozed until %s") % cells.clock_time(end.astimezone(schedule.zone()))
+    if schedule.is_on_hold and not schedule.ended_at:
+        until = None if schedule.is_held else schedule.paused_until
+        return cells.stacked(_("On hold"), until and _("resumes %s") % cells.relative(until, visit.now), snoozed)
+    fire = schedule.next_fire()
+    if end and fire in (None, end):
+        return cells.stacked(cells.relative(end, visit.now), snoozed)
+    return cells.stacked(cells.when(fire, visit.now, schedule.local(fire)), snoozed)
+
+
+def run_link(visit: Visit, run: Run, text: object) -> str:
+    return cells.link(visit.url("run_change", run.pk) if visit.may("view", "run") else None, text)
+
+
+def rerun_link(visit: Visit, run: Run) -> str:
+    """To the run that it was run again as, once `visit.load_reruns` has looked for it."""
+    if (rerun := visit.reruns.get(run.pk)) is None:
+        return ""
+    if not visit.may("view", "run"):
+        return _("It was run again.")
+    return cells.link(visit.url("run_change", rerun), _("See the new run"))
+
+
+def run_buttons(visit: Visit, run: Run, schedule: Schedule) -> str:
+    rerun = rerun_link(visit, run)
+    if not visit.may("operate", kind_of(schedule)):
+        return rerun
+    if run.status == RunStatus.PENDING or (run.is_running and not schedule.is_rule):
+        return _("Stopping") if run.stop_requested else cells.button(visit.url("run_stop", run.pk), _("Stop"))
+    if run.status in (*UNFINISHED, *SUCCESSES) or (schedule.is_set_aside and not schedule.only_run):
+        return rerun
+    if run.slots == 1 or run.last_slot is None:
+        return rerun or cells.button(visit.url("run_again", run.pk), _("Run again"))
+    span = {"start": run.scheduled_for, "end": run.last_slot}
+    query = {name: (schedule.local(moment) or moment).isoformat(" ") for name, moment in span.items()}
+    every = cells.link(
+        visit.url(f"{kind_of(schedule)}_backfill", schedule.pk, **query), _("Run all %d again…") % run.slots
+    )
+    return format_html("{} {}", every, rerun or cells.button(visit.url("run_again", run.pk), _("Run the first again")))
+
+
+def run_columns(visit: Visit, schedule: Schedule | None = None) -> list[Column]:
+    """For the runs of one schedule, times are in its zone."""
+
+    def slot(run: Run) -> str:
+        local = schedule.local(run.scheduled_for) if schedule else None
+        return run_link(visit, run, cells.when(run.scheduled_for, visit.now, local))
+
+    def outcome(run: Run) -> str:
+        slots = ngettext("%d slot", "%d slots", run.slots) % run.slots if run.slots > 1 else None
+        return cells.stacked(cells.badge(run.status), slots, run.attempt > 1 and _("attempt %d") % run.attempt)
+
+    return [
+        Column("slot", _("Scheduled for"), slot),
+        Column("status", _("Outcome"), outcome),
+        Column("took", _("Took"), lambda run: cells.between(run.started_at, run.finished_at)),
+        Column("detail", _("Detail"), lambda run: cells.brief(run.error or run.reason)),
+    ]
+
+
+def change_columns(visit: Visit) -> list[Column]:
+    def what(change: Change) -> str:
+        detail = decoded(change.detail_json, {})
+        edits = [
+            f"{name}: {cells.brief(str(old), 60)} \N{RIGHTWARDS ARROW} {cells.brief(str(new), 60)}"
+            for name, (old, new) in detail.pop("changed", {}).items()
+        ]
+        others = [f"{name}: {value}" for name, value in detail.items()]
+        return cells.stacked(CHANGES.get(change.action, change.action), *edits, *others)
+
+    return [
+        Column("when", _("When"), lambda change: cells.when(change.at, visit.now)),
+        Column("detail", _("What"), what),
+        Column("who", _("Who"), lambda change: change.actor or cells.NOTHING),
+        Column("door", _("Through"), lambda change: change.door),
+    ]
+
+
+def worker_state(visit: Visit, worker: Worker) -> str:
+    if worker.ended_at:
+        return "lost" if worker.lost else "stopped"
+    if worker.lease_until < visit.now:
+        return "silent"
+    if worker.polling_since is None:
+        return "stopping"
+    return "polling" if worker.is_polling(visit.now) and not worker.problem else "unhealthy"
+
+
+def worker_columns(visit: Visit) -> list[Column]:
+    def name(worker: Worker) -> str:
+        return cells.stacked(cells.link(visit.url("worker_change", worker.pk), worker.pk), cells.brief(worker.problem))
+
+    return [
+        Column("name", _("Worker"), name),
+        Column("status", _("State"), lambda worker: cells.badge(worker_state(visit, worker))),
+        Column("when", _("Last poll"), lambda worker: cells.when(worker.polled_at, visit.now)),
+        Column("started", _("Started"), lambda worker: cells.when(worker.started_at, visit.now)),
+        Column("concurrency", _("Concurrency"), lambda worker: worker.concurrency),
+    ]

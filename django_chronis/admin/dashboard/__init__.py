@@ -1,0 +1,1 @@
+"""The first page: is it healthy, what went wrong, and what comes next."""

@@ -1,0 +1,1 @@
+"""The "when" of the add and edit forms."""

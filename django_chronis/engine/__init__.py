@@ -1,1 +1,0 @@
-"""What time does: fire, claim, finish, recover, prune, and the loop that calls them."""

@@ -1,1 +1,0 @@
-"""Erasing an owner, and all that names them or their schedules."""

@@ -1,1 +1,0 @@
-"""Moving schedules out of one store and into another."""

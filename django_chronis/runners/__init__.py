@@ -1,1 +1,0 @@
-"""The places in a worker where claimed runs happen: the jobs, each adapter, and a stream of events."""

@@ -1,0 +1,194 @@
+"""Runs that a person starts, runs again or stops."""
+
+from collections.abc import Callable, Collection
+from datetime import datetime
+from functools import reduce
+from operator import or_
+
+from django.db.models import Q
+
+from django_chronis import values
+from django_chronis.errors import InvalidJobStateError, JobNotFoundError, shown
+from django_chronis.events.envelope import fire_event
+from django_chronis.models import Change, Run, Schedule
+from django_chronis.models.call import as_schedule, call_of
+from django_chronis.runs.caller import Caller
+from django_chronis.runs.lifecycle import close_run
+from django_chronis.runs.stored_tasks import run_again, visible_tasks
+from django_chronis.runs.unit_of_work import UnitOfWork
+from django_chronis.schedules import transitions
+from django_chronis.schedules.edits import check_may_override, edit, record_change, wrong_state
+from django_chronis.schedules.queries import visible
+from django_chronis.schedules.snooze import drop_snooze, waiting_run
+from django_chronis.statuses import SUCCESSES, UNFINISHED, Cause, Origin, RunStatus
+from django_chronis.storable import decoded
+
+_GOOD = (*UNFINISHED, *SUCCESSES)
+
+
+def run_now(caller: Caller, job_id: str, *, keep: bool = False) -> tuple[Schedule, Run]:
+    """An extra run. On a one-shot it is the run that is still to come or waits, unless `keep`."""
+    values.flag("keep", keep)
+
+    def change(unit: UnitOfWork, schedule: Schedule) -> Run:
+        waiting = None if keep else waiting_run(unit, schedule)
+        run = _extra_run(unit, caller, schedule, unit.now, f"Run now {caller.who}.", waiting)
+        if schedule.is_one_shot and schedule.next_slot and not keep:
+            schedule.slots_run += 1
+            transitions.set_next_slot(schedule, None)
+        record_change(unit, caller, schedule, "run_now", run=run.id)
+        return run
+
+    return edit(caller, job_id, change)
+
+
+def retry_run(caller: Caller, run_id: str, *, once: bool = False) -> tuple[Schedule, Run]:
+    """A new run for the slot of one that failed or did not run. The old one stays as it is. A task keeps its run.
+
+    It is refused if a later run of that slot has succeeded or is unfinished; with `once`, also if that one failed.
+    """
+
+    def change(unit: UnitOfWork, schedule: Schedule) -> Run:
+        old = _run(caller, run_id)
+        _check_has_failed(old)
+        if later := (reruns if once else made_good)(caller, [old]).get(old.id):
+            raise InvalidJobStateError(
+                f"{old.id} has been run again already, as {later}. "
+                "To repeat a slot that has succeeded, backfill it with again=True."
+            )
+        run = _extra_run(unit, caller, schedule, old.scheduled_for, f"{old.id} run again {caller.who}.")
+        record_change(unit, caller, schedule, "retry_run", run=run.id, of=old.id)
+        return run
+
+    def change_task(unit: UnitOfWork, task: Run) -> None:
+        _check_has_failed(task)
+        run_again(unit, task, f"Run again {caller.who}.")
+
+    return _edit_run(caller, run_id, change, change_task)
+
+
+def stop_run(caller: Caller, run_id: str) -> tuple[Schedule, Run]:
+    """Cancel a pending run, or ask the worker to stop a running one. For a job in a thread, that is only a request."""
+
+    def change(unit: UnitOfWork, schedule: Schedule) -> Run:
+        run = next((each for each in unit.runs.all(schedule) if each.id == run_id), None)
+        if run is None:
+            raise _over(run_id)
+        stop(unit, run, schedule)
+        if run.finished_at:
+            transitions.note_end(schedule, run)
+        record_change(unit, caller, schedule, "stop_run", run=run.id)
+        return run
+
+    def stop(unit: UnitOfWork, run: Run, schedule: Schedule | None = None) -> None:
+        definition = schedule or call_of(run)
+        if run.finished_at:
+            raise _over(run_id)
+        if run.is_pending:
+            run.cause, run.reason = Cause.STOP.value, f"Stopped {caller.who}."
+            close_run(unit, definition, run, RunStatus.CANCELLED)
+        elif definition.is_rule:
+            raise InvalidJobStateError(f"The event of {run_id} is being delivered, which cannot be stopped.")
+        else:
+            run.stop_requested = True
+
+    return _edit_run(caller, run_id, change, stop)
+
+
+def _edit_run(
+    caller: Caller,
+    run_id: str,
+    change: Callable[[UnitOfWork, Schedule], Run],
+    change_alone: Callable[[UnitOfWork, Run], None],
+) -> tuple[Schedule, Run]:
+    """Under the lock of the run's schedule or, if it has none, under its own."""
+
+    def work(unit: UnitOfWork) -> tuple[Schedule, Run]:
+        if _run(caller, run_id).schedule_id is None:
+            reached = caller.store.runs.alone() if caller.owner is None else visible_tasks(caller)
+            for run in unit.runs.track(list(caller.store.locking(reached.filter(id=run_id)))):
+                change_alone(unit, run)
+                return as_schedule(run), run
+        return edit(caller, _job_id(caller, run_id), change)
+
+    return caller.transact(work)
+
+
+def _check_has_failed(run: Run) -> None:
+    if run.status in (*UNFINISHED, *SUCCESSES):
+        raise InvalidJobStateError(f"{run.id} is {run.status}. Only a run that failed or did not run can run again.")
+
+
+def _over(run_id: str) -> InvalidJobStateError:
+    return InvalidJobStateError(f"{run_id} is over, so there is nothing to stop.")
+
+
+def _extra_run(
+    unit: UnitOfWork, caller: Caller, schedule: Schedule, slot: datetime, reason: str, waiting: Run | None = None
+) -> Run:
+    """A run that is `waiting` is moved instead, and keeps its attempts and its checkpoint."""
+    if schedule.is_set_aside:
+        raise wrong_state(schedule, "run", "Update it with a new time first.")
+    check_may_override(caller, schedule, "run")
+    if caller.owner is not None and any(
+        run.origin is Origin.MANUAL and not run.attempt for run in unit.runs.all(schedule)
+    ):
+        raise InvalidJobStateError(f"{schedule.job_id} has an extra run waiting already.")
+    run = waiting or transitions.open_run(unit, schedule, slot)
+    run.origin, run.due_at, run.reason = (
+        Origin.MANUAL,
+        min(run.due_at or unit.now, unit.now) if waiting else unit.now,
+        reason,
+    )
+    if waiting:
+        drop_snooze(schedule)
+    if schedule.is_rule:
+        run.event_json = fire_event(schedule, run, unit.now)
+    return run
+
+
+def _job_id(caller: Caller, run_id: str) -> str:
+    found = visible(caller).filter(id=_run(caller, run_id).schedule_id or 0).values_list("job_id", flat=True).first()
+    if found is None:
+        raise _not_found(run_id)
+    return str(found)
+
+
+def _run(caller: Caller, run_id: str) -> Run:
+    if values.could_be_stored(run_id) and (found := list(caller.store.runs.filter(id=run_id))):
+        return found[0]
+    raise _not_found(run_id)
+
+
+def _not_found(run_id: object) -> JobNotFoundError:
+    return JobNotFoundError(f"No run has the id {shown(run_id)}.")
+
+
+def reruns(caller: Caller, runs: Collection[Run]) -> dict[str, str]:
+    """By a run's id: the run that makes its slot good, or else the latest that it was run again as."""
+    if not (runs := [run for run in runs if run.schedule_id]):
+        return {}
+    changes = caller.store.all(Change).filter(
+        schedule_id__in={run.schedule_id for run in runs}, action__in=["retry_run", "backfill"]
+    )
+    found = sorted(changes.values_list("id", "schedule_id", "detail_json"))
+    details, touched = (decoded(text, {}) for _, _, text in found), {schedule for _, schedule, _ in found}
+    again = {each["of"]: each["run"] for each in details if "of" in each and "run" in each}
+    return again | made_good(caller, [run for run in runs if run.schedule_id in touched])
+
+
+def made_good(caller: Caller, runs: Collection[Run]) -> dict[str, str]:
+    """By a run's id: a later run of its slot, or of the first of its slots, that has succeeded or is unfinished."""
+    if not (bad := sorted((run for run in runs if run.status not in _GOOD), key=lambda run: -run.sequence)):
+        return {}
+    earliest = {run.schedule_id: run.sequence for run in bad}
+    after = reduce(or_, (Q(schedule_id=key, sequence__gt=sequence) for key, sequence in earliest.items()))
+    slots = {run.scheduled_for for run in bad}
+    later = caller.store.runs.filter(after, manual=True, status__in=_GOOD, scheduled_for__in=slots)
+    found = sorted(later.values_list("sequence", "id", "schedule_id", "scheduled_for"), reverse=True)
+    return {  # The earliest is read last, and stays.
+        run.id: key
+        for sequence, key, schedule, slot in found
+        for run in bad
+        if (run.schedule_id, run.scheduled_for) == (schedule, slot) and run.sequence < sequence
+    }

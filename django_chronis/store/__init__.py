@@ -1,1 +1,0 @@
-"""One database that holds schedules: its connections, transactions and batch queries."""

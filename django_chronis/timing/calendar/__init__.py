@@ -1,0 +1,1 @@
+"""Slots every so many days, weeks or months, by the wall clock."""

@@ -1,0 +1,1 @@
+"""Slots by crontab expressions and `on(...)` fields."""

@@ -1,0 +1,1 @@
+"""Slots by the recurrence rules of RFC 5545."""

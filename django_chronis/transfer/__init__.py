@@ -1,0 +1,1 @@
+"""Moving schedules and unfinished runs out of one store and into another."""

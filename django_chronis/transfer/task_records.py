@@ -1,0 +1,91 @@
+"""An unfinished run that stands alone, which is a task or an alert, as a record of an export, and back."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from django_chronis import values
+from django_chronis.models import Run
+from django_chronis.models.alert import TARGET_PREFIX
+from django_chronis.models.call import CALL_OPTIONS, call_of
+from django_chronis.models.lanes import lane_text
+from django_chronis.runs.caller import PYTHON, Caller
+from django_chronis.runs.enqueue import task_columns, task_pattern
+from django_chronis.runs.lifecycle import offer_task
+from django_chronis.runs.stored_tasks import visible_tasks
+from django_chronis.runs.unit_of_work import UnitOfWork
+from django_chronis.schedules.field_checks import set_fields
+from django_chronis.statuses import UNFINISHED
+from django_chronis.transfer.records import FORMAT, check_keys, plain_json
+from django_chronis.transfer.run_entries import CarriedRun, entries_of, fill_run, read_entries
+
+_OPTIONS = ("queue", "priority", *CALL_OPTIONS)
+_OF_A_TASK = ("format", "task", "owner", "args", "kwargs", "run", *_OPTIONS)
+_BATCH = 200
+
+
+def lone_records(caller: Caller) -> Iterator[dict[str, Any]]:
+    runs = caller.store.runs.alone() if caller.owner is None else visible_tasks(caller)
+    ids = sorted(runs.filter(status__in=[each.value for each in UNFINISHED]).values_list("id", flat=True))
+    for start in range(0, len(ids), _BATCH):
+        batch = list(runs.filter(id__in=ids[start : start + _BATCH], finished_at=None).order_by("id"))
+        for run, entry in zip(batch, entries_of(caller.store, batch), strict=True):
+            yield {"format": FORMAT, **_what(run), "run": entry}
+
+
+def _what(run: Run) -> dict[str, Any]:
+    if (call := call_of(run)).is_alert:
+        return {"alert_channel": str(call.target).removeprefix(TARGET_PREFIX)}
+    own = {"owner": run.owner, "args": run.args_json, "kwargs": run.kwargs_json}
+    return {
+        "task": call.function,
+        **{name: text if name == "owner" else plain_json(text) for name, text in own.items() if text},
+        **{name: value for name in _OPTIONS if (value := getattr(call, name)) != CALL_OPTIONS.get(name)},
+    }
+
+
+def is_lone(record: Mapping[str, Any]) -> bool:
+    return "task" in record or "alert_channel" in record
+
+
+class LoneRuns:
+    """Checks a set of options once, however many records share them."""
+
+    def __init__(self, caller: Caller, now: datetime) -> None:
+        self._caller, self._trusting = caller, replace(caller, name=PYTHON, warn=lambda message: None)
+        self._now = now
+        self._checked: dict[str, dict[str, Any]] = {}
+
+    def read(self, record: Mapping[str, Any]) -> CarriedRun:
+        """Raises SchedulerError."""
+        check_keys(record, _OF_A_TASK if "task" in record else ("format", "alert_channel", "run"))
+        (carried,) = read_entries([record.get("run")])
+        if "task" in record:
+            columns = self._task(record)
+        else:
+            channel = values.choice("alert_channel", record["alert_channel"], ("email", "adapter"))
+            values.json_object("event", record["run"].get("event"))
+            columns = {"sequence": 1, "lane": lane_text(5, "", TARGET_PREFIX + channel)}
+        return replace(carried, fields=carried.fields | columns)
+
+    def _task(self, record: Mapping[str, Any]) -> dict[str, Any]:
+        options = {"function": record["task"], **{name: record.get(name) for name in _OPTIONS}}
+        backend = values.label("task_backend", options.pop("task_backend") or "default")
+        if (key := repr((backend, options))) not in self._checked:
+            pattern = task_pattern(self._trusting, backend, options, self._now)
+            self._checked[key] = task_columns(pattern)
+            if not self._caller.store.private:  # Only the site knows its functions. Unregistered, none can run.
+                named = {name: options[name] for name in ("function", "on_success", "on_failure")}
+                set_fields(self._caller, pattern, named | {name: record.get(name) for name in ("args", "kwargs")})
+        return self._checked[key] | {
+            "owner": values.label("owner", record["owner"]) if record.get("owner") is not None else None,
+            "args_json": values.json_list("args", record["args"]) if record.get("args") else None,
+            "kwargs_json": values.json_object("kwargs", record["kwargs"]) if record.get("kwargs") else None,
+        }
+
+
+def add_lone_run(unit: UnitOfWork, carried: CarriedRun) -> None:
+    run = unit.add_run()
+    fill_run(unit, run, carried)
+    offer_task(call_of(run), run)
