@@ -28,14 +28,14 @@ CASES = {
 
 def measure(count: int, options: dict[str, object], minutes: int) -> str:
     from django_chronis import scheduler
-    from django_chronis.db.row_access import BatchRows
+    from django_chronis.db.row_access import Rows
     from django_chronis.models import Run, Schedule
     from django_chronis.schedules.definition import build
 
     call_command("flush", interactive=False)
-    caller = scheduler._caller()
+    caller = scheduler.gateway.caller()
     began = datetime.now(UTC) - timedelta(minutes=minutes)
-    BatchRows(caller.store).insert([build(caller, {"function": "nothing", **options}, began) for _ in range(count)])
+    Rows(caller.store).insert([build(caller, {"function": "nothing", **options}, began) for _ in range(count)])
     behind = Schedule.objects.filter(next_slot__lt=began + timedelta(minutes=2))
     timely = scheduler.every(seconds=1).run("nothing")
     with subprocess.Popen([sys.executable, "-m", "django", "run_scheduler"], stderr=subprocess.DEVNULL) as worker:

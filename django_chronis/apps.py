@@ -19,7 +19,7 @@ class ChronisConfig(AppConfig):
         pre_migrate.connect(_before_migrating, sender=self)
         checks.register(_check, "chronis")
         autodiscover_modules("jobs")
-        discover_tasks(scheduler._registry)
+        discover_tasks(scheduler.gateway.registry)
 
 
 def _check(**kwargs: object) -> list[checks.CheckMessage]:

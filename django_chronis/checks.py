@@ -25,7 +25,7 @@ def check_site() -> list[checks.CheckMessage]:
         return [_error(2, problem) for problem in found]
     messages = [*_check_paths(site_settings()), *_check_adapters(site_settings()), *_check_tenants()]
     try:
-        caller = scheduler._caller(name="code")
+        caller = scheduler.gateway.caller(name="code")
     except ImproperlyConfigured as error:
         return [*messages, _error(5, str(error))]
     return [*messages, *_check_declarations(caller)]

@@ -98,11 +98,11 @@ def shown(value: object) -> str:
 
 
 class WorkerLost(SchedulerError):
-    pass
+    """The worker of an attempt stopped, died or let its lease lapse."""
 
 
 class ChildDied(SchedulerError):
-    pass
+    """The child process of an attempt ended without an answer."""
 
 
 class DiedBeforeCall(ChildDied):

@@ -94,21 +94,23 @@ def simulate(
     scheduler = scheduler or polling.scheduler
     if scheduler.is_running():
         raise SchedulerError("The scheduler is running in real time. Call its stop() before simulate().")
-    caller = scheduler._caller()
+    caller = scheduler.gateway.caller()
     from django_chronis.api.simulated_jobs import only_declared
     from django_chronis.api.worker_configs import with_stdout
     from django_chronis.worker.inline import inline_engine
 
     store, time = caller.store, ManualClock(parse_time(start, site_zone()))
-    before = store.clock, scheduler._test_connection
-    store.clock, scheduler._test_connection = time, None if store.private else store.connection
+    before = store.clock, scheduler.gateway.test_connection
+    store.clock, scheduler.gateway.test_connection = time, None if store.private else store.connection
     try:
         with ExitStack() as stack:
             shift = stack.enter_context(_travelling(time.moment)) if travel else None
             if only is not None:
                 stack.enter_context(only_declared(caller, only))
             settings = replace(caller.settings, poll_interval=_LONGEST_SLEEP.total_seconds())
-            config = with_stdout(scheduler._worker_config(caller, retires=only is None), caller, lambda event: None)
+            config = with_stdout(
+                scheduler.gateway.worker_config(caller, retires=only is None), caller, lambda event: None
+            )
             engine = stack.enter_context(inline_engine(replace(config, settings=settings)))
             clock = Clock(engine, time, shift)
             signals.event_emitted.connect(clock._keep_event)
@@ -116,7 +118,7 @@ def simulate(
             engine.config.sync_declarations()
             yield clock
     finally:
-        store.clock, scheduler._test_connection = before
+        store.clock, scheduler.gateway.test_connection = before
 
 
 @contextmanager

@@ -14,14 +14,6 @@ from django_chronis.timing import format_utc, parse_duration, parse_time
 
 _CONTROL = re.compile("[\x00-\x1f\x7f]")
 _MOST_SECONDS = 100 * 365 * 86400
-SPELLINGS = {
-    "retry": "max_retries",
-    "retry_delay": "retry_delay_seconds",
-    "timeout": "timeout_seconds",
-    "misfire_threshold": "misfire_threshold_seconds",
-    "title": "name",
-    "func": "function",
-}
 
 
 def refused(name: str, value: object, wanted: str) -> InvalidScheduleError:
@@ -30,7 +22,7 @@ def refused(name: str, value: object, wanted: str) -> InvalidScheduleError:
 
 def _field(name: str) -> str | None:
     """A name may be a phrase, such as "The body", which is no field."""
-    return SPELLINGS.get(name, name) if name.isidentifier() else None
+    return ("name" if name == "title" else name) if name.isidentifier() else None
 
 
 def text(name: str, value: object, most: int = TITLE_LENGTH) -> str:

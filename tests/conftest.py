@@ -9,11 +9,15 @@ from tests.site.journal import Journal
 START = "2027-01-04T10:00:00Z"  # A Monday.
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     def applies(item):
         marker = item.get_closest_marker("databases")
         return marker is None or connection.vendor in marker.args
 
+    for item in items:
+        if item.path.parent.name == "timing":  # It is pure.
+            item.add_marker(pytest.mark.once)
     config.hook.pytest_deselected(items=[item for item in items if not applies(item)])
     items[:] = filter(applies, items)
 
@@ -29,7 +33,7 @@ def journal(tmp_path_factory, monkeypatch):
 @pytest.fixture(autouse=True)
 def _registry(monkeypatch):
     """What a test registers or declares on the site's scheduler is forgotten after it."""
-    registry = scheduler._registry
+    registry = scheduler.gateway.registry
     monkeypatch.setattr(registry.functions, "by_name", registry.functions.by_name)
     monkeypatch.setattr(registry.callbacks, "by_name", registry.callbacks.by_name)
     monkeypatch.setattr(registry, "declarations", dict(registry.declarations))

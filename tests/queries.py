@@ -4,13 +4,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from django_chronis import scheduler
-from django_chronis.db.row_access import BatchRows
+from django_chronis.db.row_access import Rows
 from django_chronis.schedules.definition import build
 
 
 def store_many(count, **fields):
-    caller = scheduler._caller(warn=lambda message: None)
-    BatchRows(caller.store).insert([build(caller, fields, caller.store.now()) for _ in range(count)])
+    caller = scheduler.gateway.caller(warn=lambda message: None)
+    Rows(caller.store).insert([build(caller, fields, caller.store.now()) for _ in range(count)])
 
 
 def queries_of(step):

@@ -11,7 +11,7 @@ from django.db.models import Model
 from benchmarks.order import WAITING_FOR_EACH_DUE, Order
 from benchmarks.site import due as jobs
 from django_chronis import scheduler
-from django_chronis.db.row_access import BatchRows
+from django_chronis.db.row_access import Rows
 from django_chronis.models import BlockedRun, Run, Schedule
 from django_chronis.models.instances import column_names, copied, new_row
 from django_chronis.schedules.definition import build
@@ -26,7 +26,7 @@ def fill(order: Order) -> None:
         case "among-stored":
             _bring_forward(order.choose_due_times()[0])
         case "unserved":
-            overdue = scheduler._caller().store.now() - timedelta(hours=1)
+            overdue = scheduler.gateway.caller().store.now() - timedelta(hours=1)
             _clone_schedules(_draft(function="job", when=overdue, queue="elsewhere"), order.size, "0")
         case "future":
             _clone_schedules(_draft(function="job", when=_in_a_week()), order.size, "n")
@@ -37,7 +37,7 @@ def fill(order: Order) -> None:
         case "rules":
             rows = [_rule(number, due) for number, due in enumerate(order.choose_due_times())]
             with transaction.atomic():
-                BatchRows(scheduler._caller().store).insert(rows)
+                Rows(scheduler.gateway.caller().store).insert(rows)
         case "beside-limit" | "beside-lock":
             _clone_waiting(WAITING_FOR_EACH_DUE * order.size - 1)
             jobs.store(order)
@@ -51,17 +51,17 @@ def _rule(number: int, due: datetime) -> Schedule:
 
 @cache
 def _draft(**fields: Any) -> Schedule:
-    caller = scheduler._caller()
+    caller = scheduler.gateway.caller()
     return build(caller, fields | ({"args": [0]} if "function" in fields else {}), caller.store.now())
 
 
 def _in_a_week() -> datetime:
-    return scheduler._caller().store.now() + timedelta(days=7)
+    return scheduler.gateway.caller().store.now() + timedelta(days=7)
 
 
 def _stock(size: int) -> None:
     """One-shots to come, each with one old run that is too young to be pruned."""
-    now, done = scheduler._caller().store.now(), {"last_sequence": "1", "open_from": "1"}
+    now, done = scheduler.gateway.caller().store.now(), {"last_sequence": "1", "open_from": "1"}
     run = new_row(Run, "default", sequence=1, status="succeeded", attempt=1, worker="gone", created_at=now)
     run.id, run.schedule_id, run.scheduled_for, run.finished_at = "run_", 1, now, now
     then = f"now() - interval '1 day' - ({size} - n) * interval '1 second' * {min(1, 1e6 / size)}"

@@ -30,7 +30,7 @@ def serve(
     tools = AgentTools(
         owner, timezone=timezone, namespace=namespace, target=target, functions=functions, scheduler=scheduler
     )
-    registered = scheduler._caller().registry.functions.by_name
+    registered = scheduler.gateway.caller().registry.functions.by_name
     for name in functions or ():
         if name not in registered:
             raise FunctionNotRegisteredError(

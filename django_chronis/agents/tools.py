@@ -76,7 +76,7 @@ class AgentTools:
 
     def definitions(self, format: str) -> list[dict[str, Any]]:
         """The tools, for "anthropic", "openai" (Chat Completions), "openai-responses" or "mcp"."""
-        registered = self._scheduler._registry.functions.by_name
+        registered = self._scheduler.gateway.registry.functions.by_name
         return formats.definitions(format, {name: registered.get(name) for name in self._functions})
 
     def call(self, name: str, arguments: Mapping[str, Any] | str | None = None) -> dict[str, Any]:
@@ -109,7 +109,7 @@ class AgentTools:
 
     def _caller(self) -> "Caller":
         # First, since opening a standalone store is what sets Django up.
-        caller = self._scheduler._caller(name="agent", owner=self._owner, functions=self._functions)
+        caller = self._scheduler.gateway.caller(name="agent", owner=self._owner, functions=self._functions)
 
         from django_chronis.operations import Quota
 
@@ -133,7 +133,7 @@ class AgentTools:
             error.field = error.field and argument_for(error.field, given, TOOLS[name].parameters)
             raise
         if not TOOLS[name].read_only:
-            self._scheduler._changed(caller)
+            self._scheduler.gateway.changed(caller)
         return reply
 
 

@@ -9,12 +9,11 @@ from django_chronis.alerts.email import send_alert
 from django_chronis.conf import Settings
 from django_chronis.events.adapters import Adapter, load_adapters
 from django_chronis.models.alert import ID_PREFIX, TARGET_PREFIX
-from django_chronis.models.lanes import lane_text
+from django_chronis.models.lanes import alert_lane
 from django_chronis.models.routes import Route
 from django_chronis.runs.unit_of_work import UnitOfWork
 
 _TARGETS = {"EMAIL": f"{TARGET_PREFIX}email", "ADAPTER": f"{TARGET_PREFIX}adapter"}
-_PRIORITY = 5
 
 
 def alert_adapters(settings: Settings) -> list[Adapter]:
@@ -35,5 +34,5 @@ def store_alert(unit: UnitOfWork, settings: Settings, event: dict[str, Any], due
     for key, target in _TARGETS.items():
         if settings.alerts.get(key):
             times = {"scheduled_for": due_at, "due_at": due_at, "ready_at": due_at}
-            run = unit.add_run(sequence=1, lane=lane_text(_PRIORITY, "", target), event_json=json.dumps(event), **times)
+            run = unit.add_run(sequence=1, lane=alert_lane(target), event_json=json.dumps(event), **times)
             run.id = ID_PREFIX + run.id

@@ -5,28 +5,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Unpack, overload
 
+from django_chronis.api.gateway import Gateway
 from django_chronis.api.sync import twin
 from django_chronis.api.types import Field, Function, NameOrTask, Options, TimesOfDay
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo
 from django_chronis.options import CONFIG, NOW, respelled
-from django_chronis.registry.functions import Declaration, Registry
+from django_chronis.registry.functions import Declaration
 from django_chronis.timing import every_type
 
 F = TypeVar("F")
 P = ParamSpec("P")
-
-
-class Destination(Protocol):
-    """What a builder needs of the scheduler that made it."""
-
-    _registry: Registry
-
-    def _create(self, fields: Mapping[str, Any]) -> JobInfo: ...
-
-    def _preview(self, fields: Mapping[str, Any], count: int, after: datetime | str | None) -> list[datetime]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,8 +101,8 @@ class Fluent(ABC):
 class Builder(Fluent):
     """An immutable description of a schedule. End it with `run`, `emit` or `preview`, or decorate with it."""
 
-    def __init__(self, jobs: Destination, fields: Mapping[str, Any]) -> None:
-        self._jobs, self._fields = jobs, fields
+    def __init__(self, gateway: Gateway, fields: Mapping[str, Any]) -> None:
+        self._gateway, self._fields = gateway, fields
 
     def _with(self, fields: Mapping[str, Any]) -> "Builder":
         if "trigger_type" in fields and "trigger_type" in self._fields:
@@ -119,7 +110,7 @@ class Builder(Fluent):
                 f"This builder has a timing already ({self._fields['trigger_args']}), and a schedule has only one. "
                 "Make two schedules, or use config(start_at=...) to say when it begins."
             )
-        return Builder(self._jobs, {**self._fields, **fields})
+        return Builder(self._gateway, {**self._fields, **fields})
 
     @overload
     def run(self, func: Callable[P, object], /, *args: P.args, **kwargs: P.kwargs) -> JobInfo: ...
@@ -131,7 +122,7 @@ class Builder(Fluent):
         The arguments are JSON, and may hold UUIDs, Decimals, dates, times, datetimes and timedeltas.
         Raises InvalidScheduleError, FunctionNotRegisteredError or JobAlreadyExistsError.
         """
-        return self._jobs._create({**self._fields, "function": func, "args": args, "kwargs": kwargs})
+        return self._gateway.create({**self._fields, "function": func, "args": args, "kwargs": kwargs})
 
     @overload
     def prepare(self, func: Callable[P, object], /, *args: P.args, **kwargs: P.kwargs) -> PreparedJob: ...
@@ -152,15 +143,15 @@ class Builder(Fluent):
         """Store a rule that emits `payload` in an event. Raises InvalidScheduleError or JobAlreadyExistsError."""
         name = self._fields.get("name") if title is None else title
         labels = {"name": name, "namespace": namespace, "target": target}
-        return self._jobs._create({**self._fields, "payload": payload, **labels})
+        return self._gateway.create({**self._fields, "payload": payload, **labels})
 
     def preview(self, count: int = 5, after: datetime | str | None = None) -> list[datetime]:
         """The first slots strictly after `after` (by default now), in the schedule's zone. Stores nothing."""
-        return self._jobs._preview(self._fields, count, after)
+        return self._gateway.preview(self._fields, count, after)
 
     def __call__(self, function: F) -> F:
         """Declare a job. Its id is the function's name unless `job_id` is set; a worker stores it on starting."""
-        registry = self._jobs._registry
+        registry = self._gateway.registry
         name = registry.declared_name(function, self._fields.get("job_id"))
         fields = {**self._fields, "job_id": self._fields.get("job_id") or name, "function": name}
         for option in "on_success", "on_failure":

@@ -1,15 +1,12 @@
 """The part of a scheduler that creates, reads and changes schedules."""
 
-from collections.abc import Callable, Iterable, Mapping
-from datetime import date, datetime, timedelta
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack
-
-from django.utils.functional import SimpleLazyObject
+from collections.abc import Iterable, Mapping
+from datetime import date, timedelta
+from typing import TYPE_CHECKING, Any, Unpack
 
 from django_chronis.api.builder import Builder, Fluent, PreparedJob
-from django_chronis.api.storage import DatabaseStorage
-from django_chronis.api.sync import outside_loop, twin
+from django_chronis.api.gateway import Gateway, operations
+from django_chronis.api.sync import twin
 from django_chronis.api.types import (
     Changes,
     CronJob,
@@ -22,77 +19,28 @@ from django_chronis.api.types import (
     RunStatuses,
     Unchecked,
 )
-from django_chronis.conf import site_settings, site_zone
-from django_chronis.errors import InvalidScheduleError, JobNotFoundError, concerning, shown
+from django_chronis.errors import InvalidScheduleError, JobNotFoundError, shown
 from django_chronis.infos import Explanation, JobInfo, RunInfo
 from django_chronis.options import CONFIG, respelled
-from django_chronis.registry.functions import Registry
-from django_chronis.timing import TRIGGER_ARGS, every_type, parse_time, parse_zone
+from django_chronis.timing import TRIGGER_ARGS, every_type
 from django_chronis.values import id_text
 
 if TYPE_CHECKING:
-    from django.db.backends.base.base import BaseDatabaseWrapper
-
-    from django_chronis import operations
     from django_chronis.models import Run, Schedule
     from django_chronis.operations import Caller
-else:
-    operations = SimpleLazyObject(lambda: import_module("django_chronis.operations"))
-
-__all__ = ["Jobs", "operations"]
-
-T = TypeVar("T")
 
 
 class Jobs(Fluent):
     """An unknown id raises JobNotFoundError, and a state that rules the change out InvalidJobStateError."""
 
-    def __init__(self, storage: DatabaseStorage, registry: Registry, overrides: Mapping[str, Any]) -> None:
-        self._storage, self._registry, self._overrides = storage, registry, overrides
-        # During `simulate`: an async job must write in the test's transaction, which others would wait for.
-        self._test_connection: BaseDatabaseWrapper | None = None
-
-    def _caller(self, **who: Any) -> "Caller":
-        """For every front door: `who` gives its name, and whatever else sets it apart."""
-        store = self._storage._open()
-        # The site's adapters and retention are about the site's database.
-        apart: dict[str, Any] = {"adapters": {}, "keep_days": None} if store.private else {}
-        return operations.Caller(store, site_settings(**apart, **self._overrides), self._registry, **who)
-
-    def _ask(self, operation: Callable[["Caller"], T]) -> T:
-        return outside_loop(lambda: operation(self._caller()), borrowed=self._test_connection)
-
-    def _change(self, operation: Callable[["Caller"], T]) -> T:
-        def change(caller: "Caller") -> T:
-            result = operation(caller)
-            self._changed(caller)
-            return result
-
-        return self._ask(change)
-
-    def _changed(self, caller: "Caller") -> None:
-        """Lets a running scheduler see the change before its next poll."""
+    gateway: Gateway
 
     def _with(self, fields: Mapping[str, Any]) -> Builder:
-        return Builder(self, fields)
-
-    def _create(self, fields: Mapping[str, Any]) -> JobInfo:
-        return self._change(lambda caller: operations.create(caller, fields).info())
-
-    def _preview(self, fields: Mapping[str, Any], count: int, after: Moment | None) -> list[datetime]:
-        def preview(caller: "Caller") -> list[datetime]:
-            named = fields.get("timezone")
-            with concerning("timezone"):
-                zone = parse_zone(named) if named else site_zone()
-            with concerning("after"):
-                now = caller.store.now() if after is None else parse_time(after, zone, zone_given=named is not None)
-            return operations.preview(caller, fields, count, now)
-
-        return self._ask(preview)
+        return Builder(self.gateway, fields)
 
     def _create_directly(self, kind: str, func: Function, given: Mapping[str, Any]) -> JobInfo:
         fields = respelled(given, CONFIG | {"args", "kwargs", *TRIGGER_ARGS[kind]})
-        return self._create({"args": None, "kwargs": None, **fields, "function": func, "trigger_type": kind})
+        return self.gateway.create({"args": None, "kwargs": None, **fields, "function": func, "trigger_type": kind})
 
     def create_interval_job(self, /, func: Function, **options: Unpack[IntervalJob]) -> JobInfo:
         """`every(...)` in one call: its arguments, `args`, `kwargs` and any option of `config`."""
@@ -115,12 +63,12 @@ class Jobs(Fluent):
                     f"Item {position} is {shown(item)}. Make it with a builder, as in scheduler.once().prepare(func)."
                 )
             fields.append(item.fields)
-        return self._change(lambda caller: list(operations.job_infos(operations.create_many(caller, fields))))
+        return self.gateway.change(lambda caller: list(operations.job_infos(operations.create_many(caller, fields))))
 
     def get_job(self, job_id: Id) -> JobInfo | None:
         """The job or rule, or None."""
         try:
-            return self._ask(lambda caller: operations.find(caller, job_id).info())
+            return self.gateway.ask(lambda caller: operations.find(caller, job_id).info())
         except JobNotFoundError:
             return None
 
@@ -130,7 +78,7 @@ class Jobs(Fluent):
         def query(caller: "Caller") -> list[JobInfo]:
             return [each.info() for each in operations.query_with_tasks(caller, filters, limit)]
 
-        return self._ask(query)
+        return self.gateway.ask(query)
 
     def get_runs(self, job_id: Id, limit: int | None = 50, *, status: RunStatuses | None = None) -> list[RunInfo]:
         """Newest first. With `status`, only the runs that have it, or one of several."""
@@ -140,54 +88,56 @@ class Jobs(Fluent):
             runs = operations.with_status(operations.runs_of(caller, schedule), status)
             return [run.info(schedule.job_id) for run in operations.first(runs, limit)]
 
-        return self._ask(read)
+        return self.gateway.ask(read)
 
     def explain(self, job_id: Id, at: Moment | None = None) -> Explanation:
         """Why it did or did not run at that time; with none, where it stands now."""
-        return self._ask(lambda caller: operations.explain(caller, id_text(job_id), at))
+        return self.gateway.ask(lambda caller: operations.explain(caller, id_text(job_id), at))
 
     def update_job(self, /, job_id: Id, **changes: Unpack[Changes]) -> JobInfo:
         """Change options, arguments, payload or timing. The id and history stay."""
-        return self._change(lambda caller: operations.update(caller, id_text(job_id), changes).info())
+        return self.gateway.change(lambda caller: operations.update(caller, id_text(job_id), changes).info())
 
     def pause_job(self, job_id: Id, until: Moment | None = None) -> bool:
         """False if it was paused already."""
-        return self._change(lambda caller: operations.pause(caller, id_text(job_id), until=until).changed)
+        return self.gateway.change(lambda caller: operations.pause(caller, id_text(job_id), until=until).changed)
 
     def resume_job(self, job_id: Id) -> bool:
         """False if it was not paused. Slots that passed meanwhile do not fire."""
-        return self._change(lambda caller: operations.resume(caller, id_text(job_id)).changed)
+        return self.gateway.change(lambda caller: operations.resume(caller, id_text(job_id)).changed)
 
     def snooze_job(
         self, job_id: Id, until: Moment | None = None, duration: timedelta | float | str | None = None
     ) -> JobInfo:
         """Move the next fire, or the end of a snooze. A job never fires sooner than its own time; a rule may."""
-        return self._change(
+        return self.gateway.change(
             lambda caller: operations.snooze(caller, id_text(job_id), until=until, duration=duration).schedule.info()
         )
 
     def unsnooze_job(self, job_id: Id) -> JobInfo:
         """Undo a snooze, if there is one. The slots that have passed stay skipped, and the rest come back."""
-        return self._change(lambda caller: operations.unsnooze(caller, id_text(job_id)).schedule.info())
+        return self.gateway.change(lambda caller: operations.unsnooze(caller, id_text(job_id)).schedule.info())
 
     def skip_job(self, job_id: Id, at: Moment | date | None = None, until: Moment | date | None = None) -> JobInfo:
         """Skip the next slot, the one `at` a time, all of a day's, or those from `at` through `until`."""
-        return self._change(lambda caller: operations.skip(caller, id_text(job_id), at=at, until=until).schedule.info())
+        return self.gateway.change(
+            lambda caller: operations.skip(caller, id_text(job_id), at=at, until=until).schedule.info()
+        )
 
     def unskip_job(self, job_id: Id, at: Moment | date | None = None) -> JobInfo:
         """Take back the skip that covers a time or reaches into a day; with none given, all of them."""
-        return self._change(lambda caller: operations.unskip(caller, id_text(job_id), at=at).schedule.info())
+        return self.gateway.change(lambda caller: operations.unskip(caller, id_text(job_id), at=at).schedule.info())
 
     def run_now(self, job_id: Id, keep: bool = False) -> RunInfo:
         """An extra run, returned pending. On an armed one-shot it is that one run, unless `keep`."""
-        return _run_info(*self._change(lambda caller: operations.run_now(caller, id_text(job_id), keep=keep)))
+        return _run_info(*self.gateway.change(lambda caller: operations.run_now(caller, id_text(job_id), keep=keep)))
 
     def retry_run(self, run_id: str) -> RunInfo:
         """A new run for the slot of one that failed or did not run, which stays in the history.
 
         Raises InvalidJobStateError if a later run of that slot has succeeded or is unfinished.
         """
-        return _run_info(*self._change(lambda caller: operations.retry_run(caller, run_id)))
+        return _run_info(*self.gateway.change(lambda caller: operations.retry_run(caller, run_id)))
 
     def backfill(self, job_id: Id, start: Moment | date, end: Moment | date, again: bool = False) -> int:
         """Add a run for each past slot from `start` through `end`, and return how many.
@@ -195,41 +145,41 @@ class Jobs(Fluent):
         Slots with an unfinished run are left out, and so are those that succeeded, unless `again`. A span of more
         than 10,000 slots raises InvalidScheduleError.
         """
-        return self._change(
+        return self.gateway.change(
             lambda caller: len(operations.backfill(caller, id_text(job_id), start, end, again=again).slots)
         )
 
     def cancel_backfill(self, job_id: Id) -> int:
         """Cancel the runs of its backfills that have not started. Returns how many."""
-        return self._change(lambda caller: operations.cancel_backfill(caller, id_text(job_id)))
+        return self.gateway.change(lambda caller: operations.cancel_backfill(caller, id_text(job_id)))
 
     def cancel_job(self, job_id: Id) -> JobInfo:
         """End it and its unstarted runs, keeping the history. One that has ended is left as it is."""
-        return self._change(lambda caller: operations.cancel(caller, id_text(job_id)).schedule.info())
+        return self.gateway.change(lambda caller: operations.cancel(caller, id_text(job_id)).schedule.info())
 
     def delete_job(self, job_id: Id) -> bool:
         """Remove it and its history. False if there is no such schedule."""
-        return self._change(lambda caller: operations.delete(caller, id_text(job_id)))
+        return self.gateway.change(lambda caller: operations.delete(caller, id_text(job_id)))
 
     def pause_owner(self, owner: Id) -> int:
         """Hold all of the owner's schedules, later ones too. Returns how many it held."""
-        return self._change(lambda caller: operations.pause_owner(caller, owner))
+        return self.gateway.change(lambda caller: operations.pause_owner(caller, owner))
 
     def resume_owner(self, owner: Id) -> int:
         """Undo `pause_owner`, leaving individual pauses as they are. Returns how many it released."""
-        return self._change(lambda caller: operations.resume_owner(caller, owner))
+        return self.gateway.change(lambda caller: operations.resume_owner(caller, owner))
 
     def delete_owner(self, owner: Id) -> int:
         """Erase the owner's schedules, their history and all else that names them. Returns how many schedules."""
-        return self._change(lambda caller: operations.delete_owner(caller, owner))
+        return self.gateway.change(lambda caller: operations.delete_owner(caller, owner))
 
     def pause_queue(self, queue: str, until: Moment | None = None) -> int:
         """Hold the queue's jobs, later ones too, or with "*" every job and rule. Returns how many it held."""
-        return self._change(lambda caller: operations.pause_queue(caller, queue, until=until))
+        return self.gateway.change(lambda caller: operations.pause_queue(caller, queue, until=until))
 
     def resume_queue(self, queue: str) -> int:
         """Undo `pause_queue`, leaving other pauses as they are. Returns how many schedules it released."""
-        return self._change(lambda caller: operations.resume_queue(caller, queue))
+        return self.gateway.change(lambda caller: operations.resume_queue(caller, queue))
 
     acreate_interval_job = twin(create_interval_job)
     acreate_cron_job = twin(create_cron_job)

@@ -6,8 +6,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
-from django.utils.module_loading import import_string
-
+from django_chronis.api.gateway import Gateway
 from django_chronis.api.jobs import Jobs
 from django_chronis.api.storage import DatabaseStorage
 from django_chronis.api.sync import twin
@@ -20,8 +19,6 @@ from django_chronis.registry.functions import Callables, Registry
 
 if TYPE_CHECKING:
     from django_chronis.operations import Caller
-    from django_chronis.worker.config import WorkerConfig
-    from django_chronis.worker.process import WorkerProcess
 
 F = TypeVar("F")
 
@@ -64,10 +61,9 @@ class PollingScheduler(Jobs):
             **_override("lock_ttl_seconds", "LEASE", lock_ttl_seconds),
             **_override("max_workers", "CONCURRENCY", max_workers),
         }
-        super().__init__(storage_adapter or DatabaseStorage(), Registry(site=False), overrides)
-        self._lock_adapter, self._on_success, self._on_failure = lock_adapter, on_success, on_failure
-        self._verbose, self._logger = verbose, logger or logging.getLogger("django_chronis")
-        self._worker: WorkerProcess | None = None
+        storage, run_log = storage_adapter or DatabaseStorage(), logger or logging.getLogger("django_chronis")
+        self.gateway = Gateway(storage, Registry(site=False), overrides, lock_adapter, on_success, on_failure, run_log)
+        self._verbose = verbose
         self._starting = threading.Lock()
 
     def register_job_function(self, name: str, func: Any, *, replace: bool = False) -> None:
@@ -75,7 +71,7 @@ class PollingScheduler(Jobs):
 
         Raises InvalidScheduleError if another callable has the name, unless `replace` puts this one in its place.
         """
-        self._registry.functions.add(name, func, replace=replace)
+        self.gateway.registry.functions.add(name, func, replace=replace)
 
     @overload
     def function(self, name: str | None = None, /) -> Callable[[F], F]: ...
@@ -83,7 +79,7 @@ class PollingScheduler(Jobs):
     def function(self, name: F, /) -> F: ...
     def function(self, name: Any = None, /) -> Any:
         """A decorator that registers a function, as "module.name" or under the name given."""
-        return _decorate(self._registry.functions, name)
+        return _decorate(self.gateway.registry.functions, name)
 
     @overload
     def callback(self, name: str | None = None, /) -> Callable[[F], F]: ...
@@ -91,7 +87,7 @@ class PollingScheduler(Jobs):
     def callback(self, name: F, /) -> F: ...
     def callback(self, name: Any = None, /) -> Any:
         """A decorator that registers a function for `on_success` or `on_failure`."""
-        return _decorate(self._registry.callbacks, name)
+        return _decorate(self.gateway.registry.callbacks, name)
 
     def command(self, name: str, /) -> Callable[..., Any]:
         """Register a management command as the function "manage.py <name>", and return that function.
@@ -101,7 +97,7 @@ class PollingScheduler(Jobs):
         from django_chronis.execution.commands import command_function
 
         function = command_function(name)
-        self._registry.functions.add(f"manage.py {name}", function)
+        self.gateway.registry.functions.add(f"manage.py {name}", function)
         return function
 
     def start(self) -> None:
@@ -116,18 +112,18 @@ class PollingScheduler(Jobs):
                 raise SchedulerError("The scheduler is running already. Call stop() first.")
             if self._verbose:
                 log_to_stderr()
-            self._ask(self._start_worker)
+            self.gateway.ask(self._start_worker)
             atexit.register(self.stop)
 
     def run_forever(self) -> None:
         """Start, and return after `stop`, SIGINT or SIGTERM."""
         if not self.is_running():
             self.start()
-        if self._worker is not None:
+        if self.gateway.worker is not None:
             from django_chronis.worker.stop_signals import stopping_on_signals
 
-            with stopping_on_signals(self._worker):
-                self._worker.wait()
+            with stopping_on_signals(self.gateway.worker):
+                self.gateway.worker.wait()
 
     def stop(self) -> dict[str, Any]:
         """Claim nothing more, and wait for the runs under way, for at most SHUTDOWN_TIMEOUT.
@@ -135,7 +131,7 @@ class PollingScheduler(Jobs):
         Returns `was_running`, and the ids of those runs: `waited_for` if they ended in time, and else `unfinished`.
         """
         atexit.unregister(self.stop)
-        if (worker := self._worker) is None or not worker.is_running:
+        if (worker := self.gateway.worker) is None or not worker.is_running:
             return {"was_running": False, "waited_for": [], "unfinished": []}
         under_way = worker.unfinished()
         worker.stop()
@@ -148,7 +144,7 @@ class PollingScheduler(Jobs):
 
     def get_queue_status(self) -> dict[str, Any]:
         """How busy this scheduler's own worker is with jobs. It makes no query, and all is 0 unless it is running."""
-        worker = self._worker
+        worker = self.gateway.worker
         reserved, running, threads = worker.job_counts() if worker and worker.is_running else (0, 0, 0)
         return {
             "pending_jobs": reserved,
@@ -159,7 +155,7 @@ class PollingScheduler(Jobs):
         }
 
     def is_running(self) -> bool:
-        return self._worker is not None and self._worker.is_running
+        return self.gateway.worker is not None and self.gateway.worker.is_running
 
     def __enter__(self) -> Self:
         self.start()
@@ -182,31 +178,9 @@ class PollingScheduler(Jobs):
         from django_chronis.api.embedded_worker import start_worker
         from django_chronis.worker.process import WorkerProcess
 
-        self._worker = WorkerProcess(self._worker_config(caller))  # Before it starts: its first job may call stop().
-        start_worker(self._worker, caller.store)
-
-    def _changed(self, caller: "Caller") -> None:
-        if self._worker is not None and self._worker.is_running:
-            caller.store.after_commit(self._worker.poll_now)
-
-    def _worker_config(self, caller: "Caller", *, adapters: bool = True, retires: bool = True) -> "WorkerConfig":
-        from django_chronis.api.worker_configs import job_worker
-        from django_chronis.runs.notifications import Callbacks
-
-        on_success = self._on_success or self._from_settings(caller.settings.on_success)
-        on_failure = self._on_failure or self._from_settings(caller.settings.on_failure)
-        callbacks = Callbacks(self._registry, on_success, on_failure, self._logger)
-        return job_worker(caller, callbacks, self._lock(caller), adapters=adapters, retires=retires)
-
-    def _lock(self, caller: "Caller") -> LockAdapter | None:
-        lock = self._lock_adapter or self._from_settings(caller.settings.lock)
-        is_factory = isinstance(lock, type) or (callable(lock) and not isinstance(lock, LockAdapter))
-        made: LockAdapter | None = lock() if is_factory else lock  # type: ignore[operator]
-        refuse_coroutines(made)
-        return made
-
-    def _from_settings(self, path: str | None) -> Any:
-        return import_string(path) if path and self._registry.site else None
+        # Kept before it starts, since its first job may call stop().
+        self.gateway.worker = WorkerProcess(self.gateway.worker_config(caller))
+        start_worker(self.gateway.worker, caller.store)
 
 
 def _override(argument: str, setting: str, value: object) -> dict[str, object]:
@@ -230,4 +204,4 @@ def _decorate(callables: Callables, name: Any) -> Any:
 
 scheduler = PollingScheduler()
 """The site's scheduler: the one that `run_scheduler`, the admin and the agent tools use."""
-scheduler._registry = Registry(site=True)
+scheduler.gateway.registry = Registry(site=True)

@@ -70,6 +70,10 @@ class InMemoryStorage(DatabaseStorage):
         return store
 
 
+def store_of(storage: DatabaseStorage) -> "Store":
+    return storage._open()
+
+
 def _remove(folder: str, pid: int) -> None:
     if os.getpid() == pid:  # Not from a fork that a job made.
         shutil.rmtree(folder, ignore_errors=True)

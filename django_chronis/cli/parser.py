@@ -66,7 +66,7 @@ def add_commands(parser: ArgumentParser, prog: str, *, site: bool) -> None:
 
 def _changing(commands: _Commands) -> None:
     create = commands.add(
-        "changing.create",
+        "rule_commands.create",
         "store a rule",
         """create --title "check the draft" --in 10m --payload '{"text": "Check the draft."}'""",
         'create --title stand-up --cron "30 8 * * mon-fri" --timezone Europe/Berlin',
@@ -76,17 +76,21 @@ def _changing(commands: _Commands) -> None:
     create.add_argument("--title", required=True, help="what the rule is for")
     create.add_argument("--id", help="an id of your own; a second create with it returns the first rule as it is")
     _definition(create)
-    update = commands.with_id("changing.update", "change a rule, keeping its id and log", "update r_abc123 --in 1h")
+    update = commands.with_id(
+        "rule_commands.update", "change a rule, keeping its id and log", "update r_abc123 --in 1h"
+    )
     update.add_argument("--title", help="what the rule is for")
     _definition(update)
-    snooze = commands.with_id("changing.snooze", "move the next fire", "snooze r_abc123 --for 10m")
+    snooze = commands.with_id("rule_commands.snooze", "move the next fire", "snooze r_abc123 --for 10m")
     _wait(snooze, required=True)
-    commands.with_id("changing.unsnooze", "undo a snooze; the slots still to come fire", "unsnooze r_abc123")
-    pause = commands.with_id("changing.pause", "hold a rule, for a time or until resume", "pause r_abc123 --for 2d")
+    commands.with_id("rule_commands.unsnooze", "undo a snooze; the slots still to come fire", "unsnooze r_abc123")
+    pause = commands.with_id(
+        "rule_commands.pause", "hold a rule, for a time or until resume", "pause r_abc123 --for 2d"
+    )
     _wait(pause, required=False)
-    commands.with_id("changing.resume", "end a pause; the slots that passed do not fire", "resume r_abc123")
+    commands.with_id("rule_commands.resume", "end a pause; the slots that passed do not fire", "resume r_abc123")
     skip = commands.with_id(
-        "changing.skip",
+        "rule_commands.skip",
         "leave out the next fire, or those of a day or a span",
         "skip r_abc123",
         "skip r_abc123 --at 2027-03-15 --until 2027-03-19",
@@ -96,21 +100,25 @@ def _changing(commands: _Commands) -> None:
     ending = skip.add_mutually_exclusive_group()
     ending.add_argument("--until", metavar="T", help="skip from --at, or from now, through this time or day")
     ending.add_argument("--undo", action="store_true", help="take back the skip that covers --at, or every skip")
-    commands.with_id("changing.cancel", "end a rule; its log stays", "cancel r_abc123")
+    commands.with_id("rule_commands.cancel", "end a rule; its log stays", "cancel r_abc123")
     queue_help = 'a queue, or "*" for every job and rule'
-    hold = commands.add("changing.pause_queue", "hold a queue's jobs, later ones too", "pause-queue vendor --for 2h")
+    hold = commands.add(
+        "rule_commands.pause_queue", "hold a queue's jobs, later ones too", "pause-queue vendor --for 2h"
+    )
     hold.add_argument("queue", metavar="QUEUE", help=queue_help)
     hold.add_argument("--note", help="shown to whoever asks why a job did not run")
     _wait(hold, required=False)
-    release = commands.add("changing.resume_queue", "end a queue's pause", 'resume-queue "*"')
+    release = commands.add("rule_commands.resume_queue", "end a queue's pause", 'resume-queue "*"')
     release.add_argument("queue", metavar="QUEUE", help=queue_help)
-    erase = commands.add("changing.delete_owner", "erase an owner's schedules and their history", "delete-owner user:7")
+    erase = commands.add(
+        "rule_commands.delete_owner", "erase an owner's schedules and their history", "delete-owner user:7"
+    )
     erase.add_argument("owner", metavar="OWNER")
 
 
 def _backfilling(commands: _Commands) -> None:
     fill = commands.with_id(
-        "backfilling.backfill",
+        "backfill_commands.backfill",
         "add a run for each slot of a past span",
         "backfill nightly --from 2027-03-01 --to 2027-03-07 --dry-run",
     )
@@ -118,54 +126,63 @@ def _backfilling(commands: _Commands) -> None:
     fill.add_argument("--to", dest="end", required=True, metavar="T", help="the last time or day, which is included")
     fill.add_argument("--again", action="store_true", help="also run the slots that succeeded")
     fill.add_argument("--dry-run", action="store_true", help="print the slots, and store nothing")
-    commands.with_id("backfilling.cancel", "cancel a backfill's runs that have not started", "cancel-backfill nightly")
+    commands.with_id(
+        "backfill_commands.cancel", "cancel a backfill's runs that have not started", "cancel-backfill nightly"
+    )
 
 
 def _reading(commands: _Commands) -> None:
-    listing = commands.add("reading.list_rules", "list rules, soonest first", "list --all --output table")
+    listing = commands.add("read_commands.list_rules", "list rules, soonest first", "list --all --output table")
     listing.add_argument("--all", action="store_true", help="include ended and paused ones")
     listing.add_argument("--id", dest="ids", action="append", metavar="ID", help="only this rule; may be repeated")
     _filters(listing)
-    commands.with_id("reading.show", "print one rule", "show r_abc123")
-    log = commands.add("reading.log", "list runs, newest first", "log r_abc123 --limit 10")
+    commands.with_id("read_commands.show", "print one rule", "show r_abc123")
+    log = commands.add("read_commands.log", "list runs, newest first", "log r_abc123 --limit 10")
     log.add_argument("id", nargs="?", metavar="ID", help="default: every rule and job")
     log.add_argument("--status", action="append", help="only runs with this status, such as failed; may be repeated")
     _filters(log, limit=50)
     preview = commands.add(
-        "reading.preview", "print the times that a timing would fire at", 'next --cron "0 9 L * *" --limit 3'
+        "read_commands.preview", "print the times that a timing would fire at", 'next --cron "0 9 L * *" --limit 3'
     )
     _timing(preview)
     preview.add_argument("--limit", type=_count, default=5, metavar="N", help="how many (default: 5)")
-    why = commands.with_id("reading.why", "say why a rule did or did not fire", "why r_abc123 --at 2027-03-01T09:00")
+    why = commands.with_id(
+        "read_commands.why", "say why a rule did or did not fire", "why r_abc123 --at 2027-03-01T09:00"
+    )
     why.add_argument("--at", metavar="T", help="the slot in question (default: the present)")
-    commands.add("reading.status", "report health; exit 1 when unhealthy", "status --output table")
+    commands.add("read_commands.status", "report health; exit 1 when unhealthy", "status --output table")
 
 
 def _consuming(commands: _Commands) -> None:
     once = commands.add(
-        "consuming.run_due", "print the due events and exit", "run-due --output ndjson", outputs=_NDJSON
+        "event_commands.run_due", "print the due events and exit", "run-due --output ndjson", outputs=_NDJSON
     )
     once.add_argument("--now", metavar="T", help="take this time for the present")
     _filters(once)
     daemon = commands.add(
-        "consuming.daemon", "print events as they come due", "daemon --poll-interval 5 --namespace bot", outputs=_NDJSON
+        "event_commands.daemon",
+        "print events as they come due",
+        "daemon --poll-interval 5 --namespace bot",
+        outputs=_NDJSON,
     )
     daemon.add_argument(
         "--poll-interval", type=float, default=30, metavar="S", help="seconds between looks for new rules (default: 30)"
     )
     _filters(daemon)
-    fire = commands.with_id("consuming.fire_now", "fire a rule now and print its event", "fire-now r_abc123 --keep")
+    fire = commands.with_id(
+        "event_commands.fire_now", "fire a rule now and print its event", "fire-now r_abc123 --keep"
+    )
     fire.add_argument("--keep", action="store_true", help="leave a one-shot armed for its own time")
 
 
 def _whole_store(commands: _Commands) -> None:
-    commands.add("whole_store.export", "print every schedule as NDJSON", "export > backup.ndjson", outputs=_NDJSON)
-    commands.add("whole_store.import_", "store the export on stdin, all or nothing", "import < backup.ndjson")
-    prune = commands.add("whole_store.prune", "delete old runs and ended schedules", "prune --older-than 90d")
+    commands.add("store_commands.export", "print every schedule as NDJSON", "export > backup.ndjson", outputs=_NDJSON)
+    commands.add("store_commands.import_", "store the export on stdin, all or nothing", "import < backup.ndjson")
+    prune = commands.add("store_commands.prune", "delete old runs and ended schedules", "prune --older-than 90d")
     prune.add_argument("--older-than", metavar="D", help="default: 30d, or the site's KEEP_DAYS")
-    commands.add("whole_store.migrate", "create or upgrade the tables", "migrate")
+    commands.add("store_commands.migrate", "create or upgrade the tables", "migrate")
     claim = commands.add(
-        "whole_store.claim_database", "take over a copy of another environment's database, paused", "claim-database"
+        "store_commands.claim_database", "take over a copy of another environment's database, paused", "claim-database"
     )
     claim.add_argument("--keep-running", action="store_true", help="pause nothing: the copy replaces the original")
 

@@ -34,7 +34,7 @@ class Session:
 
     @cached_property
     def caller(self) -> "Caller":
-        return self.scheduler._caller(name="cli", actor=_user(), warn=self.console.warn)
+        return self.scheduler.gateway.caller(name="cli", actor=_user(), warn=self.console.warn)
 
     def run(self) -> None:
         """Raises Failure."""

@@ -6,11 +6,9 @@ The ORM's work on each value would cost more than all the rest of a claim, and m
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from functools import reduce
-from operator import or_
 from typing import Any, NamedTuple
 
-from django.db.models import Model, Q
+from django.db.models import Model
 
 from django_chronis.db.store import Store
 from django_chronis.db.wake_ups import wake_workers
@@ -21,7 +19,6 @@ from django_chronis.models.schedule import Schedule
 
 Changed = Sequence[tuple[Model, dict[str, Any]]]
 """Rows of one model, each with the attributes that it had when it was read."""
-_KEYS_A_STATEMENT = 500
 
 
 class SequenceRange(NamedTuple):
@@ -52,33 +49,6 @@ class Rows:
     def __init__(self, store: Store) -> None:
         self.store = store
 
-    def new(self, model: type[M], **values: Any) -> M:
-        return model(**values)
-
-    def unfinished_runs(self, ranges: Sequence[SequenceRange]) -> list[Run]:
-        within = (Q(schedule_id=key, sequence__range=(first, last)) for key, first, last in ranges)
-        return list(self.store.runs.filter(reduce(or_, within), finished_at=None))
-
-    def insert(self, rows: Sequence[Model]) -> None:
-        """Insert rows of one model. Keys that the database makes may not be read back."""
-        if rows:
-            self.store.all(type(rows[0])).bulk_create(rows, batch_size=_KEYS_A_STATEMENT)
-
-    def update(self, changed: Changed) -> None:
-        """Write the columns that changed. Rows that changed alike share a statement."""
-        groups: dict[str, tuple[dict[str, Any], list[Any]]] = {}
-        for row, before in changed:
-            names = [field.attname for field in row._meta.concrete_fields]
-            values = {name: getattr(row, name) for name in names if getattr(row, name) != before[name]}
-            groups.setdefault(repr(values), (values, []))[1].append(row.pk)
-        for values, keys in groups.values():
-            for start in range(0, len(keys) if values else 0, _KEYS_A_STATEMENT):
-                self.store.all(type(changed[0][0])).filter(pk__in=keys[start : start + _KEYS_A_STATEMENT]).update(
-                    **values
-                )
-
-
-class BatchRows(Rows):
     def new(self, model: type[M], **values: Any) -> M:
         return new_row(model, self.store.alias, **values)
 

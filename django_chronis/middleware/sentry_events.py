@@ -26,7 +26,7 @@ _SLUG_LENGTH = 50
 
 @contextmanager
 def reported(run: CurrentRun) -> Iterator[None]:
-    function, is_declared = context_of(run).function, run.job_id in scheduler._registry.declarations
+    function, is_declared = context_of(run).function, run.job_id in scheduler.gateway.registry.declarations
     with sentry_sdk.isolation_scope() as scope:
         scope.clear_breadcrumbs()
         _tag(scope, run.job_id, run.run_id, run.attempt, function)
@@ -56,14 +56,14 @@ def report_record(record: logging.LogRecord) -> None:
     if function and record.exc_info:
         with sentry_sdk.isolation_scope() as scope:
             _tag(scope, job_id, run_id, attempt, function)
-            if sentry_sdk.capture_exception(record.exc_info[1]) and job_id in scheduler._registry.declarations:
+            if sentry_sdk.capture_exception(record.exc_info[1]) and job_id in scheduler.gateway.registry.declarations:
                 _check_in(job_id, run_id, attempt, "error")
 
 
 def _tag(scope: sentry_sdk.Scope, job_id: str, run_id: str, attempt: int, function: str) -> None:
     scope.set_tags({"job_id": job_id, "run_id": run_id, "attempt": attempt, "function": function})
     # Jobs that are made at run time have an id each, so those are grouped by what they call.
-    scope.fingerprint = ["{{ default }}", job_id if job_id in scheduler._registry.declarations else function]
+    scope.fingerprint = ["{{ default }}", job_id if job_id in scheduler.gateway.registry.declarations else function]
 
 
 def _check_in(job_id: str, run_id: str, attempt: int, status: str, duration: float | None = None) -> None:
@@ -82,8 +82,8 @@ def _digest(text: str) -> str:
 @lru_cache(1000)
 def _monitor(job_id: str) -> Any:
     """The job's timing, if Sentry can say it. With this, Sentry makes the monitor by itself."""
-    fields = scheduler._registry.declarations[job_id].fields
-    job, _ = draft_with_slot(scheduler._caller(name="code"), fields, datetime.now(UTC))
+    fields = scheduler.gateway.registry.declarations[job_id].fields
+    job, _ = draft_with_slot(scheduler.gateway.caller(name="code"), fields, datetime.now(UTC))
     trigger = job.stored_trigger()
     if isinstance(trigger, Cron) and trigger.pattern.is_standard:
         return {"schedule": {"type": "crontab", "value": trigger.pattern.expression}, "timezone": job.timezone}

@@ -5,7 +5,6 @@ The types mirror the arguments. For `run(f, 7, [day], price=amount)` they are `{
 """
 
 import json
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
@@ -85,24 +84,14 @@ def with_types(plain: Any, types: Any) -> Any:
     raise ValueError(f"{shown(plain)} cannot be read as {shown(types)}")
 
 
-def dump_types(types: dict[str, Types], texts: dict[str, str]) -> str | None:
-    """The column for the types of these `texts`. Both are keyed by "args" and "kwargs"."""
-    stored = {name: {"types": own, "of": _checksum(texts[name])} for name, own in types.items() if own}
+def dump_types(types: dict[str, Types]) -> str | None:
+    """The column for types that are keyed by "args" and "kwargs"."""
+    stored = {name: own for name, own in types.items() if own}
     return json.dumps(stored) if stored else None
 
 
-def load_types(column: str, texts: dict[str, str]) -> dict[str, Types]:
-    """Raises ValueError if the column is damaged.
-
-    Release 0.1.0 replaces arguments without touching this column. What it wrote is plain, so types apply only to the
-    text that they were stored with.
-    """
-    try:
-        stored = decoded(column, None).items()
-        return {name: each["types"] for name, each in stored if each["of"] == _checksum(texts[name])}
-    except (AttributeError, LookupError, TypeError):
-        raise ValueError(f"The types of its arguments are damaged: {shown(column)}.") from None
-
-
-def _checksum(text: str) -> int:
-    return zlib.crc32(text.encode())
+def load_types(column: str) -> dict[str, Types]:
+    """Raises ValueError if the column is damaged."""
+    if not isinstance(stored := decoded(column, None), dict) or stored.keys() - {"args", "kwargs"}:
+        raise ValueError(f"The types of its arguments are damaged: {shown(column)}.")
+    return stored

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from django_chronis.errors import shown
 from django_chronis.infos import JobInfo
 from django_chronis.models.instances import new_row
-from django_chronis.models.lanes import Lane, parse_lane
+from django_chronis.models.lanes import Lane, lane_of, parse_lane
 from django_chronis.models.run import Run
 from django_chronis.models.schedule import Schedule
 from django_chronis.statuses import FAILURES, Cause, JobStatus, Kind, RunStatus
@@ -87,7 +87,7 @@ _STATUSES: dict[str, JobStatus] = {
 }
 
 
-def options_json(job: Schedule) -> str | None:
+def options_json(job: Definition) -> str | None:
     """The column for a task that has the options of this checked job."""
     own = {name: value for name, default in CALL_OPTIONS.items() if (value := getattr(job, name)) != default}
     return json.dumps(own, separators=(",", ":")) if own else None
@@ -165,7 +165,7 @@ def as_schedule(run: Run) -> Schedule:
         created_at=run.created_at,
         updated_at=run.created_at,
     )
-    job.lane, job.only_run = job.own_lane(), run
+    job.lane, job.only_run = lane_of(job), run
     if call.is_alert:
         job.payload_json, job.task_backend = run.event_json, None
     return job

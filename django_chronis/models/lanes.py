@@ -7,7 +7,7 @@ much of it is waiting.
 import re
 from datetime import datetime
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Q
 
@@ -42,6 +42,17 @@ class Lane(NamedTuple):
 @lru_cache(maxsize=4096)
 def lane_text(priority: int, queue: str, work: str, manual: bool = False) -> str:
     return f"{priority:d}{'!' if manual else '/'}{queue}/{work}"
+
+
+def lane_of(work: Any, *, manual: bool = False) -> str:
+    """The lane of a schedule or of a task's call."""
+    if work.function is None:
+        return lane_text(work.priority, "", OWNED if work.owner else "", manual)
+    return lane_text(work.priority, work.queue, work.function, manual)
+
+
+def alert_lane(channel: str) -> str:
+    return lane_text(5, "", channel)
 
 
 class Owners(NamedTuple):

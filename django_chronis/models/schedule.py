@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from operator import attrgetter, itemgetter
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 from zoneinfo import ZoneInfo
 
 from django.db import models
@@ -14,7 +14,7 @@ from django_chronis.errors import InvalidScheduleError
 from django_chronis.infos import JobInfo, Skip
 from django_chronis.models.arguments import Types, dump_types, load_types, with_types
 from django_chronis.models.instances import column_names
-from django_chronis.models.lanes import LANE_LENGTH, OWNED, lane_text
+from django_chronis.models.lanes import LANE_LENGTH
 from django_chronis.models.queue import in_paused_queue
 from django_chronis.models.schema import ExactField, InstantField, SparseIndex, UnicodeCharField, UnicodeTextField
 from django_chronis.models.tag import Tag, digest
@@ -24,10 +24,6 @@ from django_chronis.statuses import ACTIVE, Cause, JobStatus, Kind, RunStatus
 from django_chronis.storable import LABEL_LENGTH, TITLE_LENGTH, decoded
 from django_chronis.timing import TICK, Trigger, given_exclusions, load_trigger, parse_zone, public_type, type_repeats
 
-if TYPE_CHECKING:
-    from django_chronis.models.run import Run
-
-FIRST_RELEASE_TYPES = ("date", "interval", "cron", "random_daytime")
 _STATUSES = frozenset(JobStatus)
 _options = attrgetter(*OPTIONS)
 _RULE = Kind.RULE.value
@@ -156,7 +152,7 @@ class Schedule(models.Model):
     objects: ClassVar[ScheduleQuerySet] = ScheduleQuerySet.as_manager()  # type: ignore[assignment]
     is_alert = False
     queue_paused = False  # No column: `with_pauses` works it out, and so does an edit. The engine never reads it.
-    only_run: "Run | None" = None  # Set if this is not stored, and only shows a run that stands alone.
+    only_run: Any = None  # The Run that stands alone, if this is not stored and only shows that.
 
     class Meta:
         app_label = "django_chronis"
@@ -268,29 +264,21 @@ class Schedule(models.Model):
     def argument_types(self) -> dict[str, Types]:
         """Those of "args" and of "kwargs", if they have any. None of them, if the row is damaged."""
         with suppress(ValueError):
-            return load_types(self.argument_types_json, self._argument_texts()) if self.argument_types_json else {}
+            return load_types(self.argument_types_json) if self.argument_types_json else {}
         return {}
 
     @argument_types.setter
     def argument_types(self, types: dict[str, Types]) -> None:
-        self.argument_types_json = dump_types(types, self._argument_texts())
-
-    def _argument_texts(self) -> dict[str, str]:
-        return {"args": self.args_json, "kwargs": self.kwargs_json}
+        self.argument_types_json = dump_types(types)
 
     def arguments(self, *, strict: bool = False) -> tuple[list[Any], dict[str, Any]]:
         """As the function gets them. Types that cannot be read are left out, or if `strict` raise ValueError."""
         args, kwargs = [] if self.args_json == "[]" else decoded(self.args_json, []), decoded(self.kwargs_json, {})
         if self.argument_types_json:
             with suppress(*(() if strict else (ValueError,))):
-                types = load_types(self.argument_types_json, self._argument_texts())
+                types = load_types(self.argument_types_json)
                 return with_types(args, types.get("args", {})), with_types(kwargs, types.get("kwargs", {}))
         return args, kwargs
-
-    def own_lane(self, *, manual: bool = False) -> str:
-        if self.kind == _RULE:
-            return lane_text(self.priority, "", OWNED if self.owner else "", manual)
-        return lane_text(self.priority, self.queue, self.function or "", manual)
 
     def stored_trigger(self) -> Trigger:
         """The trigger as it was given. Raises InvalidScheduleError if the row is damaged."""

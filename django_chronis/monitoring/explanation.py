@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.db.models import Q
 
 from django_chronis.conf import Settings
-from django_chronis.db.row_access import BatchRows
+from django_chronis.db.row_access import Rows
 from django_chronis.events.adapters import load_adapters, routes
 from django_chronis.infos import Explanation
 from django_chronis.models import Change, QueuePause, Run, Schedule
@@ -35,7 +35,7 @@ def explain(caller: Caller, job_id: str, at: object = None) -> Explanation:
     """With no time: where the schedule stands now. A time in whole minutes means any slot in that minute."""
     schedule = find(caller, job_id)
     explainer = _Explainer(caller, schedule, now := caller.store.now())
-    add_ended_pauses(schedule, BatchRows(caller.store).queue_pauses(schedule.armed_at), now)
+    add_ended_pauses(schedule, Rows(caller.store).queue_pauses(schedule.armed_at), now)
     if at is None or schedule.status == JobStatus.BROKEN:
         return _with_holidays(explainer.present(), schedule, schedule.next_slot and schedule.next_slot + _TWO_YEARS)
     moment = parse_time(at, parse_zone(schedule.timezone))

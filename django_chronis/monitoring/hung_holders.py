@@ -57,7 +57,7 @@ def _hangs(store: Store, run: Run, now: datetime) -> bool:
 def _usual_seconds(store: Store, run: Run) -> float:
     """Of its own schedule's runs or, failing that, of its function's. 0 if none has succeeded."""
     successes, columns = store.runs.filter(status=RunStatus.SUCCEEDED.value), ("started_at", "finished_at")
-    own = successes.filter(schedule_id=run.schedule_id, sequence__gt=run.sequence - _SEARCHED)
+    own = successes.filter(schedule_id=run.schedule_id or 0, sequence__gt=run.sequence - _SEARCHED)
     times = list(own.order_by("-sequence").values_list(*columns)[:_SAMPLE]) if run.schedule_id else []
     if not times:
         latest = successes.order_by("-finished_at")

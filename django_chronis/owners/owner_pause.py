@@ -6,7 +6,6 @@ from datetime import datetime
 from django.db.models import F
 
 from django_chronis import values
-from django_chronis.db.row_access import BatchRows
 from django_chronis.db.wake_ups import wake_workers
 from django_chronis.models import Owner, Run, Schedule
 from django_chronis.runs.caller import Caller
@@ -41,7 +40,7 @@ def _hold(caller: Caller, owner: object, *, held: bool) -> int:
         caller.store.all(Owner).filter(name=name).update(paused_at=since if held else None)
         schedules = unit.lock(caller.store.schedules.live().filter(owner=name, held=not held).order_by("id"))
         unit.runs.load(schedules)
-        pauses = BatchRows(caller.store).queue_pauses(min((each.armed_at for each in schedules), default=unit.now))
+        pauses = unit.rows.queue_pauses(min((each.armed_at for each in schedules), default=unit.now))
         for schedule in schedules:
             skip_paused_slots(unit, schedule, pauses)
             if not held and not schedule.is_set_aside and trigger_or_broken(unit, schedule):

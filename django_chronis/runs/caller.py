@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from django_chronis.conf import Settings
-from django_chronis.db.row_access import BatchRows, Rows
+from django_chronis.db.row_access import Rows
 from django_chronis.db.store import Store
 from django_chronis.errors import SchedulerWarning
 from django_chronis.registry.functions import Registry
@@ -60,10 +60,9 @@ class Caller:
         if self.owner is not None:
             label("owner", self.owner)
 
-    def transact(self, work: Callable[[UnitOfWork], T], *, savepoint: bool = True, in_bulk: bool = False) -> T:
-        """Do `work` as one unit. It writes with the ORM, unless it inserts schedules or is otherwise `in_bulk`."""
-        rows = BatchRows(self.store) if in_bulk else Rows(self.store)
-        return Transactions(rows, self.store.clock, publish_here).run(work, savepoint=savepoint)
+    def transact(self, work: Callable[[UnitOfWork], T], *, savepoint: bool = True) -> T:
+        """Do `work` as one unit."""
+        return Transactions(Rows(self.store), self.store.clock, publish_here).run(work, savepoint=savepoint)
 
     @property
     def audited_actor(self) -> str | None:

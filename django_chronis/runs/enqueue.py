@@ -6,22 +6,22 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from django_chronis import values
-from django_chronis.db.row_access import BatchRows
+from django_chronis.db.row_access import Rows
 from django_chronis.db.wake_ups import wake_workers
 from django_chronis.errors import SchedulerError
-from django_chronis.models import Run, Schedule
-from django_chronis.models.call import options_json
+from django_chronis.models import Run
+from django_chronis.models.call import Call, options_json
 from django_chronis.models.instances import new_row
+from django_chronis.models.lanes import lane_of
 from django_chronis.models.run import run_ids
-from django_chronis.options import NOW
+from django_chronis.options import OPTIONS, TASK_OPTIONS, TASK_PRIORITIES, TASK_PRIORITY_OFFSET
+from django_chronis.runs.callables import checked_option, function_name, warn_if_unstoppable
 from django_chronis.runs.caller import Caller
-from django_chronis.schedules.definition import build
-from django_chronis.schedules.field_checks import set_fields
 from django_chronis.timing import parse_time, parse_zone
 from django_chronis.values import id_text
 
-_MOST_PATTERNS = 5000
-_patterns: dict[tuple[str, str], dict[str, Any]] = {}
+_MOST_CHECKED = 5000
+_checked: dict[tuple[str, str], dict[str, Any]] = {}
 
 
 class Request(NamedTuple):
@@ -38,7 +38,7 @@ class Request(NamedTuple):
 def enqueue(caller: Caller, request: Request) -> Run:
     """Raises InvalidScheduleError."""
     run = _Drafts(caller).make(request)
-    BatchRows(caller.store).insert_run(run)
+    Rows(caller.store).insert_run(run)
     wake_workers(caller.store, run.due_at)
     return run
 
@@ -51,7 +51,7 @@ def enqueue_many(caller: Caller, requests: Sequence[Request]) -> list[Run]:
     except SchedulerError as error:
         raise type(error)(f"Item {len(runs)}: {error}", field=error.field) from error
     if runs:
-        caller.store.atomically(partial(BatchRows(caller.store).insert, runs))
+        caller.store.atomically(partial(Rows(caller.store).insert, runs))
         wake_workers(caller.store, min(run.due_at or run.created_at for run in runs))
     return runs
 
@@ -64,7 +64,8 @@ class _Drafts:
 
     def make(self, request: Request) -> Run:
         now, after = self._now, request.run_after
-        shared = self._by_options.get(id(request.options)) or self._shared(request)
+        if (shared := self._by_options.get(id(request.options))) is None:
+            shared = self._by_options[id(request.options)] = task_columns(self._caller, *request[:2])
         when = now if after is None else parse_time(after, parse_zone("UTC"))
         due_at = max(when, now)  # A time long past must not put it ahead of those that wait.
         return new_row(
@@ -81,27 +82,36 @@ class _Drafts:
             ready_at=due_at,
         )
 
-    def _shared(self, request: Request) -> dict[str, Any]:
-        """Checking a set of options costs more than storing the task, so each set is checked once."""
-        key = request.backend, repr(request.options)
-        if (columns := _patterns.get(key)) is None:
-            if len(_patterns) >= _MOST_PATTERNS:
-                _patterns.clear()
-            columns = _patterns[key] = task_columns(task_pattern(self._caller, *request[:2], self._now))
-        self._by_options[id(request.options)] = columns
-        return columns
+
+def task_columns(caller: Caller, backend: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that say which function a task calls, and on which terms. Raises InvalidScheduleError.
+
+    Checking a set of options costs more than storing the task, so each set is checked once.
+    """
+    if (columns := _checked.get(key := (backend, repr(options)))) is None:
+        if len(_checked) >= _MOST_CHECKED:
+            _checked.clear()
+        call = checked_call(caller, backend, options)
+        columns = _checked[key] = {
+            "sequence": 1,
+            "lane": lane_of(call),
+            "lock": call.lock,
+            "options_json": options_json(call),
+        }
+    return columns
 
 
-def task_pattern(caller: Caller, backend: str, options: Mapping[str, Any], now: datetime) -> Schedule:
-    """A checked job with these options, which is never stored."""
-    timing = {"trigger_type": "date", "trigger_args": {"when": NOW}, "timezone": "UTC"}
-    pattern = build(caller, {"function": options["function"], **timing}, now)
-    pattern.task_backend = backend
-    set_fields(caller, pattern, {name: value for name, value in options.items() if name != "function"})
-    pattern.on_lost = options.get("on_lost") or "retry"
-    return pattern
-
-
-def task_columns(pattern: Schedule) -> dict[str, Any]:
-    """Those that say which function a run that stands alone calls, and on which terms."""
-    return {"sequence": 1, "lane": pattern.own_lane(), "lock": pattern.lock, "options_json": options_json(pattern)}
+def checked_call(caller: Caller, backend: str, options: Mapping[str, Any]) -> Call:
+    """A call with no id and no arguments."""
+    given = {name: value for name, value in options.items() if value is not None}
+    call = Call(
+        *("", None, "[]", "{}", "{}"),
+        function=function_name(caller, options["function"]),
+        target=None,
+        queue=OPTIONS["queue"].check(given.get("queue", "default")),
+        priority=values.whole("priority", given.get("priority", TASK_PRIORITY_OFFSET), *TASK_PRIORITIES),
+        task_backend=backend,
+        **{each.name: checked_option(caller, each, given[each.name]) for each in TASK_OPTIONS if each.name in given},
+    )
+    warn_if_unstoppable(caller, call)
+    return call

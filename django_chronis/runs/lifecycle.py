@@ -10,7 +10,6 @@ from django_chronis.runs import retry
 from django_chronis.runs.outcome import STOPPED, Outcome, failure
 from django_chronis.runs.retry import lock_for
 from django_chronis.runs.unit_of_work import News, UnitOfWork
-from django_chronis.schedules.earlier_releases import reports_a_miss
 from django_chronis.statuses import FAILURES, Cause, RunStatus
 from django_chronis.timing import format_utc
 
@@ -67,7 +66,7 @@ def apply_outcome(unit: UnitOfWork, definition: Definition, run: Run, outcome: O
     run.error, run.traceback = outcome.error, outcome.traceback
     if status in FAILURES and _tries_again(unit, definition, run, outcome, at):
         return
-    if status == RunStatus.EMITTED and (run.cause == Cause.LATE or reports_a_miss(run)):
+    if status == RunStatus.EMITTED and run.cause == Cause.LATE:
         status = RunStatus.MISSED
     close_run(unit, definition, run, status, max(at, run.started_at or at), outcome.exception)
 

@@ -12,7 +12,6 @@ from django.dispatch import Signal
 
 from django_chronis import signals
 from django_chronis.errors import SchedulerError
-from django_chronis.execution.invocation import resolved
 from django_chronis.logs import logger
 from django_chronis.models import Run, Schedule
 from django_chronis.models.call import Definition, job_info
@@ -46,7 +45,7 @@ class Callbacks:
 class Notifier:
     """`submit` is given the reports that somebody listens for, and has `tell` called for each.
 
-    `call` calls a function with arguments, keeping one listener from harming the next.
+    `call` calls a function with arguments, keeping one listener from harming the next. It waits for an async one.
     """
 
     def __init__(self, callbacks: Callbacks, submit: Callable[[list[Report]], object], call: Callback) -> None:
@@ -91,7 +90,7 @@ class Notifier:
         args = (job.job_id, error, job) if run.status in FAILURES else (job.job_id, job)
         for callback in filter(None, (own, general)):
             try:
-                self._call(_call_back, callback, args)
+                self._call(callback, *args)
             except BaseException:
                 logger.exception("A callback of %s raised.", job.job_id)
 
@@ -135,7 +134,3 @@ def _signals(run: Run) -> tuple[Signal, ...]:
     if run.status == RunStatus.MISSED and run.event_json:
         return signals.run_missed, signals.event_emitted
     return (_SIGNALS[run.status],) if run.status in _SIGNALS else ()
-
-
-def _call_back(callback: Callback, args: tuple[Any, ...]) -> None:
-    resolved(callback(*args))

@@ -9,7 +9,6 @@ from django_chronis.statuses import Cause, RunStatus
 from django_chronis.timing.backoff import LONGEST_WAIT, backoff, redelivery_wait
 
 DELIVERY_WINDOW = timedelta(hours=24)
-ON_LOST = ("retry", "fail")
 MOST_CRASHES = 3  # That on_lost="retry" forgives. A run that kills its worker must not do so for ever.
 _SUSPECTS = "last attempt after crashes"
 

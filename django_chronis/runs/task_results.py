@@ -21,6 +21,7 @@ from django_chronis.statuses import FAILURES, RunStatus
 from django_chronis.storable import decoded
 
 _CLASS = re.compile(r"[^:\s]+")
+_MOVED = re.compile(r"^django_chronis\.(runners|executors)\.\w+\.")  # Where 0.2.0 had the classes that it stored.
 _STATUSES: dict[str, str] = {
     RunStatus.PENDING: "READY",
     RunStatus.RUNNING: "RUNNING",
@@ -113,7 +114,7 @@ def _call_off(state: TaskState, why: str, at: datetime) -> None:
 def _class_path(error: str) -> str:
     """A task's error begins with its class, which Python names with no module if it is built in."""
     name = found[0] if (found := _CLASS.match(error)) else "Exception"
-    return name if "." in name else f"builtins.{name}"
+    return _MOVED.sub("django_chronis.errors.", name) if "." in name else f"builtins.{name}"
 
 
 def _times(job: Definition, runs: Sequence[Run]) -> tuple[datetime, datetime | None]:

@@ -15,7 +15,7 @@ from django.db.models import Model, QuerySet
 
 from django_chronis.alert_settings import site_sends_alerts
 from django_chronis.db.clock import Clock
-from django_chronis.db.row_access import BatchRows, Rows, Tracked
+from django_chronis.db.row_access import Rows, Tracked
 from django_chronis.db.store import Store
 from django_chronis.db.wake_ups import wake_workers
 from django_chronis.models import Change, Notice, Run, Schedule, Tally
@@ -171,13 +171,13 @@ def _add_notices(unit: UnitOfWork) -> None:
 
 def lock_runs(unit: UnitOfWork, ids: list[str]) -> list[tuple[Definition, Run]]:
     """For a worker. It waits for no lock, and leaves out the runs whose lock somebody else has."""
-    return with_definitions(unit, BatchRows(unit.store).lock_free(Run, ids))
+    return with_definitions(unit, unit.rows.lock_free(Run, ids))
 
 
 def with_definitions(unit: UnitOfWork, locked: list[Run]) -> list[tuple[Definition, Run]]:
     """`lock_runs`, for runs whose own rows are locked already."""
     keys = list({run.schedule_id for run in locked if run.schedule_id})
-    schedules = {each.id: each for each in unit.track_schedules(BatchRows(unit.store).lock_free(Schedule, keys))}
+    schedules = {each.id: each for each in unit.track_schedules(unit.rows.lock_free(Schedule, keys))}
     runs = unit.runs.track([run for run in locked if run.schedule_id is None or run.schedule_id in schedules])
     unit.runs.load(schedules.values())
     return [(schedules[run.schedule_id] if run.schedule_id else call_of(run), run) for run in runs]

@@ -195,7 +195,7 @@ def backfill(caller: Caller, job_id: str, start: object, end: object, *, again: 
             record_change(unit, caller, schedule, "backfill", **detail)
         return plan
 
-    _, plan = edit(caller, job_id, change, in_bulk=True)
+    _, plan = edit(caller, job_id, change)
     for message in plan.warnings:
         caller.warn(message)
     return plan

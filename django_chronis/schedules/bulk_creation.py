@@ -8,33 +8,29 @@ from typing import Any
 from django.db import IntegrityError
 
 from django_chronis import values
-from django_chronis.db.row_access import BatchRows
 from django_chronis.db.wake_ups import wake_workers
 from django_chronis.errors import JobAlreadyExistsError, SchedulerError
 from django_chronis.models import Owner, Schedule
-from django_chronis.models.instances import copied
 from django_chronis.runs.caller import Caller
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import quotas, transitions
 from django_chronis.schedules.creation import create
-from django_chronis.schedules.definition import build, check_reachable, new_id, owner_of, set_timing
+from django_chronis.schedules.definition import Patterns, new_id, owner_of
 from django_chronis.schedules.edits import record_change
 from django_chronis.schedules.field_checks import check_arguments, set_arguments, set_fields
 from django_chronis.schedules.queue_pause import note_queue_pause
 from django_chronis.schedules.update import add_tags, warn_if_missed
-from django_chronis.timing import export_state
 
 Fields = Mapping[str, Any]
 _BATCH = 1000
 _OWN = frozenset({"job_id", "owner", "name", "metadata", "args", "kwargs", "lock"})
-_CALLABLES = frozenset({"function", "on_success", "on_failure"})
 
 
 def create_many(caller: Caller, items: Sequence[Fields]) -> list[Schedule]:
     """Jobs, in the order given. The fields have their stored names. Raises SchedulerError, having stored none."""
 
     def work(unit: UnitOfWork) -> list[Schedule]:
-        drafts, stored = _Drafts(caller, unit.now), []
+        patterns, stored = Patterns(caller, unit.now), []
         batch: dict[int, Schedule] = {}
         for position, fields in enumerate(items):
             alone = bool(fields.get("replace") is not None or caller.quota or caller.owner)
@@ -45,48 +41,28 @@ def create_many(caller: Caller, items: Sequence[Fields]) -> list[Schedule]:
                 if alone:
                     stored.append(create(caller, fields))
                 else:
-                    batch[position] = drafts.make(fields)
+                    batch[position] = _draft(caller, patterns, fields, unit.now)
             except SchedulerError as error:
                 raise type(error)(f"Item {position}: {error}", field=error.field) from error
         return stored + _store(caller, unit, batch)
 
-    return caller.transact(work, in_bulk=True) if items else []
+    return caller.transact(work) if items else []
 
 
-class _Drafts:
-    """Checks a set of options once, however many items share them: that is most of an item's cost."""
-
-    def __init__(self, caller: Caller, now: datetime) -> None:
-        self._caller, self._now = caller, now
-        # Each with the timing that it was built from, or None if no other item can share its slot.
-        self._patterns: dict[tuple[object, ...], tuple[Schedule, str | None]] = {}
-
-    def make(self, fields: Fields) -> Schedule:
-        caller, timing = self._caller, repr(fields.get("trigger_args"))
-        key = tuple(
-            (name, id(value) if name in _CALLABLES and not issubclass(type(value), str) else repr(value))
-            for name, value in fields.items()
-            if name not in _OWN and name != "trigger_args"
-        )
-        if key not in self._patterns:
-            pattern = build(caller, {name: value for name, value in fields.items() if name not in _OWN}, self._now)
-            is_random = pattern.jitter or export_state(pattern.stored_trigger())
-            self._patterns[key] = pattern, None if is_random else timing
-        pattern, its_timing = self._patterns[key]
-        draft = copied(pattern)
-        job_id = fields.get("job_id")
-        draft.job_id = new_id(draft.kind) if job_id is None else values.identifier("job_id", job_id)
-        draft.owner = owner_of(caller, fields)
-        set_arguments(draft, fields)
-        check_arguments(caller, draft, fields)
-        if own := {name: fields[name] for name in ("name", "metadata", "lock") if fields.get(name) is not None}:
-            set_fields(caller, draft, own)
-        if timing != its_timing:
-            draft.trigger_spec = ""  # Else the new timing would carry on from the pattern's.
-            check_reachable(draft, set_timing(caller, draft, fields, self._now))
-        if draft.next_slot and draft.next_slot < self._now:
-            warn_if_missed(caller, draft, self._now)
-        return draft
+def _draft(caller: Caller, patterns: Patterns, fields: Fields, now: datetime) -> Schedule:
+    draft = patterns.draft({name: value for name, value in fields.items() if name not in _OWN})
+    job_id = fields.get("job_id")
+    draft.job_id = new_id(draft.kind) if job_id is None else values.identifier("job_id", job_id)
+    draft.owner = owner_of(caller, fields)
+    set_arguments(draft, fields)
+    check_arguments(caller, draft, fields)
+    if own := {name: fields[name] for name in ("name", "metadata", "lock") if fields.get(name) is not None}:
+        set_fields(caller, draft, own)
+    if draft.jitter:  # It is drawn from the id.
+        transitions.set_next_slot(draft, draft.next_slot, draft.trigger())
+    if draft.next_slot and draft.next_slot < now:
+        warn_if_missed(caller, draft, now)
+    return draft
 
 
 def _store(caller: Caller, unit: UnitOfWork, batch: dict[int, Schedule]) -> list[Schedule]:
@@ -96,7 +72,7 @@ def _store(caller: Caller, unit: UnitOfWork, batch: dict[int, Schedule]) -> list
     if owners := {each.owner for each in schedules if each.owner}:
         paused = store.all(Owner).filter(name__in=owners, paused_at__isnull=False).values_list("name", flat=True)
         held = {name for name in sorted(paused) if quotas.lock_owner(unit, name).paused_at}
-    pauses = BatchRows(store).queue_pauses(unit.now)
+    pauses = unit.rows.queue_pauses(unit.now)
     for schedule in schedules:
         schedule.held = schedule.owner in held
         if pauses:

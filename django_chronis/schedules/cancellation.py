@@ -10,7 +10,6 @@ from django_chronis.runs.retention import delete_runs, delete_schedules
 from django_chronis.runs.stored_tasks import cancel_task, lock_task
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import transitions
-from django_chronis.schedules.earlier_releases import withdraw_future_skips
 from django_chronis.schedules.edits import Result, edit, record_change
 from django_chronis.schedules.integrity import checked_trigger
 from django_chronis.schedules.paused_slots import skip_paused_time
@@ -89,7 +88,6 @@ def delete(caller: Caller, job_id: str) -> bool:
 
 def close_timing(unit: UnitOfWork, schedule: Schedule, old: Trigger, *, cancelled: str | None = None) -> None:
     """The slots are judged as a worker would judge them now. Given a reason, those that would run are `cancelled`."""
-    withdraw_future_skips(unit, schedule, old)
     skip_paused_time(unit, schedule)
     try:
         fire_overdue_slots(unit, schedule, old, cancelled)

@@ -6,7 +6,6 @@ from typing import Any
 from django.db import IntegrityError
 
 from django_chronis import values
-from django_chronis.db.row_access import BatchRows
 from django_chronis.errors import JobAlreadyExistsError
 from django_chronis.models import Schedule
 from django_chronis.models.instances import copied
@@ -37,7 +36,7 @@ def create(caller: Caller, given: Mapping[str, Any]) -> Schedule:
     # A savepoint costs two round trips, and is needed only where a refusal can follow a write.
     may_refuse = fields.get("job_id") is not None or draft.owner is not None
     try:
-        schedule = caller.transact(lambda unit: insert(unit, caller, draft), savepoint=may_refuse, in_bulk=True)
+        schedule = caller.transact(lambda unit: insert(unit, caller, draft), savepoint=may_refuse)
     except IntegrityError:
         if replacing:
             return replace_definition(caller, fields)
@@ -55,7 +54,7 @@ def insert(unit: UnitOfWork, caller: Caller, draft: Schedule) -> Schedule:
         return same
     transitions.reconcile(unit, schedule)
     created = unit.make_change(schedule, "create", caller.name, caller.audited_actor)
-    rows = BatchRows(caller.store)
+    rows = unit.rows
     rows.insert_schedule(schedule, created)
     note_queue_pause(schedule, rows.queue_pauses(unit.now), unit.now)
     add_tags(unit, schedule)

@@ -13,7 +13,8 @@ from django_chronis import values
 from django_chronis.conf import site_zone
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
-from django_chronis.models.instances import new_row
+from django_chronis.models.instances import copied, new_row
+from django_chronis.models.lanes import lane_of
 from django_chronis.options import NOW, TIMING, respelled
 from django_chronis.runs.caller import Caller
 from django_chronis.schedules import transitions
@@ -27,6 +28,7 @@ from django_chronis.timing import (
     OneShot,
     Start,
     Trigger,
+    export_state,
     format_utc,
     holidays_notice,
     make_trigger,
@@ -39,6 +41,8 @@ from django_chronis.timing import (
     why_excluded,
 )
 
+_CALLABLES = frozenset({"function", "on_success", "on_failure"})
+_MOST_PATTERNS = 10_000
 _OTHER_TIMING = (TIMING | {"timezone", "start_at", "end_at"}) - {"trigger_type", "trigger_args"}
 TIMING_AND_BOUNDS = TIMING | {"timezone", "start_at", "end_at", "max_runs", "jitter"}
 
@@ -274,7 +278,7 @@ def draft_with_slot(
     slot = set_timing(caller, schedule, fields, now, new=new)
     if fields.get("if_missed") is None:
         schedule.if_missed = default_if_missed(caller, schedule)
-    schedule.lane = schedule.own_lane()
+    schedule.lane = lane_of(schedule)
     return schedule, slot
 
 
@@ -308,3 +312,36 @@ def preview(caller: Caller, given: Mapping[str, Any], count: int, now: datetime)
 def owner_of(caller: Caller, fields: Mapping[str, Any]) -> str | None:
     owner = caller.owner if caller.owner is not None else fields.get("owner")
     return None if owner is None else values.label("owner", owner)
+
+
+class Patterns:
+    """Builds each set of fields once, however many schedules share it: that is most of a schedule's cost."""
+
+    def __init__(self, caller: Caller, now: datetime) -> None:
+        self._caller, self._now = caller, now
+        self._built: dict[tuple[object, ...], tuple[Schedule, str | None]] = {}
+
+    def draft(self, fields: Mapping[str, Any]) -> Schedule:
+        """As `build`, but with the id of the first that had these fields."""
+        key = tuple(
+            (name, id(value) if name in _CALLABLES and not issubclass(type(value), str) else repr(value))
+            for name, value in fields.items()
+            if name != "trigger_args"
+        )
+        timing = repr(fields.get("trigger_args"))
+        if key not in self._built:
+            if len(self._built) >= _MOST_PATTERNS:
+                self._built.clear()
+            pattern = build(self._caller, fields, self._now)
+            is_random = pattern.jitter or export_state(pattern.stored_trigger())  # Then no other can share its slot.
+            self._built[key] = pattern, None if is_random else timing
+            return copied(pattern)
+        pattern, its_timing = self._built[key]
+        draft = copied(pattern)
+        if timing != its_timing:
+            draft.job_id, draft.trigger_spec = (
+                new_id(draft.kind),
+                "",
+            )  # Else the new timing would carry on from the old.
+            check_reachable(draft, set_timing(self._caller, draft, fields, self._now))
+        return draft

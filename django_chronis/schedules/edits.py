@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from django_chronis.db.row_access import BatchRows
 from django_chronis.errors import InvalidJobStateError
 from django_chronis.models import Schedule
 from django_chronis.models.instances import copied
@@ -32,9 +31,7 @@ class Result(NamedTuple):
         return self.unchanged is None
 
 
-def edit(
-    caller: Caller, job_id: str, change: Callable[[UnitOfWork, Schedule], T], *, in_bulk: bool = False
-) -> tuple[Schedule, T]:
+def edit(caller: Caller, job_id: str, change: Callable[[UnitOfWork, Schedule], T]) -> tuple[Schedule, T]:
     """Raises JobNotFoundError. If `change` raises, nothing is stored."""
 
     def work(unit: UnitOfWork) -> tuple[Schedule, T]:
@@ -43,7 +40,7 @@ def edit(
         schedule = _lock(unit, caller, job_id)
         had_ended = schedule.ended_at is not None
         unit.runs.load([schedule], backlogs=True)  # An edit may change which of them wait.
-        pauses = BatchRows(caller.store).queue_pauses(min(schedule.armed_at, unit.now))
+        pauses = unit.rows.queue_pauses(min(schedule.armed_at, unit.now))
         skip_paused_slots(unit, schedule, pauses)
         note_queue_pause(schedule, pauses, unit.now)
         before = copied(schedule)
@@ -63,7 +60,7 @@ def edit(
             record_change(unit, caller, schedule, quotas.REARM)
         return schedule, result
 
-    return caller.transact(work, in_bulk=in_bulk)
+    return caller.transact(work)
 
 
 def _lock(unit: UnitOfWork, caller: Caller, job_id: str) -> Schedule:
@@ -124,7 +121,7 @@ def give_schedule(unit: UnitOfWork, caller: Caller, job_id: object) -> Schedule 
     transitions.set_next_slot(job, job.next_slot)
     created = unit.make_change(job, "create", "python", None)
     created.at = run.created_at
-    BatchRows(store).insert_schedule(job, created)
+    unit.rows.insert_schedule(job, created)
     if is_to_come:  # The slot stands for it again.
         store.delete(store.runs.filter(id=run.id))
     else:

@@ -4,14 +4,13 @@ import json
 from functools import lru_cache
 from operator import attrgetter
 
-from django_chronis.conf import MISFIRE_POLICIES
 from django_chronis.errors import shown
 from django_chronis.models import Run, Schedule
 from django_chronis.models.call import Call, damage_in
 from django_chronis.models.windows import load_windows
+from django_chronis.options import OPTIONS
 from django_chronis.runs.lifecycle import close_run
 from django_chronis.runs.unit_of_work import ENGINE, News, UnitOfWork
-from django_chronis.schedules import overlap
 from django_chronis.statuses import JobStatus, Kind, RunStatus
 from django_chronis.storable import storable
 from django_chronis.timing import Trigger
@@ -67,8 +66,10 @@ def checked_trigger(schedule: Schedule) -> Trigger:
 def _check_options(kind: str, if_missed: str, overlap_policy: str, *durations: float) -> None:
     if kind not in _KINDS:
         raise ValueError(f"Unknown kind {shown(kind)}.")
-    if if_missed not in MISFIRE_POLICIES or overlap_policy not in overlap.POLICIES:
-        raise ValueError(f"Unknown policy: if_missed={shown(if_missed)}, overlap={shown(overlap_policy)}.")
+    try:
+        OPTIONS["if_missed"].check(if_missed), OPTIONS["overlap"].check(overlap_policy)
+    except ValueError:
+        raise ValueError(f"Unknown policy: if_missed={shown(if_missed)}, overlap={shown(overlap_policy)}.") from None
     for name, seconds in zip(_DURATIONS, durations, strict=True):
         if not 0 <= seconds <= _MOST_SECONDS:
             raise ValueError(f"Its {name} is {shown(seconds)}.")

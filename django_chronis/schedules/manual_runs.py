@@ -169,7 +169,7 @@ def reruns(caller: Caller, runs: Collection[Run]) -> dict[str, str]:
     if not (runs := [run for run in runs if run.schedule_id]):
         return {}
     changes = caller.store.all(Change).filter(
-        schedule_id__in={run.schedule_id for run in runs}, action__in=["retry_run", "backfill"]
+        schedule_id__in={run.schedule_id or 0 for run in runs}, action__in=["retry_run", "backfill"]
     )
     found = sorted(changes.values_list("id", "schedule_id", "detail_json"))
     details, touched = (decoded(text, {}) for _, _, text in found), {schedule for _, schedule, _ in found}

@@ -6,10 +6,10 @@ A run is live unless a backfill made it. Live runs go first, and only they can c
 from datetime import datetime, timedelta
 
 from django_chronis.models import Run, Schedule
+from django_chronis.models.lanes import lane_of
 from django_chronis.runs.retry import lock_for
 from django_chronis.statuses import Cause, Origin
 
-POLICIES = ("skip", "queue", "allow")
 BACKFILL_AT_ONCE = 4  # Under "allow". More would take a worker's threads from the work that is on time.
 MOST_HELD_UP = 1000  # Or a backfill run that hangs would gather live runs without end.
 # A backfill's run is not overdue for its time in line. It counts as due since a little before its turn came, because
@@ -65,7 +65,7 @@ def mark_ready(schedule: Schedule, unfinished: list[Run], now: datetime) -> None
         if run.origin is Origin.BACKFILL and not (run.ready_at or run.is_blocked):
             run.due_at = max(run.due_at or now, now - _DUE_BEFORE_ITS_TURN)
         run.ready_at = None if run.is_blocked else run.due_at
-        run.lane = schedule.own_lane(manual=run.manual and not run.catch_up)
+        run.lane = lane_of(schedule, manual=run.manual and not run.catch_up)
         run.owner, run.lock = schedule.owner, lock_for(schedule, run)
 
 

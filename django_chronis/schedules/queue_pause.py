@@ -15,7 +15,7 @@ from django_chronis.conf import site_zone
 from django_chronis.db.store import Store
 from django_chronis.db.wake_ups import wake_workers
 from django_chronis.models import Change, QueuePause, Schedule
-from django_chronis.models.lanes import parse_lane, queue_of
+from django_chronis.models.lanes import lane_of, parse_lane, queue_of
 from django_chronis.models.queue import EVERYTHING, lasting, pauses_over
 from django_chronis.runs.caller import Caller
 from django_chronis.runs.unit_of_work import UnitOfWork
@@ -82,7 +82,7 @@ def _held_by_it_alone(store: Store, name: str, now: datetime) -> int:
 
 
 def pauses_of(schedule: Schedule, pauses: Iterable[QueuePause]) -> list[QueuePause]:
-    return sorted(pauses_over(parse_lane(schedule.own_lane()), pauses), key=lambda each: each.paused_at)
+    return sorted(pauses_over(parse_lane(lane_of(schedule)), pauses), key=lambda each: each.paused_at)
 
 
 def note_queue_pause(schedule: Schedule, pauses: Iterable[QueuePause], now: datetime) -> None:

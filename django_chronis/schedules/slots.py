@@ -8,7 +8,6 @@ from django_chronis.models import Schedule
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import misfire, overlap, transitions
 from django_chronis.schedules.coverage import Coverage, Covered
-from django_chronis.schedules.earlier_releases import close_overtaken_snooze
 from django_chronis.schedules.integrity import checked_trigger
 from django_chronis.schedules.misfire import CATCH_UP_LIMIT, too_late
 from django_chronis.schedules.spans import Span, due_spans, first_unrecorded
@@ -95,7 +94,6 @@ def fire_overdue_slots(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, c
 
 def record_skipped_slots(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, through: datetime) -> None:
     """Record the slots that windows have skipped, up to the first slot that a worker must judge."""
-    close_overtaken_snooze(unit, schedule, trigger)
     following = first_unrecorded(schedule)
     for span in due_spans(schedule, trigger, through):
         if span.window is None:
@@ -141,7 +139,6 @@ class _Firing:
         polled_since: datetime,
         cancelled: str | None = None,
     ) -> None:
-        close_overtaken_snooze(unit, schedule, trigger)
         self._unit, self._schedule, self._trigger, self._cancelled = unit, schedule, trigger, cancelled
         self._due_by, self._was_idle = due_by, not unit.runs.count_live(schedule)
         # Asked once, since going through the line for each of a thousand slots would be slow.

@@ -15,7 +15,6 @@ from django_chronis.runs.caller import Caller
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import transitions
 from django_chronis.schedules.definition import check_reachable
-from django_chronis.schedules.earlier_releases import withdraw_future_skips
 from django_chronis.schedules.edits import Result, edit, leave_lines, readable_trigger, record_change, wrong_state
 from django_chronis.schedules.paused_slots import skip_paused_time
 from django_chronis.schedules.slots import fire_overdue_slots, fire_seen_slots, record_skipped_slots
@@ -38,12 +37,10 @@ class Snooze:
 
 
 def find_snooze(caller: Caller, schedule: Schedule, now: datetime) -> Snooze | None:
-    """The one that has not ended. It may be of release 0.1.0, which left no window on the schedule."""
-    marked = schedule.snoozed_until
-    until = marked or schedule.next_slot
-    if until is None or until <= now:
+    """The one that has not ended."""
+    if (until := schedule.snoozed_until) is None or until <= now:
         return None
-    return _recorded(caller, schedule, until) or (_unrecorded(schedule, until) if marked else None)
+    return _recorded(caller, schedule, until) or _unrecorded(schedule, until)
 
 
 def _recorded(caller: Caller, schedule: Schedule, until: datetime) -> Snooze | None:
@@ -169,7 +166,7 @@ def _undo(unit: UnitOfWork, caller: Caller, schedule: Schedule, current: Snooze)
         drop_snooze(schedule)
     else:
         if not schedule.is_one_shot:
-            restore_next_fire(unit, schedule, trigger, was)
+            restore_next_fire(unit, schedule, trigger)
         elif was and was >= unit.now:
             transitions.set_next_slot(schedule, was, trigger.continued_from(was))
         else:  # At its own time it would be late, and missed.
@@ -201,20 +198,17 @@ def move_next_fire(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, until
         windows.remove(current)
         start = current.start
     else:
-        schedule.snoozed_slot = withdraw_future_skips(unit, schedule, trigger) or first_unrecorded(schedule)
+        schedule.snoozed_slot = first_unrecorded(schedule)
     schedule.windows = [*windows, SkipWindow(Cause.SNOOZE, start, until - TICK, reason)]
     transitions.set_next_slot(schedule, until)
 
 
-def restore_next_fire(unit: UnitOfWork, schedule: Schedule, trigger: Trigger, was: datetime | None) -> None:
-    """Record the slots that have passed, and go on from the timing's next. It `was` due then before the snooze."""
-    if current_snooze(schedule, unit.now):
-        skip_paused_time(unit, schedule)
-        fire_overdue_slots(unit, schedule, trigger)
-        slot = schedule.snoozed_slot
-        schedule.windows = [each for each in schedule.windows if each.cause is not Cause.PAUSE]
-    elif (slot := withdraw_future_skips(unit, schedule, trigger)) is None:  # Release 0.1.0 made it.
-        slot = was if was and was > unit.now else trigger.continued_from(was or unit.now).next_after(unit.now)
+def restore_next_fire(unit: UnitOfWork, schedule: Schedule, trigger: Trigger) -> None:
+    """Record the slots that have passed, and go on from the timing's next."""
+    skip_paused_time(unit, schedule)
+    fire_overdue_slots(unit, schedule, trigger)
+    slot = schedule.snoozed_slot
+    schedule.windows = [each for each in schedule.windows if each.cause is not Cause.PAUSE]
     drop_snooze(schedule)
     transitions.set_next_slot(schedule, slot, trigger.continued_from(slot) if slot else None)
 

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta, timezone
 
 from django_chronis.models import Run, Schedule
 from django_chronis.models.call import Definition
+from django_chronis.models.lanes import lane_of
 from django_chronis.runs.lifecycle import close_run, offer_task
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules.overlap import mark_ready
@@ -119,7 +120,7 @@ def line_up(unit: UnitOfWork, schedule: Schedule) -> list[Run]:
 def derive_state(unit: UnitOfWork, schedule: Schedule) -> None:
     """The second half of `reconcile`."""
     unit.runs.summarize(schedule)
-    schedule.stamp, schedule.lane = unit.stamp, schedule.own_lane()
+    schedule.stamp, schedule.lane = unit.stamp, lane_of(schedule)
     if not schedule.is_set_aside:
         status = _status(schedule)
         schedule.status, schedule.cause = status.value, Cause.STOP.value if status is JobStatus.CANCELLED else None

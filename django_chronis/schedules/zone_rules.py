@@ -19,7 +19,7 @@ def correct_slot(unit: UnitOfWork, schedule: Schedule) -> bool:
     if not (slot and written and _has_other_rules(schedule.timezone, written)):
         return False
     local, trigger = datetime.fromisoformat(written), schedule.stored_trigger()
-    if local != slot:  # A process of release 0.1.0 has moved the slot since.
+    if local != slot:  # The slot has been moved since, by something that did not note its wall time.
         schedule.local_slot = None
         return False
     try:

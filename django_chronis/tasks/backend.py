@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 from asgiref.sync import sync_to_async
 from django.core import checks
 
-from django_chronis.api.jobs import operations
+from django_chronis.api.gateway import operations
 from django_chronis.api.polling import scheduler
 from django_chronis.errors import InvalidScheduleError, shown
-from django_chronis.options import TASK_PRIORITY_OFFSET
+from django_chronis.options import TASK_OPTIONS, TASK_PRIORITY_OFFSET
 from django_chronis.registry.django_tasks import (
     BaseTaskBackend,
     InvalidTask,
@@ -22,14 +22,13 @@ from django_chronis.registry.django_tasks import (
 from django_chronis.registry.task_queues import is_django_task
 from django_chronis.runs.task_state import task_json
 from django_chronis.storable import LABEL_LENGTH
-from django_chronis.tasks.task import JOB_OPTIONS, ChronisTask, PreparedTask
-from django_chronis.values import SPELLINGS
+from django_chronis.tasks.task import ChronisTask, PreparedTask
 
 if TYPE_CHECKING:
     from django_chronis.models import Run
     from django_chronis.operations import Request
 
-_NAMES = [(option, option.upper(), SPELLINGS.get(option, option)) for option in JOB_OPTIONS]
+_NAMES = [(each.spelling, each.spelling.upper(), each.name) for each in TASK_OPTIONS]
 
 
 class ChronisBackend(BaseTaskBackend):
@@ -45,7 +44,7 @@ class ChronisBackend(BaseTaskBackend):
             raise InvalidTask(
                 f"The path {task.module_path} is too long to store. Use at most {LABEL_LENGTH} characters."
             )
-        scheduler._registry.add_task(task)
+        scheduler.gateway.registry.add_task(task)
 
     def job_options(self, task: Any) -> dict[str, Any]:
         """The task's options over the backend's, as the fields of a job."""
@@ -59,7 +58,7 @@ class ChronisBackend(BaseTaskBackend):
         """Raises InvalidTask, TypeError for an argument that is not JSON, or InvalidScheduleError."""
         self.validate_task(task)
         request = self._request(task, args, kwargs, {})
-        return self._enqueued(task, scheduler._change(lambda caller: operations.enqueue(caller, request)))
+        return self._enqueued(task, scheduler.gateway.change(lambda caller: operations.enqueue(caller, request)))
 
     def _request(self, task: Any, args: Sequence[Any], kwargs: dict[str, Any], known: dict[int, Any]) -> "Request":
         """`known` has the options of the tasks that it was asked about before, by their ids."""
@@ -102,7 +101,7 @@ class ChronisBackend(BaseTaskBackend):
                 )
             return state.result(task)
 
-        return scheduler._ask(read)
+        return scheduler.gateway.ask(read)
 
     def check(self, **kwargs: Any) -> list[checks.CheckMessage]:
         from django_chronis.tasks.backend_checks import check_backend
@@ -127,7 +126,7 @@ def enqueue_many(items: Iterable[PreparedTask]) -> list[Any]:
         except (InvalidScheduleError, InvalidTask, TypeError, ValueError) as error:
             kind = ValueError if isinstance(error, UnicodeError) else type(error)
             raise kind(f"Item {position}: {error}") from error
-    runs = scheduler._change(lambda caller: operations.enqueue_many(caller, requests))
+    runs = scheduler.gateway.change(lambda caller: operations.enqueue_many(caller, requests))
     return [backends[id(item.task)]._enqueued(item.task, run) for item, run in zip(prepared, runs, strict=True)]
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
 from importlib import import_module
 from typing import Any
 
@@ -13,11 +12,10 @@ from django.core.exceptions import ImproperlyConfigured
 from django_chronis.api.polling import scheduler
 from django_chronis.conf import suggestion
 from django_chronis.errors import SchedulerError, shown
+from django_chronis.options import TASK_OPTIONS
 from django_chronis.registry.task_queues import is_django_task
-from django_chronis.tasks.task import JOB_OPTIONS
-from django_chronis.values import SPELLINGS
 
-_KEYS = ("MODULES", *(option.upper() for option in JOB_OPTIONS))
+_KEYS = ("MODULES", *(each.spelling.upper() for each in TASK_OPTIONS))
 
 
 def check_backend(backend: Any) -> list[checks.CheckMessage]:
@@ -47,17 +45,17 @@ def _check_options(options: dict[str, Any]) -> Iterator[str]:
 
 
 def _check_values(backend: Any, where: str) -> list[checks.CheckMessage]:
-    from django_chronis.runs.enqueue import task_pattern
+    from django_chronis.runs.enqueue import checked_call
 
-    caller = scheduler._caller(warn=lambda message: None)
+    caller = scheduler.gateway.caller(warn=lambda message: None)
 
     def check(number: int, what: str, options: dict[str, Any]) -> Iterator[checks.CheckMessage]:
         try:
-            task_pattern(caller, backend.alias, {"function": "a task", **options}, datetime.now(UTC))
+            checked_call(caller, backend.alias, {"function": "a task", **options})
         except SchedulerError as error:
             yield _error(number, f"{what} is invalid: {error}")
 
-    defaults = {SPELLINGS.get(each, each): backend.options.get(each.upper()) for each in JOB_OPTIONS}
+    defaults = {each.name: backend.options.get(each.spelling.upper()) for each in TASK_OPTIONS}
     found = list(check(7, f"{where}['OPTIONS']", defaults))
     for queue in backend.queues:
         found += check(7, f"{where}['QUEUES']", {"queue": queue})

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from django_chronis.api.types import Id
 from django_chronis.conf import suggestion
 from django_chronis.errors import shown
+from django_chronis.options import TASK_OPTIONS
 from django_chronis.registry.django_tasks import InvalidTask, Task
 
 if TYPE_CHECKING:
@@ -15,17 +16,6 @@ if TYPE_CHECKING:
 else:
     _Task = Task
 
-JOB_OPTIONS = (
-    "retry",
-    "retry_delay",
-    "timeout",
-    "slow_after",
-    "isolate",
-    "lock",
-    "on_lost",
-    "on_success",
-    "on_failure",
-)
 _DJANGO_OPTIONS = ("priority", "queue_name", "run_after", "backend")
 
 
@@ -50,7 +40,7 @@ class ChronisTask(_Task):
 
     def using(self, **options: Any) -> Self:
         """A copy with other options, Django's or a job's. Raises InvalidTask for an unknown one."""
-        known = (*_DJANGO_OPTIONS, *JOB_OPTIONS, "owner")
+        known = (*_DJANGO_OPTIONS, *(each.spelling for each in TASK_OPTIONS), "owner")
         for name in options.keys() - known:
             raise InvalidTask(f"Unknown option {shown(name)}. {suggestion(name, known)}")
         return replace(self, **{name: value for name, value in options.items() if value is not None})

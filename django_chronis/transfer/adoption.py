@@ -35,7 +35,7 @@ _DAMAGE = (ValueError, TypeError, LookupError, RecursionError)
 def adopt(store: Store) -> None:
     """Call it inside a transaction. A rule that cannot be read is kept as broken, and stops no other."""
     caller = Caller(store, Settings(), Registry(site=False), name="adoption", warn=lambda message: None)
-    caller.transact(partial(_adopt, caller), in_bulk=True)
+    caller.transact(partial(_adopt, caller))
 
 
 def _adopt(caller: Caller, unit: UnitOfWork) -> None:

@@ -27,9 +27,9 @@ def import_records(caller: Caller, records: Records, progress: Callable[[int], o
 
     def work(unit: UnitOfWork) -> int:
         done, pauses = 0, Pauses(caller)
-        for restored, alone in _batches(Restorer(caller, unit), LoneRuns(caller, unit.now), pauses, records()):
+        for restored, alone in _batches(Restorer(caller, unit), LoneRuns(caller), pauses, records()):
             _check_run_ids(caller, {line: [run] for line, run in alone.items()})
-            caller.transact(partial(_add_lone_runs, list(alone.values())), in_bulk=True)
+            caller.transact(partial(_add_lone_runs, list(alone.values())))
             batch = {line: each.schedule for line, each in restored.items()}
             _check_keys(caller, batch)
             for each in batch.values():
@@ -41,7 +41,7 @@ def import_records(caller: Caller, records: Records, progress: Callable[[int], o
                 raise
             if unfinished := {line: each for line, each in restored.items() if each.runs}:
                 _check_run_ids(caller, {line: each.runs for line, each in unfinished.items()})
-                caller.transact(partial(_add_runs, list(unfinished.values())), in_bulk=True)
+                caller.transact(partial(_add_runs, list(unfinished.values())))
             for each in batch.values():
                 if each.owner:  # An ended schedule keeps the flag even after its owner has been resumed.
                     pauses.note_owner(each.owner, is_held=each.held and each.ended_at is None)
@@ -50,7 +50,7 @@ def import_records(caller: Caller, records: Records, progress: Callable[[int], o
         return done
 
     try:
-        return caller.transact(work, in_bulk=True)
+        return caller.transact(work)
     except IntegrityError:
         raise JobAlreadyExistsError("A schedule with one of these ids was created meanwhile. Try again.") from None
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django_chronis.models import QueuePause, Run, Schedule
-from django_chronis.options import OPTIONS
+from django_chronis.options import OPTIONS, SITE_OPTIONS
 from django_chronis.runs.caller import Caller
 from django_chronis.schedules.definition import stored_trigger_if_readable
 from django_chronis.schedules.queries import visible
@@ -35,7 +35,6 @@ STATE_FLAGS = ("paused_by_owner", "held")
 STATE_TEXTS = ("status", "reason", "last_run_status", "declaration", "declared_in", "cause")
 STATE = (*STATE_TIMES, *STATE_COUNTS, *STATE_FLAGS, *STATE_TEXTS)
 
-_SITE_DEFAULTS = ("if_missed", "misfire_threshold_seconds")  # The other store's settings may differ.
 _BATCH = 1000
 
 
@@ -82,8 +81,9 @@ def _record(schedule: Schedule, blank: dict[str, Any], runs: list[dict[str, Any]
         for name in (*JSON_FIELDS, "windows")
         if (text := row[f"{name}_json"]) != blank[f"{name}_json"]
     }
-    record |= {name: row[name] for name in _SITE_DEFAULTS if name != "if_missed" or not schedule.is_rule}
-    columns = (name for name in (*LABELS, *OPTIONS, *STATE) if name not in _SITE_DEFAULTS)
+    # Always, since the other store's settings may differ.
+    record |= {name: row[name] for name in SITE_OPTIONS if name != "if_missed" or not schedule.is_rule}
+    columns = (name for name in (*LABELS, *OPTIONS, *STATE) if name not in SITE_OPTIONS)
     record |= {name: plain(row[name]) for name in columns if row[name] != blank[name]}
     if schedule.argument_types_json and (types := _argument_types(schedule)):
         record["argument_types"] = types

@@ -12,17 +12,16 @@ from django_chronis import values
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
 from django_chronis.models.arguments import with_types
-from django_chronis.models.instances import copied
 from django_chronis.models.windows import SkipWindow, load_windows
 from django_chronis.options import OPTIONS
 from django_chronis.runs.caller import PYTHON, Caller
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import transitions
-from django_chronis.schedules.definition import Timing, build, instant_in, set_instant, store_timing
+from django_chronis.schedules.definition import Patterns, Timing, instant_in, set_instant, store_timing
 from django_chronis.schedules.field_checks import set_fields
 from django_chronis.statuses import Cause, JobStatus, RunStatus
 from django_chronis.storable import OUTPUT_BYTES
-from django_chronis.timing import export_state, make_trigger, parse_zone, read_arguments
+from django_chronis.timing import make_trigger, parse_zone, read_arguments
 from django_chronis.transfer.export import JSON_FIELDS, LABELS, STATE, STATE_COUNTS, STATE_FLAGS, STATE_TIMES
 from django_chronis.transfer.records import check_keys, exported_time, moment
 from django_chronis.transfer.run_entries import CarriedRun, read_entries
@@ -41,7 +40,6 @@ _KNOWN = (
 )
 _TIMES = frozenset({*STATE_TIMES, *_BOUNDS})
 _CHOICES = {"status": tuple(JobStatus), "last_run_status": tuple(RunStatus), "cause": tuple(Cause)}
-_MOST_PATTERNS = 10_000
 _NOT_GIVEN = {"args": None, "kwargs": None}
 _ANY_TIMING = {"hours": 1}
 
@@ -55,12 +53,10 @@ class Restored:
 
 
 class Restorer:
-    """Checks a set of options once, however many records share them: that is most of a record's cost."""
-
     def __init__(self, caller: Caller, unit: UnitOfWork) -> None:
         self._caller, self._unit = caller, unit
         self._trusting = replace(caller, name=PYTHON, warn=lambda message: None)
-        self._patterns: dict[str, Schedule] = {}
+        self._patterns = Patterns(self._trusting, unit.now)
         self._fitting_calls: set[str] = set()
         self._nameless: Counter[str] = Counter()
 
@@ -104,10 +100,10 @@ class Restorer:
             fields.pop("priority", None)
         # One that is resumed gets its bounds later: they may have passed, which is refused in a new schedule.
         if not resumed:
-            return self._built(fields | {name: record[name] for name in _BOUNDS if name in record})
+            return self._patterns.draft(fields | {name: record[name] for name in _BOUNDS if name in record})
         # Its timing may have no slot left either, so it is read apart from the options.
         timing = {name: fields.pop(name, None) for name in ("trigger_type", "trigger_args")}
-        schedule = self._built(fields | _ANY_TIMING)
+        schedule = self._patterns.draft(fields | _ANY_TIMING)
         state = record.get("random_plan" if record["format"] == 1 else "timing_state", {})
         zone = parse_zone(schedule.timezone)
         if state == {} and (when := instant_in(timing, exported_time)):
@@ -117,15 +113,6 @@ class Restorer:
         trigger = make_trigger(asked.type, asked.args, zone, now=self._unit.now, seed=secrets.randbits(52), state=state)
         store_timing(schedule, Timing(trigger, asked.args, None), with_trigger=True)
         return schedule
-
-    def _built(self, fields: Mapping[str, Any]) -> Schedule:
-        if (pattern := self._patterns.get(key := repr(fields))) is None:
-            if len(self._patterns) == _MOST_PATTERNS:
-                self._patterns.clear()
-            pattern = build(self._trusting, fields, self._unit.now)
-            if not export_state(pattern.stored_trigger()):  # Else each must draw its own, such as a random plan.
-                self._patterns[key] = pattern
-        return copied(pattern)
 
     def _fill(self, schedule: Schedule, record: Mapping[str, Any]) -> None:
         job_id = record["id"] if "id" in record else self._id_for(schedule, record)

@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 from django_chronis import values
+from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Run
 from django_chronis.models.alert import TARGET_PREFIX
 from django_chronis.models.call import CALL_OPTIONS, call_of
-from django_chronis.models.lanes import lane_text
+from django_chronis.models.lanes import alert_lane
+from django_chronis.options import OPTIONS
+from django_chronis.registry.signatures import why_unfit
+from django_chronis.runs.callables import checked_option, function_name
 from django_chronis.runs.caller import PYTHON, Caller
-from django_chronis.runs.enqueue import task_columns, task_pattern
+from django_chronis.runs.enqueue import task_columns
 from django_chronis.runs.lifecycle import offer_task
 from django_chronis.runs.stored_tasks import visible_tasks
 from django_chronis.runs.unit_of_work import UnitOfWork
-from django_chronis.schedules.field_checks import set_fields
 from django_chronis.statuses import UNFINISHED
 from django_chronis.transfer.records import FORMAT, check_keys, plain_json
 from django_chronis.transfer.run_entries import CarriedRun, entries_of, fill_run, read_entries
@@ -50,12 +52,8 @@ def is_lone(record: Mapping[str, Any]) -> bool:
 
 
 class LoneRuns:
-    """Checks a set of options once, however many records share them."""
-
-    def __init__(self, caller: Caller, now: datetime) -> None:
+    def __init__(self, caller: Caller) -> None:
         self._caller, self._trusting = caller, replace(caller, name=PYTHON, warn=lambda message: None)
-        self._now = now
-        self._checked: dict[str, dict[str, Any]] = {}
 
     def read(self, record: Mapping[str, Any]) -> CarriedRun:
         """Raises SchedulerError."""
@@ -66,23 +64,32 @@ class LoneRuns:
         else:
             channel = values.choice("alert_channel", record["alert_channel"], ("email", "adapter"))
             values.json_object("event", record["run"].get("event"))
-            columns = {"sequence": 1, "lane": lane_text(5, "", TARGET_PREFIX + channel)}
+            columns = {"sequence": 1, "lane": alert_lane(TARGET_PREFIX + channel)}
         return replace(carried, fields=carried.fields | columns)
 
     def _task(self, record: Mapping[str, Any]) -> dict[str, Any]:
         options = {"function": record["task"], **{name: record.get(name) for name in _OPTIONS}}
         backend = values.label("task_backend", options.pop("task_backend") or "default")
-        if (key := repr((backend, options))) not in self._checked:
-            pattern = task_pattern(self._trusting, backend, options, self._now)
-            self._checked[key] = task_columns(pattern)
-            if not self._caller.store.private:  # Only the site knows its functions. Unregistered, none can run.
-                named = {name: options[name] for name in ("function", "on_success", "on_failure")}
-                set_fields(self._caller, pattern, named | {name: record.get(name) for name in ("args", "kwargs")})
-        return self._checked[key] | {
+        if not self._caller.store.private:  # Only the site knows its functions. Unregistered, none can run.
+            self._check_call(record)
+        return task_columns(self._trusting, backend, options) | {
             "owner": values.label("owner", record["owner"]) if record.get("owner") is not None else None,
             "args_json": values.json_list("args", record["args"]) if record.get("args") else None,
             "kwargs_json": values.json_object("kwargs", record["kwargs"]) if record.get("kwargs") else None,
         }
+
+    def _check_call(self, record: Mapping[str, Any]) -> None:
+        name = function_name(self._caller, record["task"])
+        for callback in filter(record.get, ("on_success", "on_failure")):
+            checked_option(self._caller, OPTIONS[callback], record[callback])
+        function, args, kwargs = (
+            self._caller.registry.functions.by_name.get(name),
+            record.get("args") or [],
+            record.get("kwargs") or {},
+        )
+        is_readable = function and isinstance(args, list) and isinstance(kwargs, dict)
+        if is_readable and (problem := why_unfit(name, function, len(args), tuple(kwargs))):
+            raise InvalidScheduleError(problem)
 
 
 def add_lone_run(unit: UnitOfWork, carried: CarriedRun) -> None:

@@ -62,7 +62,7 @@ def access(request: HttpRequest, right: Right) -> Access:
     if user is None or not user.is_authenticated or not user.is_active:
         raise PermissionDenied("Sign in first.")
     kinds = permitted_kinds(request, right)
-    site = scheduler._caller(name="http", actor=user.get_username(), warn=logger.debug)
+    site = scheduler.gateway.caller(name="http", actor=user.get_username(), warn=logger.debug)
     own = None if len(kinds) == len(Kind) else _own_caller(request, site)
     if not kinds and own is None:
         raise PermissionDenied(f"You need the permission django_chronis.{right}_job or {right}_rule.")

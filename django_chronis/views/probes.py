@@ -20,7 +20,7 @@ logger = logging.getLogger("django_chronis")
 @endpoint(READ)
 def health(request: HttpRequest) -> JsonResponse:
     try:
-        found, may_see = operations.health(scheduler._caller().store), _may_see(request)
+        found, may_see = operations.health(scheduler.gateway.caller().store), _may_see(request)
     except Error as error:
         logger.error("The database failed during the health check: %s", error)
         return JsonResponse({"healthy": False}, status=503)
@@ -39,7 +39,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
 
     from django_chronis.views.metrics import exposition
 
-    return exposition(scheduler._caller().store)
+    return exposition(scheduler.gateway.caller().store)
 
 
 def _may_see(request: HttpRequest) -> bool:

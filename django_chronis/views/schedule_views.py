@@ -131,7 +131,7 @@ def _end(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _changed(caller: Caller, schedule: Schedule, note: str = "") -> JsonResponse:
-    scheduler._changed(caller)
+    scheduler.gateway.changed(caller)
     return JsonResponse(_schedule_item(caller, schedule) | ({"note": note} if note else {}))
 
 

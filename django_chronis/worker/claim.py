@@ -8,7 +8,6 @@ from functools import cached_property, partial
 from typing import Any
 
 from django_chronis.db.clock import Clock
-from django_chronis.db.row_access import BatchRows
 from django_chronis.execution.attempt import Execution
 from django_chronis.execution.runner import Runner
 from django_chronis.limits import Limit
@@ -55,7 +54,7 @@ class Claims:
 
     def __init__(self, unit: UnitOfWork, runner: Runner, poll: PollContext) -> None:
         self._unit, self._runner, self._poll, self._served = unit, runner, poll, runner.capabilities
-        self._rows, self._admission = BatchRows(unit.store), Admission(unit, poll.queue_limits)
+        self._rows, self._admission = unit.rows, Admission(unit, poll.queue_limits)
         self._seen: dict[DueWork, set[Any]] = {}  # It finds its own rows again, since they are still due.
         self._bytes_left = BATCH_BYTES
         self._contenders: dict[str, tuple[Definition, Run, Limit | None]] = {}  # The runs that want a lock, by id.

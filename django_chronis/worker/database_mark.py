@@ -147,8 +147,8 @@ def take_over(caller: Caller, *, keep_running: bool = False) -> tuple[str | None
     _check_unused(store)
     paused, after = 0, 0
     while not keep_running and (ids := _unfinished_after(store, after)):
-        paused, after = paused + caller.transact(partial(_pause_batch, caller, ids), in_bulk=True), ids[-1]
-    while not keep_running and caller.transact(_cancel_some_alone, in_bulk=True):
+        paused, after = paused + caller.transact(partial(_pause_batch, caller, ids)), ids[-1]
+    while not keep_running and caller.transact(_cancel_some_alone):
         pass
 
     def mark() -> None:

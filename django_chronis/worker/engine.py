@@ -1,16 +1,18 @@
 """The parts of a worker, put together. Nothing here loops: a WorkerProcess or a caller's own thread turns it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 
 from django_chronis.db.clock import Clock, ManualClock
-from django_chronis.db.row_access import BatchRows
+from django_chronis.db.row_access import Rows
 from django_chronis.execution.adapter_runner import AdapterRunner
 from django_chronis.execution.attempt import Execution
 from django_chronis.execution.completions import Completion, Completions
 from django_chronis.execution.executor import Executor
+from django_chronis.execution.invocation import resolved
 from django_chronis.execution.job_context import WorkerLink
 from django_chronis.execution.job_runner import JobRunner
 from django_chronis.execution.runner import Runner, RunnerContext
@@ -40,10 +42,8 @@ class Engine:
         self.lease = Lease(config.store, config.settings)
         self.pacing, self.completions = Pacing(), Completions()
         self._callbacks = CallbackQueue(executor, config.settings.concurrency, self._tell)
-        self._notifier = Notifier(config.callbacks, self._callbacks.submit, executor.isolated)
-        self.transactions = Transactions(
-            BatchRows(config.store), self.clock, self._notifier.publish, wakes_workers=False
-        )
+        self._notifier = Notifier(config.callbacks, self._callbacks.submit, partial(executor.isolated, _listen))
+        self.transactions = Transactions(Rows(config.store), self.clock, self._notifier.publish, wakes_workers=False)
         self.link = WorkerLink(config.store, executor)
         self.runners = self._make_runners()
         self.progress_writer = ProgressWriter(self.transactions, self.link, self.executions)
@@ -124,3 +124,7 @@ class Engine:
         for runner in self.runners:
             runner.close()
         self._callbacks.close()
+
+
+def _listen(listener: Callable[..., object], *args: object) -> None:
+    resolved(listener(*args))

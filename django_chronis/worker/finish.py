@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from operator import attrgetter
 
-from django_chronis.db.row_access import BatchRows
 from django_chronis.execution.completions import Completion, Completions
 from django_chronis.logs import logger
 from django_chronis.models import Run, Schedule
@@ -72,7 +71,7 @@ def finish(unit: UnitOfWork, completions: list[Completion]) -> Finished:
     locked = _unchanged_with_schedules(unit, completions)
     rest = [each.run.id for each in completions if each.run.id not in locked]
     locked |= {run.id: (definition, run) for definition, run in lock_runs(unit, rest)}
-    others = {run.id: run for run in BatchRows(unit.store).read(Run, [key for key in rest if key not in locked])}
+    others = {run.id: run for run in unit.rows.read(Run, [key for key in rest if key not in locked])}
     schedules = {each.id: each for each, _ in locked.values() if isinstance(each, Schedule)}
     unit.runs.load(schedules.values())
 
@@ -103,7 +102,7 @@ def still_owns(claimed: Run, stored: Run) -> bool:
 def _unchanged_with_schedules(unit: UnitOfWork, completions: list[Completion]) -> _Owned:
     """A stamp that has not changed since the claim proves the ownership, and saves reading either row again."""
     claimed = [(each.definition, each.run) for each in completions if isinstance(each.definition, Schedule)]
-    stamps = dict(BatchRows(unit.store).lock_values(Schedule, ("id", "stamp"), list({job.id for job, _ in claimed})))
+    stamps = dict(unit.rows.lock_values(Schedule, ("id", "stamp"), list({job.id for job, _ in claimed})))
     known = [(schedule, run) for schedule, run in claimed if schedule.stamp == stamps.get(schedule.id)]
     # Copies, since this transaction may be tried again.
     schedules = unit.track_schedules([copied(schedule) for schedule, _ in known])
@@ -117,7 +116,7 @@ def _store_plain_successes(unit: UnitOfWork, completions: list[Completion]) -> l
     Nothing that can happen to a running task matters to such a success, so only the fence's columns are read.
     """
     plain = {each.run.id: each for each in completions if _is_plain_success(each)}
-    store, rows, runs = unit.store, BatchRows(unit.store), []
+    store, rows, runs = unit.store, unit.rows, []
     found = rows.lock_values(Run, ("id", "schedule_id", *_FENCE), list(plain))
     starts = {at: store.dialect.time_from(store.connection, at) for at in {row[-1] for row in found} if at}
     for key, schedule, status, worker, attempt, at in found:

@@ -4,6 +4,7 @@ from datetime import datetime
 from functools import cache, partial
 
 from django_chronis.models import Change, QueuePause, Schedule
+from django_chronis.models.lanes import lane_of
 from django_chronis.owners.owner_pause import paused_owners
 from django_chronis.runs.unit_of_work import ENGINE, News, UnitOfWork
 from django_chronis.schedules.coverage import Coverage
@@ -39,7 +40,7 @@ def fire(
         if schedule.paused_until and schedule.paused_until <= due_by:
             end_pause(unit, schedule, schedule.paused_until)
             unit.record_change(schedule, "resume", ENGINE, note="The pause came to its end.")
-        elif schedule.lane != schedule.own_lane():
+        elif schedule.lane != lane_of(schedule):
             continue  # Edited behind our back. The worker that serves it now will find it in its new lane.
         elif schedule.next_slot and not (schedule.is_paused or schedule.is_set_aside or correct_slot(unit, schedule)):
             try:

@@ -11,7 +11,6 @@ from django_chronis.runs.outcome import STOPPED
 from django_chronis.runs.retention import Pruned, prune
 from django_chronis.runs.totals import merge_totals
 from django_chronis.schedules.coverage import prune_spans
-from django_chronis.schedules.earlier_releases import mend_unknown_types
 from django_chronis.worker.engine import Engine
 from django_chronis.worker.recovery import mark_lost_workers, orphans
 from django_chronis.worker.slow_runs import flag_slow_runs
@@ -36,7 +35,6 @@ class Maintenance:
             self.pass_on_stops,
             self.flag_slow_runs,
             self.merge_totals,
-            self.mend_schedules,
             *((self.raise_alerts, self.fetch_heartbeat) if engine.config.alerts else ()),
         )
         self._due = dict.fromkeys(tasks, 0.0)
@@ -69,11 +67,6 @@ class Maintenance:
     def pass_on_stops(self) -> float:
         pass_on_stops(self._store, self._lease.id, self._engine.executions())
         return 1
-
-    def mend_schedules(self) -> float:
-        if mend_unknown_types(self._engine.transactions):
-            self._engine.pacing.poll_now.set()
-        return 2 * self._often
 
     def flag_slow_runs(self) -> float:
         if executions := self._engine.executions():

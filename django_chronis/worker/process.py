@@ -76,7 +76,6 @@ class WorkerProcess:
             engine.config.sync_declarations()
             if self._once:
                 correct_stored_slots(engine.transactions)
-                Maintenance(engine).mend_schedules()
                 Maintenance(engine).recover()
                 store_outcomes(engine)
             due_by = engine.clock.now() if self._once else None

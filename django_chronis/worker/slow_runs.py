@@ -42,7 +42,7 @@ def flag_slow_runs(transactions: Transactions, worker: str, executions: list[Exe
 
 
 def _costs_slots(store: Store, run: Run, now: datetime) -> bool:
-    runs = store.runs.filter(schedule_id=run.schedule_id)
+    runs = store.runs.filter(schedule_id=run.schedule_id or 0)
     skipped = runs.filter(sequence__gt=run.sequence, cause=Cause.OVERLAP.value, created_at__gte=run.started_at)
     if run.started_at is None or (skipped.aggregate(slots=Sum("slots"))["slots"] or 0) < SLOTS_LOST:
         return False

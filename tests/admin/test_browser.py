@@ -1,9 +1,10 @@
 """The main flows in headless Chromium, under a strict content security policy."""
 
 from django_chronis import scheduler
-from tests.admin.browsing import IN_A_BROWSER, browse, clock  # noqa: F401
+from tests.admin import browsing
 
-pytestmark = IN_A_BROWSER
+pytestmark = browsing.IN_A_BROWSER
+browse, clock = browsing.browse, browsing.clock
 
 
 def test_an_editor_adds_a_job_with_a_live_preview(browse):

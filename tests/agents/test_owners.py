@@ -156,7 +156,7 @@ def test_an_agent_that_snoozes_its_reminder_while_it_is_delivered_is_stopped(db,
 
 def test_an_operators_pause_cannot_be_lifted_and_shows_neither_name_nor_note(agent, clock):
     rule = agent.create(every="1h")["id"]
-    operations.pause(scheduler._caller(name="admin", actor="olga"), rule, remark="Suspected abuse")
+    operations.pause(scheduler.gateway.caller(name="admin", actor="olga"), rule, remark="Suspected abuse")
     replies = [
         agent.tools.call(tool, {"id": rule, **arguments})
         for tool, arguments in [

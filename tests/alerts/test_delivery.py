@@ -67,7 +67,7 @@ def test_only_the_named_adapter_gets_it(alerting, journal):
 
 def test_a_rule_cannot_pass_for_an_alert(alerting, mailoutbox):
     clock = alerting()
-    caller = scheduler._caller(warn=lambda message: None)
+    caller = scheduler.gateway.caller(warn=lambda message: None)
     operations.create(caller, {"when": clock.now, "name": "Hi", "target": "scheduler.alert.email", "queue": "alerts"})
     clock.advance(minutes=1)
     assert ([each["type"] for each in clock.events], mailoutbox) == (["scheduler.fire"], [])
@@ -118,7 +118,7 @@ def test_an_alert_is_no_rule_and_is_left_out_of_exports_once_delivered(alerting)
     clock.advance(minutes=1)
     assert Run.objects.alone().get().status == "emitted"
     assert [each.job_id for each in scheduler.query_jobs()] == ["fail"]
-    assert [each["id"] for each in export_records(scheduler._caller())] == ["fail"]
+    assert [each["id"] for each in export_records(scheduler.gateway.caller())] == ["fail"]
 
 
 @pytest.mark.parametrize(

@@ -166,5 +166,5 @@ def test_what_is_left_when_the_setting_is_taken_away_is_pruned(alerting, setting
     clock.advance(hours=1)
     settings.CHRONIS = {}
     clock.jump(days=1)
-    list(prune(scheduler._caller().store, clock.now))
+    list(prune(scheduler.gateway.caller().store, clock.now))
     assert not Incident.objects.exclude(problem=None).exists()

@@ -18,7 +18,7 @@ def paging(endpoint):
 
 
 def delivered():
-    return Run.objects.filter(schedule__kind="rule", status="emitted").count()
+    return Run.objects.filter(schedule=None, status="emitted").count()
 
 
 def test_two_workers_send_one_alert(site, endpoint, paging):

@@ -79,7 +79,7 @@ def test_slow_after_is_set_in_the_admin(clock, admin_client):
 
 def test_slow_after_is_exported_and_read_back(clock):
     scheduler.every(hours=1).config(slow_after=90).run("note")
-    caller = scheduler._caller()
+    caller = scheduler.gateway.caller()
     (record,) = export_records(caller)
     assert (record["format"], record["slow_after"]) == (3, 90)
     assert caller.transact(lambda unit: Restorer(caller, unit).restore(record)).schedule.slow_after == 90
@@ -91,7 +91,7 @@ def test_declared_jobs_have_their_last_success_and_their_running_time_as_metrics
         pass
 
     def scrape():
-        families = text_string_to_metric_families(exposition(scheduler._caller().store).content.decode())
+        families = text_string_to_metric_families(exposition(scheduler.gateway.caller().store).content.decode())
         return [(each.name, each.labels, each.value) for f in families if "_job_" in f.name for each in f.samples]
 
     scheduler.every(hours=1).run("note")

@@ -61,7 +61,7 @@ def test_two_throw_away_stores_share_nothing(own):
 
 def test_runs_are_logged_to_the_logger_given(own, caplog):
     own = PollingScheduler(
-        own._storage, logger=logging.getLogger("mine"), max_queue_size=5, executor_interval_seconds=1
+        own.gateway.storage, logger=logging.getLogger("mine"), max_queue_size=5, executor_interval_seconds=1
     )
     with simulate("2027-01-04", scheduler=own) as clock:
         own.every(hours=1).run(int, "x")

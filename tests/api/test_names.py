@@ -151,7 +151,7 @@ def test_a_scheduler_of_ones_own_gives_each_the_same_name_in_any_order(db, pair)
 
 
 def test_callables_that_look_the_same_still_get_a_name_each():
-    own = PollingScheduler(InMemoryStorage())._registry.functions
+    own = PollingScheduler(InMemoryStorage()).gateway.registry.functions
     pair = [].append, [].append
     assert [own.by_name[name] for name in map(own.name_of, pair)] == list(pair)
 

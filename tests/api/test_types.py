@@ -12,11 +12,9 @@ import pytest
 from django_chronis import JobStatus, RunStatus
 from django_chronis.api import types
 from django_chronis.conf import MISFIRE_POLICIES
-from django_chronis.options import CONFIG, FIELDS
-from django_chronis.schedules.overlap import POLICIES
+from django_chronis.options import CONFIG, FIELDS, OPTIONS, SPELLINGS
 from django_chronis.schedules.queries import FILTERS
 from django_chronis.timing import TRIGGER_ARGS
-from django_chronis.values import SPELLINGS
 from tests.manual import blocks
 from tests.processes import ROOT
 
@@ -61,6 +59,9 @@ def literals(hint):
 
 def test_the_literals_are_the_choices_that_exist():
     options = get_type_hints(types.Options)
-    assert (literals(options["if_missed"]), literals(options["overlap"])) == ({*MISFIRE_POLICIES}, {*POLICIES})
+    assert (literals(options["if_missed"]), literals(options["overlap"])) == (
+        {*MISFIRE_POLICIES},
+        {*tuple(OPTIONS["overlap"].choices)},
+    )
     assert literals(get_type_hints(types.Filters)["status"]) == set(JobStatus)
     assert literals(types.RunStatuses) == set(RunStatus)

@@ -12,5 +12,5 @@ def ndjson(*records):
 
 
 def state():
-    caller = scheduler._caller()
+    caller = scheduler.gateway.caller()
     return {each.job_id: (each.info(), each.upcoming(12), each.held, each.key) for each in caller.store.schedules}

@@ -187,7 +187,7 @@ def test_of_two_pauses_of_a_queue_the_longer_holds(clock, chronis, here, there):
 
 @pytest.mark.parametrize("option", [{"slow_after": 90}, {"on_failure": "failed"}, {"lock": "ledger"}])
 def test_an_option_that_was_cleared_does_not_come_back_from_the_task(mill, clock, move, option):
-    scheduler._registry.add_task(task := mill.echo.using(**option))
+    scheduler.gateway.registry.add_task(task := mill.echo.using(**option))
     scheduler.register_job_function("echo", task)
     job = scheduler.every(hours=1).run("echo")
     assert option.items() <= vars(job).items()

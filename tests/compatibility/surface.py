@@ -67,7 +67,7 @@ def _parameters(name, function):
 
 def _settings():
     from django_chronis import conf, options
-    from django_chronis.values import SPELLINGS
+    from django_chronis.options import SPELLINGS
 
     yield from (f"setting {name.upper()} = {value!r}" for name, value in vars(conf.Settings()).items())
     yield from (f"config {name}" for name in options.CONFIG)

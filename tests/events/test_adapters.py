@@ -65,7 +65,7 @@ def test_a_consumer_collects_only_what_no_adapter_takes(with_adapters):
     clock, lines = with_adapters(bot=FUNCTION | {"NAMESPACES": ["bot"]}), []
     scheduler.once(clock.now).emit({}, namespace="bot")
     free = scheduler.once(clock.now).emit({})
-    collect(scheduler._caller(), lines.append, Route())
+    collect(scheduler.gateway.caller(), lines.append, Route())
     assert [json.loads(line)["rule_id"] for line in lines] == [free.job_id]
 
 
@@ -77,8 +77,8 @@ def test_an_event_that_a_consumer_failed_to_take_is_collected_again(clock):
         raise OSError("No space left")
 
     with pytest.raises(OSError, match="No space"):
-        collect(scheduler._caller(), full_disk, Route())
-    collect(scheduler._caller(), offered.append, Route())
+        collect(scheduler.gateway.caller(), full_disk, Route())
+    collect(scheduler.gateway.caller(), offered.append, Route())
     assert offered == [offered[0]] * 2
     assert statuses(rule) == ["emitted"]
 
@@ -153,7 +153,7 @@ def test_a_delivery_that_is_lost_with_its_worker_backs_off_and_is_given_up_after
     rule, waits = scheduler.once(when=clock.now).emit({}), []
     monkeypatch.setattr(AdapterRunner, "_start", lambda self, executions: self._executions.clear())  # As if it died.
     clock.advance()
-    engine, store = clock._engine, scheduler._caller().store
+    engine, store = clock._engine, scheduler.gateway.caller().store
     while Run.objects.running().exists():
         clock.jump(seconds=31)
         engine.completions.put(*orphans(store, engine.capabilities(), clock.now))

@@ -30,7 +30,7 @@ def test_a_labelled_rule_that_no_adapter_takes_waits_and_reaches_whoever_comes_f
     delivered = {each["event"]["rule_id"]: each["event"]["payload"] for each in journal()}
     assert delivered == {sms.job_id: {"to": "555"}, by_hand.job_id: {}}
     collected = []
-    collect(scheduler._caller(), collected.append, Route())
+    collect(scheduler.gateway.caller(), collected.append, Route())
     assert [json.loads(line)["rule_id"] for line in collected] == [crm.job_id]
 
 
@@ -61,7 +61,7 @@ def test_a_stdout_adapter_is_simulated_but_is_not_served_inside_another_program(
     rule = scheduler.once().emit(namespace="sms")
     clock.advance()
     assert ([each["rule_id"] for each in clock.events], capsys.readouterr().out) == ([rule.job_id], "")
-    assert not scheduler._worker_config(scheduler._caller()).adapters
+    assert not scheduler.gateway.worker_config(scheduler.gateway.caller()).adapters
 
 
 def test_a_stdout_adapter_cannot_carry_alerts(settings):

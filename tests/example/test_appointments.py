@@ -53,7 +53,7 @@ def reminder(appointment):
 
 
 def prune_all(clock):
-    list(prune(scheduler._caller().store, clock.now + timedelta(seconds=1)))
+    list(prune(scheduler.gateway.caller().store, clock.now + timedelta(seconds=1)))
     assert scheduler.query_jobs() == []
 
 

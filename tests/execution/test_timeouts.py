@@ -49,7 +49,7 @@ def test_an_operator_can_stop_a_child_or_an_async_job(site, journal):
     site.worker()
     jobs = [now(isolate=True, retry=3).run("wait"), now(retry=3).run("await")]
     for started in wait_until(lambda: len(journal("start")) == 2 and journal("start")):
-        operations.stop_run(scheduler._caller(), started["run_id"])
+        operations.stop_run(scheduler.gateway.caller(), started["run_id"])
     wait_until(lambda: [statuses(job) for job in jobs] == [["cancelled"]] * 2)
     assert journal("end") == []
 
@@ -84,7 +84,7 @@ def test_a_stuck_thread_makes_the_worker_unhealthy_and_holds_back_the_retry(own,
     async def block_in_a_thread():
         await sync_to_async(block)()
 
-    store = own._caller().store
+    store = own.gateway.caller().store
     job = now(own, timeout=0.2, retry=1, retry_delay=0).run(block_in_a_thread if asynchronous else block)
     wait_until(lambda: job.job_id in operations.health(store).summary)
     assert (operations.health(store).healthy, outcome(own, job), len(starts)) == (False, [("running", 1)], 1)

@@ -27,7 +27,7 @@ def test_a_task_that_fails_at_once_is_a_failed_attempt(decorate, clock):
 @pytest.mark.parametrize("context", [False, True])
 def test_other_doors_check_the_arguments_against_the_tasks_function(decorate, clock, context):
     scheduler.register_job_function("divide", decorate(divide_in_context if context else divide, context))
-    caller, fields = scheduler._caller(name="admin"), {"function": "divide", "hours": 1}
+    caller, fields = scheduler.gateway.caller(name="admin"), {"function": "divide", "hours": 1}
     operations.create(caller, fields | {"args": [2]})
     with pytest.raises(InvalidScheduleError, match=r"do not fit divide\(by\)"):
         operations.create(caller, fields | {"args": [2, 3]})
@@ -41,7 +41,7 @@ def test_a_timeout_is_said_not_to_apply(decorate, clock):
 @pytest.mark.parametrize("decorate", ["celery"], indirect=True)
 def test_a_celery_signature_adds_its_own_arguments(decorate, clock):
     scheduler.register_job_function("halve", decorate(divide).s(2))
-    job = operations.create(scheduler._caller(name="admin"), {"function": "halve", "hours": 1})
+    job = operations.create(scheduler.gateway.caller(name="admin"), {"function": "halve", "hours": 1})
     clock.advance(hours=1)
     assert [run.status for run in runs(job)] == ["handed_off"]
 

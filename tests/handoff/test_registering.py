@@ -50,7 +50,7 @@ def test_registering_and_declaring_finalize_no_app_and_read_no_settings():
         settings.configure()
         names = ["early", "shop.shared", "its.own.name", "shop.declared"]
         assert [task.name for task in (before_any_app, shared, named, declared)] == names
-        assert list(scheduler._registry.functions.by_name) == [*names, "builtins.len"]
+        assert list(scheduler.gateway.registry.functions.by_name) == [*names, "builtins.len"]
     """)
 
 
@@ -96,7 +96,7 @@ def test_a_task_is_still_registered_and_shared_if_celerys_internals_have_changed
 
         sys.modules["celery._state"] = types.ModuleType("celery._state")
         scheduler.function(Proxy(lambda: ship))
-        assert list(scheduler._registry.functions.by_name) == ["ship"]
+        assert list(scheduler.gateway.registry.functions.by_name) == ["ship"]
         assert apps.default_app.main == "script"
     """)
 

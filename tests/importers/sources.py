@@ -28,12 +28,12 @@ def installed(label, django_db_blocker):
 
 def carry(source, **options):
     """The report, by name."""
-    return {line["name"]: line for line in import_from(scheduler._caller(name="cli"), source, **options)}
+    return {line["name"]: line for line in import_from(scheduler.gateway.caller(name="cli"), source, **options)}
 
 
 def paste(source, folder, **options):
     """Prints the import into a jobs.py, and loads that."""
-    printed = declarations_from(scheduler._caller(name="cli"), source, **options)
+    printed = declarations_from(scheduler.gateway.caller(name="cli"), source, **options)
     (folder / "jobs.py").write_text("\n".join(printed.lines), encoding="utf-8")
     runpy.run_path(str(folder / "jobs.py"), run_name="shop.jobs")
     return printed
@@ -45,7 +45,7 @@ def job_named(name):
 
 
 def slots(name, count):
-    return scheduler._caller().store.schedules.get(name=name).upcoming(count)
+    return scheduler.gateway.caller().store.schedules.get(name=name).upcoming(count)
 
 
 def recorder(name):

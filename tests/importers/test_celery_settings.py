@@ -154,7 +154,7 @@ def test_printed_arguments_rebind_no_name_that_a_jobs_py_may_have(settings, app)
     args = [time(9, 30, tzinfo=UTC), timedelta(days=-1, microseconds=3), datetime(2027, 1, 1), Decimal("1E+3")]
     settings.CELERY_BEAT_SCHEDULE = {"it": entry(3600, args=args)}
     names = {"datetime": "the site's", "time": "the site's"}
-    exec("\n".join(declarations_from(scheduler._caller(name="cli"), "celery-beat").lines), names)
+    exec("\n".join(declarations_from(scheduler.gateway.caller(name="cli"), "celery-beat").lines), names)
     (task,) = [value for name, value in names.items() if name.startswith("celery_beat_")]
     assert (repr(list(task.args)), names["datetime"], names["time"]) == (repr(args), "the site's", "the site's")
 
@@ -168,7 +168,7 @@ def test_printed_declarations_import_each_task_so_that_its_own_options_apply(set
     settings.CELERY_BEAT_SCHEDULE = {
         name: entry(60, task=name) for name in ("sync", "remote", "celery.backend_cleanup")
     }
-    lines = declarations_from(scheduler._caller(name="cli"), "celery-beat").lines
+    lines = declarations_from(scheduler.gateway.caller(name="cli"), "celery-beat").lines
     assert [line.split()[1] for line in lines if line.startswith("import ")] == ["unseen_tasks"]
     assert ["'remote'" in line for line in lines if "has no task" in line] == [True]
 

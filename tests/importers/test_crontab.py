@@ -193,7 +193,9 @@ def test_an_empty_crontab_gets_a_warning(tmp_path, capsys):
 
 
 def outcomes(text, **options):
-    return [line["outcome"] for line in import_from(scheduler._caller(name="cli"), "crontab", text=text, **options)]
+    return [
+        line["outcome"] for line in import_from(scheduler.gateway.caller(name="cli"), "crontab", text=text, **options)
+    ]
 
 
 def test_an_imported_command_has_a_process_of_its_own():
@@ -315,7 +317,7 @@ export OTHER=s3cret
 A=s3cret b c d e $RUN check
 export A=s3cret b c d $RUN check
 """
-    caller = scheduler._caller(name="cli")
+    caller = scheduler.gateway.caller(name="cli")
     printed = "\n".join(declarations_from(caller, "crontab", text=text, project=project).lines)
     report = import_from(caller, "crontab", text=text, project=project)
     assert "s3cret" not in f"{printed} {report} {scheduler.query_jobs()}"

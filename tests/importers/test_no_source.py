@@ -20,4 +20,4 @@ def test_an_unknown_source_is_refused_with_the_known_ones():
 
 def test_a_standalone_store_is_sent_to_the_sites_command():
     with pytest.raises(SchedulerError, match=r"manage\.py chronis import-from django-q"):
-        import_from(PollingScheduler(InMemoryStorage())._caller(), "django-q")
+        import_from(PollingScheduler(InMemoryStorage()).gateway.caller(), "django-q")

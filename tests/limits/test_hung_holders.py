@@ -19,7 +19,7 @@ def pass_minutes(worker, minutes):
 
 
 def health():
-    return operations.health(scheduler._caller().store)
+    return operations.health(scheduler.gateway.caller().store)
 
 
 @pytest.mark.parametrize("held", HOLDS)
@@ -41,7 +41,7 @@ def test_work_behind_a_run_that_hangs_is_overdue(with_queues, held, usual_minute
         pass_minutes(worker, 1)
         found, holder = health(), f"hangs ({runs('hangs')[0].run_id}) has held {held} for {minutes + 1} minutes"
         assert (found.healthy, holder in found.summary) == (False, True), found.summary
-        (notice,) = overdue_notices(scheduler._caller().store, found.waiting, clock.now).values()
+        (notice,) = overdue_notices(scheduler.gateway.caller().store, found.waiting, clock.now).values()
         assert (notice.count, holder in notice.named_json) == (40, True)
         worker.finish()
         worker.fill()

@@ -99,7 +99,7 @@ def test_a_run_that_no_worker_can_take_keeps_the_lock_from_the_others_for_a_minu
         locked(clock, "holder", age=2), locked(clock, "unserved", age=1, function="anote"), locked(clock, "next")
         worker.fill()
         worker.finish()
-        functions = scheduler._registry.functions
+        functions = scheduler.gateway.registry.functions
         functions.by_name = {name: each for name, each in functions.by_name.items() if name != "anote"}
         assert worker.fill() == []
         worker.pass_time(seconds=61)
@@ -140,7 +140,7 @@ def test_once_with_no_time_means_now_but_none_is_still_refused(clock):
 
 @pytest.mark.databases("postgresql", "mysql")
 def test_no_place_is_given_while_another_worker_is_counting_them(site, journal):
-    store = scheduler._caller().store
+    store = scheduler.gateway.caller().store
     store.atomically(lambda: lock_admission(store))  # Its row must be there for the worker to find locked.
     locked, free = scheduler.once().config(lock="account:7").run("note"), scheduler.once().run("note")
     with transaction.atomic():

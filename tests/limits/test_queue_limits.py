@@ -15,7 +15,7 @@ VENDOR = scheduler.once().config(queue="vendor")
 
 
 def health():
-    return operations.health(scheduler._caller().store)
+    return operations.health(scheduler.gateway.caller().store)
 
 
 def test_concurrency_holds_across_workers_and_leaves_their_threads_to_other_work(with_queues):

@@ -33,7 +33,7 @@ def test_a_pause_of_everything_ends_by_itself_and_health_says_so_and_stays_green
     assert scheduler.pause_queue("*", until=at("11:30")) == 5
     clock.advance(minutes=80)
     assert admin_client.get("/chronis/health/").json() == {"healthy": True, "paused_queues": ["*"]}
-    assert operations.health(scheduler._caller().store).summary.endswith(
+    assert operations.health(scheduler.gateway.caller().store).summary.endswith(
         "Everything is paused until 2027-01-04T11:30:00Z."
     )
     clock.advance(minutes=40)

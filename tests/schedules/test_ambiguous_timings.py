@@ -31,7 +31,7 @@ def days(builder, count, after):
 @pytest.mark.parametrize(("args", "field", "mend", "day"), CASES)
 def test_a_new_one_is_refused_and_so_is_a_change_to_it(clock, args, field, mend, day):
     with pytest.raises(InvalidScheduleError, match=mend) as caught:
-        operations.create(scheduler._caller(), {"function": "note", "trigger_args": args})
+        operations.create(scheduler.gateway.caller(), {"function": "note", "trigger_args": args})
     assert (caught.value.field, Schedule.objects.count()) == (field, 0)
     job = scheduler.cron("0 9 * * tue").run("note")
     with pytest.raises(InvalidScheduleError, match=mend):

@@ -17,7 +17,7 @@ def hourly(function="note", **options):
 
 
 def planned(job, start, end):
-    plan = operations.plan_backfill(scheduler._caller(), job.job_id, start, end)
+    plan = operations.plan_backfill(scheduler.gateway.caller(), job.job_id, start, end)
     return [f"{slot:%Y-%m-%d %H:%M}".removesuffix(" 00:00") for slot in plan.slots]
 
 
@@ -147,7 +147,7 @@ def test_a_backfill_waits_out_a_pause_and_can_cover_its_slots(clock):
 def test_a_span_whose_history_is_pruned_is_refused_unless_it_is_to_run_again(clock):
     job = hourly()
     clock.advance(hours=12)
-    list(prune(scheduler._caller().store, clock.now))
+    list(prune(scheduler.gateway.caller().store, clock.now))
     with pytest.raises(InvalidScheduleError, match=r"pruned.*T11:00:00Z to .*T12:00:00Z.*again=True"):
         scheduler.backfill(job.job_id, at("11:00"), at("22:00"))
     assert scheduler.backfill(job.job_id, at("13:00"), at("22:00")) == 0
@@ -207,7 +207,7 @@ def test_the_limit_is_ten_thousand_slots(clock):
 def test_an_owner_and_a_cancelled_schedule_are_refused(clock):
     rule = scheduler.on(minute=0).config(owner="ada").emit({})
     with pytest.raises(InvalidJobStateError, match="Only the site's operators"):
-        operations.backfill(scheduler._caller(owner="ada"), rule.job_id, "2027-01-01", "2027-01-02")
+        operations.backfill(scheduler.gateway.caller(owner="ada"), rule.job_id, "2027-01-01", "2027-01-02")
     scheduler.cancel_job(rule.job_id)
     with pytest.raises(InvalidJobStateError, match="is cancelled, so it cannot be backfilled"):
         scheduler.backfill(rule.job_id, "2027-01-01", "2027-01-02")

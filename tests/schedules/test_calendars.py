@@ -6,7 +6,6 @@ import pytest
 
 from django_chronis import InvalidScheduleError, SchedulerWarning, scheduler
 from django_chronis.models import Schedule
-from django_chronis.worker.maintenance import Maintenance
 from tests.history import at, fresh, history
 
 BERLIN = scheduler.config(timezone="Europe/Berlin")
@@ -136,16 +135,6 @@ def test_the_zone_of_dtstart_is_the_schedules_and_its_bounds_are_read_in_it(cloc
     assert (job.timezone, job.end_at) == ("America/Denver", at("03-09 15:15"))
     with pytest.warns(SchedulerWarning, match="names the zone America/Denver"):
         rule.config(timezone="Asia/Tokyo").run("note")
-
-
-def test_a_schedule_that_the_first_release_marked_broken_is_set_going_again(clock):
-    job, damaged = scheduler.every(days=1, at="11:00").run("note"), scheduler.on(hour=11).run("note")
-    reason = "The stored schedule cannot be read: Unknown type of schedule 'calendar'."
-    Schedule.objects.update(status="broken", reason=reason, due_at=None, lane="5/default/note")
-    Schedule.objects.filter(job_id=damaged.job_id).update(trigger_type="lunar")
-    Maintenance(clock._engine).mend_schedules()
-    clock.advance(hours=1)
-    assert (history(job), fresh(damaged).status) == (["11:00 succeeded"], "broken")
 
 
 def test_an_update_that_names_no_timing_keeps_the_kind(clock):

@@ -107,5 +107,5 @@ def test_an_error_does_not_run_into_the_next_sentence(clock):
 
 def test_a_note_does_not_run_into_the_next_sentence(clock):
     job = scheduler.on(minute=0).run("note")
-    operations.pause(scheduler._caller(), job.job_id, remark="Holiday")
+    operations.pause(scheduler.gateway.caller(), job.job_id, remark="Holiday")
     assert "Holiday. No slot fires" in told(job)

@@ -38,5 +38,7 @@ RULE = {"format": 1, "id": "a", "trigger_type": "cron", "trigger_args": {"cron":
 )
 def test_a_refused_line_keeps_its_field(clock, change, field):
     with pytest.raises(SchedulerError, match=r"^Line 2: ") as caught:
-        import_records(scheduler._caller(name="cli"), lambda: enumerate([RULE | {"id": "first"}, RULE | change], 1))
+        import_records(
+            scheduler.gateway.caller(name="cli"), lambda: enumerate([RULE | {"id": "first"}, RULE | change], 1)
+        )
     assert caught.value.field == field

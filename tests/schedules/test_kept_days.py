@@ -39,9 +39,9 @@ def test_a_new_zone_and_whatever_follows_it_keep_the_day(clock, builder, expecte
     for change in {"timezone": "Europe/London"}, {"max_runs": 500}, {"exclude": "2030-01-01"}, {"timezone": "UTC"}:
         scheduler.update_job("it", **change)
         assert fires() == expected, change
-    records = list(enumerate(export_records(scheduler._caller())))
+    records = list(enumerate(export_records(scheduler.gateway.caller())))
     scheduler.delete_job("it")
-    import_records(scheduler._caller(), lambda: iter(records))
+    import_records(scheduler.gateway.caller(), lambda: iter(records))
     for change in {"jitter": 1}, {"start_at": None}, {"end_at": "2040-01-01"}:
         scheduler.update_job("it", **change)
         assert fires() == expected, change

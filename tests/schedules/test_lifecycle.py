@@ -21,7 +21,7 @@ def test_resume_does_not_fire_slots_that_passed(clock):
 def test_a_change_says_who_through_which_door_when_and_what(clock):
     job = scheduler.every(minutes=5).run("note")
     clock.advance(minutes=1)
-    operations.pause(scheduler._caller(name="admin", actor="ada"), job.job_id, until=at("12:00"))
+    operations.pause(scheduler.gateway.caller(name="admin", actor="ada"), job.job_id, until=at("12:00"))
     told = [(each.action, each.door, each.actor, each.at) for each in changes(job)]
     assert told == [("create", "python", None, at("10:00")), ("pause", "admin", "ada", at("10:01"))]
     assert last_detail(job) == {"until": "2027-01-04T12:00:00+00:00"}

@@ -107,7 +107,7 @@ def test_a_skipped_one_shot_ends_with_its_record(clock):
 
 
 def test_an_owner_cannot_take_back_an_operators_skip(clock):
-    rule, owner = DAILY.config(owner="ada").emit({}), scheduler._caller(owner="ada")
+    rule, owner = DAILY.config(owner="ada").emit({}), scheduler.gateway.caller(owner="ada")
     operations.skip(owner, rule.job_id)
     scheduler.skip_job(rule.job_id, at="2027-01-04 12:00")
     assert len(operations.unskip(owner, rule.job_id).schedule.skips) == 1

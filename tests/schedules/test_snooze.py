@@ -1,21 +1,9 @@
 """A snooze is recorded when its slots have passed."""
 
-from datetime import timedelta
-
 import pytest
 
 from django_chronis import SchedulerWarning, scheduler
-from django_chronis.models import Run, Schedule
-from tests.history import at, fresh, history
-
-
-def as_the_first_release_snoozed(clock, job, until, slots):
-    """It wrote the skipped run at once."""
-    schedule = Schedule.objects.get(job_id=job.job_id)
-    times = {"created_at": clock.now, "finished_at": clock.now, "scheduled_for": job.next_run_time}
-    last = job.next_run_time + timedelta(hours=slots - 1)
-    Run.objects.create(id="old", schedule=schedule, sequence=1, status="skipped", slots=slots, last_slot=last, **times)
-    Schedule.objects.update(next_slot=until, due_at=until, last_sequence=1, last_run_status="skipped")
+from tests.history import at, history
 
 
 @pytest.mark.parametrize(
@@ -67,25 +55,6 @@ def test_explain_knows_a_snoozed_slot_before_it_is_recorded(clock):
     told = [scheduler.explain(job.job_id, at=at(time)) for time in ("11:00", "13:00", "13:30", "14:30", "14:00")]
     assert [each.code for each in told] == ["skipped", "skipped", "scheduled", "scheduled", "not_a_slot"]
     assert "was skipped. Snoozed until 2027-01-04T13:30:00Z" in told[0].message
-
-
-@pytest.mark.filterwarnings("ignore:.* adds an earlier fire")
-def test_a_snooze_that_the_first_release_recorded_ahead_is_taken_back_by_the_next(clock):
-    rule = scheduler.every(hours=1).emit({})
-    as_the_first_release_snoozed(clock, rule, at("15:30"), slots=5)
-    clock.advance(minutes=90)
-    scheduler.snooze_job(rule.job_id, until=at("12:10"))
-    clock.advance(hours=2)
-    assert history(rule) == ["11:00 skipped", "12:00 skipped", "12:10 emitted", "13:10 emitted"]
-
-
-def test_a_snooze_whose_fire_a_worker_of_the_first_release_took_does_not_fire_again(clock):
-    job = scheduler.every(hours=1).run("note")
-    scheduler.snooze_job(job.job_id, until=at("12:30"))
-    clock.jump(hours=3)
-    Schedule.objects.update(next_slot=at("13:30"), due_at=at("13:30"))
-    clock.advance(minutes=30)
-    assert (history(job), fresh(job).next_run_time) == (["11:00 skipped x2", "13:30 succeeded"], at("14:30"))
 
 
 def test_a_snooze_does_not_make_a_job_fire_sooner_than_a_skip_would(clock):

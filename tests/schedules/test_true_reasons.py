@@ -24,7 +24,7 @@ def each_minute(policy="skip"):
 
 
 def stop(run):
-    operations.stop_run(scheduler._caller(), run.run_id)
+    operations.stop_run(scheduler.gateway.caller(), run.run_id)
 
 
 @pytest.mark.parametrize("hold", HOLDS)
@@ -117,7 +117,7 @@ def test_a_job_is_failing_until_a_run_of_it_does_otherwise(clock, skipped_by):
         scheduler.update_job(job.job_id, hours=2)
     assert statuses(job) == ["failed", "missed" if skipped_by == "outage" else "skipped"]
     assert fresh(job).last_run_status == "failed"
-    assert len(attention.gather(scheduler._caller().store, ["job"], clock.now).failing) == 1
+    assert len(attention.gather(scheduler.gateway.caller().store, ["job"], clock.now).failing) == 1
 
 
 def test_an_overlapped_slot_does_not_hide_that_a_job_is_failing(clock):
@@ -158,7 +158,7 @@ def test_a_run_that_was_asked_to_stop_is_not_tried_again_when_it_fails_by_itself
 
 def test_an_automatic_pause_leaves_an_operators_alone(clock):
     job = scheduler.every(hours=1).config(pause_after_failures=1).run("fail")
-    operations.pause(scheduler._caller(), job.job_id, until=at("12:30"), remark="incident 42")
+    operations.pause(scheduler.gateway.caller(), job.job_id, until=at("12:30"), remark="incident 42")
     scheduler.run_now(job.job_id)
     clock.advance(minutes=1)
     assert (fresh(job).reason, fresh(job).paused_until) == ("Paused through python: incident 42", at("12:30"))

@@ -6,10 +6,8 @@ import pytest
 from asgiref.sync import async_to_sync
 
 from django_chronis import AgentTools, InvalidJobStateError, SchedulerWarning, scheduler
-from django_chronis.models import Change, Schedule
 from tests.cli.programs import InSite
 from tests.history import at, fresh, history
-from tests.schedules.test_snooze import as_the_first_release_snoozed
 
 HOURLY = pytest.mark.parametrize("timing", [scheduler.every(hours=1), scheduler.on(minute=0)], ids=["every", "cron"])
 
@@ -148,20 +146,6 @@ def test_a_snoozed_retry_goes_back_to_its_own_time(clock):
     assert history(job) == ["10:01 pending"]
     clock.advance(minutes=30)
     assert history(job) == ["10:01 failed"]
-
-
-@HOURLY
-@pytest.mark.parametrize(("until", "slots"), [("15:30", 5), ("11:45", 1)])
-def test_a_snooze_of_the_first_release_is_explained_and_undone(clock, timing, until, slots):
-    rule = timing.emit({})
-    as_the_first_release_snoozed(clock, rule, at(until), slots=slots)
-    detail = f'{{"until": "2027-01-04T{until}:00Z", "was": "2027-01-04T11:00:00Z"}}'
-    Change.objects.create(schedule=Schedule.objects.get(), at=clock.now, action="snooze", detail_json=detail)
-    clock.advance(minutes=90)
-    assert scheduler.explain(rule.job_id).message.startswith("Snoozed until")
-    scheduler.unsnooze_job(rule.job_id)
-    clock.advance(minutes=90)
-    assert history(rule) == ["11:00 skipped", "12:00 emitted", "13:00 emitted"]
 
 
 def test_a_new_zone_keeps_the_snooze_and_undoing_it_gives_the_new_zones_slots(clock):

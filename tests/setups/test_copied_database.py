@@ -191,7 +191,7 @@ def test_a_claim_cancels_the_alerts_that_were_still_to_be_delivered(db, settings
     with simulate(START) as clock:
         scheduler.once().run("fail")
         clock.advance(minutes=2)
-    alert = Run.objects.get(schedule__kind="rule", status="pending")
+    alert = Run.objects.get(schedule=None, status="pending")
     chronis("claim-database")
     assert (Run.objects.get(id=alert.id).status, Schedule.objects.live().count()) == ("cancelled", 0)
 

@@ -13,7 +13,7 @@ def mill(settings, _registry):
     settings.TASKS = TASKS
     module = import_module("tests.tasks.mill.tasks")
     for each in filter(is_django_task, vars(module).values()):
-        scheduler._registry.add_task(each)
+        scheduler.gateway.registry.add_task(each)
     return module
 
 

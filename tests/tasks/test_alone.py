@@ -121,7 +121,7 @@ def test_the_pauses_of_its_queue_and_its_owner_hold_it(mill, clock):
         assert {(scheduler.get_job(each.id).status, scheduler.explain(each.id).code) for each in (first, second)} == {
             ("paused", "paused")
         }
-        assert operations.health(scheduler._caller().store).healthy
+        assert operations.health(scheduler.gateway.caller().store).healthy
         assert resume() == 2
     clock.advance()
     assert [read(each).status for each in (first, second)] == ["SUCCESSFUL"] * 2
@@ -186,18 +186,21 @@ def test_one_bad_item_among_many_stores_none_and_is_named(mill, clock):
 @pytest.mark.parametrize("scheduled", [False, True])
 def test_a_claim_makes_as_many_queries_for_sixty_functions_as_for_one(mill, clock, scheduled):
     def claim_of(functions):
-        for number in range(120):
+        for number in range(360):
             name = f"f{number % functions}"
             scheduler.register_job_function(name, mill.echo)
             if scheduled:
                 scheduler.once().run(name)
             else:
-                operations.enqueue(scheduler._caller(), operations.Request("default", {"function": name}, None, None))
+                operations.enqueue(
+                    scheduler.gateway.caller(), operations.Request("default", {"function": name}, None, None)
+                )
         with stepping(clock, threads=120) as worker:
             worker.engine.lease.polled(clock.now)
             count = len(queries_of(worker.poll))
             assert Run.objects.running().count() == 120
             worker.finish()
+        clock.advance(seconds=1)
         return count
 
     assert claim_of(60) == claim_of(1)

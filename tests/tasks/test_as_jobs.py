@@ -53,7 +53,7 @@ def test_a_task_survives_an_update_an_export_and_an_import(mill, clock):
     assert scheduler.update_job(result.id, retry=4, priority=-90).priority == -90
     with pytest.raises(InvalidScheduleError, match="from -95 to 105"):
         scheduler.update_job(result.id, priority=106)
-    caller = scheduler._caller()
+    caller = scheduler.gateway.caller()
     (record,) = [json.loads(json.dumps(each)) for each in export_records(caller) if each["id"] == result.id]
     operations.delete(caller, result.id)
     import_records(caller, lambda: [(1, record)])
@@ -72,7 +72,7 @@ def test_pruning_takes_old_tasks_whole_in_batches(mill, clock, monkeypatch):
     clock.advance(days=2)
     recent = mill.echo.enqueue()
     clock.advance()
-    steps = list(prune.prune(scheduler._caller().store, clock.now - timedelta(days=1)))
+    steps = list(prune.prune(scheduler.gateway.caller().store, clock.now - timedelta(days=1)))
     assert [each.runs for each in steps] == [1, 2, 1]
     assert set(Run.objects.values_list("id", flat=True)) == {waiting.id, recent.id}
     assert not Attempt.objects.exists()

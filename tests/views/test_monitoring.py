@@ -91,7 +91,7 @@ def test_metrics_tell_of_outcomes_lateness_and_waiting_work(scrape, clock):
         "chronis_pending_runs": 0,
     }
     assert scrape().items() >= expected.items()
-    list(prune(scheduler._caller().store, clock.now))
+    list(prune(scheduler.gateway.caller().store, clock.now))
     assert not Run.objects.exists()
     assert scrape().items() >= expected.items()
 

@@ -2,17 +2,17 @@
 
 import pytest
 
-from django_chronis.db.row_access import BatchRows
+from django_chronis.db.row_access import Rows
 
 
 @pytest.fixture
 def runs_read(monkeypatch):
-    counts, read = [], BatchRows.unfinished_runs
+    counts, read = [], Rows.unfinished_runs
 
     def counting(self, ranges):
         found = read(self, ranges)
         counts.append(len(found))
         return found
 
-    monkeypatch.setattr(BatchRows, "unfinished_runs", counting)
+    monkeypatch.setattr(Rows, "unfinished_runs", counting)
     return counts

@@ -35,7 +35,7 @@ class HeldExecutor(InlineExecutor):
 class Stepper:
     def __init__(self, clock, threads, holding):
         self._clock, self._executor = clock, HeldExecutor(threads, holding)
-        self.engine = Engine(scheduler._worker_config(scheduler._caller()), self._executor)
+        self.engine = Engine(scheduler.gateway.worker_config(scheduler.gateway.caller()), self._executor)
 
     def pass_time(self, **duration):
         """With the engine up, but taking nothing."""

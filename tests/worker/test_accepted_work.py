@@ -71,11 +71,11 @@ def test_a_slot_that_came_while_a_worker_was_up_outlives_that_worker(clock, endi
         if ending == "stop":
             worker.engine.lease.leave(keep_row=True)
     clock.jump(minutes=9)
-    prune_spans(scheduler._caller().store, clock.now)
+    prune_spans(scheduler.gateway.caller().store, clock.now)
     clock.advance()
     assert (statuses(seen), statuses(unseen)) == (["succeeded"], ["missed"])
     assert history(each_minute) == ["10:01 succeeded", "10:02 missed x9"]
-    prune_spans(scheduler._caller().store, clock.now)
+    prune_spans(scheduler.gateway.caller().store, clock.now)
     assert not PollingSpan.objects.filter(until__lt=clock.now).exists()
 
 

@@ -95,7 +95,7 @@ def test_a_long_backfill_reads_little_and_leaves_the_scheduler_healthy(clock, ru
             worker.finish()
             worker.fill()
             worker.finish()
-            assert operations.health(scheduler._caller().store).healthy
+            assert operations.health(scheduler.gateway.caller().store).healthy
     assert max(runs_read) <= 8
     assert Run.objects.filter(manual=False, status="succeeded").count() == 10
 

@@ -56,7 +56,7 @@ def test_a_backlog_survives_a_pause_a_stop_a_manual_run_and_a_second_outage(cloc
         worker.finish()
         assert worker.fill() == []
         for run in runs(job)[1:4]:
-            scheduler._change(lambda caller, run=run: operations.stop_run(caller, run.run_id))
+            scheduler.gateway.change(lambda caller, run=run: operations.stop_run(caller, run.run_id))
         scheduler.resume_job(job.job_id)
         scheduler.run_now(job.job_id)
     clock.jump(minutes=10)

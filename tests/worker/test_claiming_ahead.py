@@ -18,12 +18,12 @@ pytestmark = pytest.mark.databases("postgresql", "mysql")
 
 @pytest.fixture
 def executor():
-    return HeldExecutor(threads=5)
+    return HeldExecutor(threads=5, holding=("job",))
 
 
 @pytest.fixture
 def engine(transactional_db, executor):
-    engine = Engine(scheduler._worker_config(scheduler._caller()), executor)
+    engine = Engine(scheduler.gateway.worker_config(scheduler.gateway.caller()), executor)
     engine.lease.join(engine.capabilities())
     yield engine
     engine.close()

@@ -13,7 +13,7 @@ from tests.site.jobs import note
 
 def deploy(builder=None):
     """Play a release of the code that declares the job this way, or not at all."""
-    scheduler._registry.declarations.clear()
+    scheduler.gateway.registry.declarations.clear()
     if builder:
         builder.config(job_id="declared")(note)
 

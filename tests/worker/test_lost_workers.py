@@ -1,5 +1,6 @@
 import signal
 import time
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -74,8 +75,8 @@ def test_a_frozen_workers_child_is_stopped_before_the_job_starts_again(site, jou
 def test_a_break_in_polling_is_downtime_not_a_backlog(site):
     worker = site.worker(LEASE=1)
     freeze(worker)
-    job = now(misfire_threshold=0.5, if_missed="skip").run("note")
-    asleep_until = time.monotonic() + 1.5
+    job = scheduler.once(timedelta(seconds=1)).config(misfire_threshold=0.5, if_missed="skip").run("note")
+    asleep_until = time.monotonic() + 2.5  # The slot is after the next renewal was due, until when it counts as up.
     wait_until(lambda: time.monotonic() > asleep_until)
     worker.send(signal.SIGCONT)
     assert wait_until(lambda: statuses(job)) == ["missed"]

@@ -51,7 +51,7 @@ def test_a_callback_that_raises_stops_neither_the_next_one_nor_the_job(db, monke
     async def general(job_id, job_info):
         called.append(("general", job_info.last_run_status))
 
-    monkeypatch.setattr(scheduler, "_on_success", general)
+    monkeypatch.setattr(scheduler.gateway, "on_success", general)
     with simulate("2027-01-04T10:00:00Z") as clock:
         job = scheduler.every(hours=1).config(on_success=own).run("note")
         clock.advance(hours=2)

@@ -195,7 +195,7 @@ def test_a_log_handler_that_raises_and_a_cut_connection_end_no_thread_of_a_priva
             own.query_jobs()
         job = own.every(seconds=1).config(start_at=timezone.now(), max_runs=2).run(lambda: 1 / 0)
         wait_until(lambda: statuses(job).count("failed") == 2)
-    own._caller().store.disconnect()
+    own.gateway.caller().store.disconnect()
 
 
 @pytest.mark.databases("sqlite")

@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from django_chronis import scheduler
-from django_chronis.db.row_access import BatchRows
+from django_chronis.db.row_access import Rows
 from django_chronis.models import Attempt, Change, Run, Schedule, Tag, Worker
 from django_chronis.models.instances import new_row
 from django_chronis.runs import retention as pruning
@@ -11,7 +11,7 @@ from tests.history import fresh, history, runs
 
 
 def add_old_runs(job, count, finished_at, unfinished=0):
-    schedule, store = Schedule.objects.get(job_id=job.job_id), scheduler._caller().store
+    schedule, store = Schedule.objects.get(job_id=job.job_id), scheduler.gateway.caller().store
     times = {"scheduled_for": finished_at, "created_at": finished_at}
     rows = [
         new_row(Run, store.alias, id=f"{job.job_id}-{n}", schedule_id=schedule.id, sequence=n, **times)
@@ -19,12 +19,12 @@ def add_old_runs(job, count, finished_at, unfinished=0):
     ]
     for row in rows[unfinished:]:
         row.status, row.finished_at = "succeeded", finished_at
-    store.atomically(lambda: BatchRows(store).insert(rows))
+    store.atomically(lambda: Rows(store).insert(rows))
     Schedule.objects.filter(id=schedule.id).update(last_sequence=count, open_runs=unfinished)
 
 
 def prune(before):
-    return list(pruning.prune(scheduler._caller().store, before))
+    return list(pruning.prune(scheduler.gateway.caller().store, before))
 
 
 def test_a_busy_jobs_history_goes_in_batches_and_a_yearly_ones_stays(db):

@@ -21,9 +21,9 @@ from tests.queries import queries_of, store_many
 @pytest.fixture
 def engine(clock, monkeypatch):
     monkeypatch.setattr(InlineExecutor, "capacity", lambda self, concurrency: 500)
-    caller = scheduler._caller()
+    caller = scheduler.gateway.caller()
     stream = event_stream(caller, print, ADDRESSED_TO_NOBODY)
-    with inline_engine(replace(scheduler._worker_config(caller), stream=stream)) as engine:
+    with inline_engine(replace(scheduler.gateway.worker_config(caller), stream=stream)) as engine:
         yield engine
 
 

@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 
 from django_chronis import scheduler
-from django_chronis.db.row_access import BatchRows
+from django_chronis.db.row_access import Rows
 from django_chronis.models import Run
 from django_chronis.schedules.definition import build
 from tests.processes import wait_until
@@ -27,7 +27,7 @@ def footprint(pid):
 @pytest.mark.timeout(180 + RUNS // 50)
 def test_memory_and_connections_stay_flat_under_debug_and_failures(site):
     worker = site.worker("-v0", env={"DEBUG": "1"}, ON_FAILURE="tests.site.jobs.failed")
-    caller = scheduler._caller()
+    caller = scheduler.gateway.caller()
     # Big enough that keeping a run, or the text of a query, would show even in a short soak.
     text = {"kwargs": {"message": "x" * 4000}}
     kinds = [{"function": "fail", "max_retries": 1, "retry_delay_seconds": 0, **text}, {"function": "fail", **text}]
@@ -36,7 +36,7 @@ def test_memory_and_connections_stay_flat_under_debug_and_failures(site):
     for done in range(RUNS // ROUNDS, RUNS + 1, RUNS // ROUNDS):
         now = caller.store.now()
         rows = [build(caller, {**kinds[n % len(kinds)], "when": now}, now) for n in range(RUNS // ROUNDS)]
-        caller.store.atomically(lambda rows=rows: BatchRows(caller.store).insert(rows))
+        caller.store.atomically(lambda rows=rows: Rows(caller.store).insert(rows))
         live = caller.store.schedules.filter(status__in=["scheduled", "running"])
         wait_until(lambda live=live: not live.exists(), 60 + RUNS / 500)
         assert Run.objects.count() == done

@@ -32,7 +32,7 @@ def wait_for_more(job, status, count):
 
 
 def health():
-    return operations.health(scheduler._caller().store)
+    return operations.health(scheduler.gateway.caller().store)
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import reduce
 from typing import Any
 
@@ -18,6 +17,7 @@ from django_chronis.admin.console.labels import CHANGES, STATUSES, TONES
 from django_chronis.admin.console.visit import Visit, kind_of
 from django_chronis.models import Change, Run, Schedule, Worker
 from django_chronis.models.call import job_of
+from django_chronis.options import FAILURE_OPTIONS, SITE_OPTIONS, STARTING_OPTIONS, Choice, Option, Seconds, Switch
 from django_chronis.statuses import SUCCESSES, UNFINISHED, JobStatus, RunStatus
 from django_chronis.storable import decoded
 
@@ -88,14 +88,34 @@ def run_name(visit: Visit, run: Run) -> str:
     return schedule_name(visit, job_of(run))
 
 
-def schedule_status(schedule: Schedule, snoozed_until: datetime | None = None) -> str:
-    is_snoozed = schedule.shown_status == JobStatus.SCHEDULED and (snoozed_until or schedule.snoozed_until)
+def schedule_status(schedule: Schedule) -> str:
+    is_snoozed = schedule.shown_status == JobStatus.SCHEDULED and schedule.snoozed_until
     return cells.badge("snoozed" if is_snoozed else schedule.shown_status)
 
 
-def next_fire(visit: Visit, schedule: Schedule, snoozed_until: datetime | None = None) -> str:
-    """Give `snoozed_until` if it has been looked up: a snooze of release 0.1.0 does not show on the row."""
-    end = snoozed_until or schedule.snoozed_until
+def option_facts(job: Schedule) -> list[tuple[str, object]]:
+    """The options of a job that are not at their defaults, in the words of its form."""
+    changed = (each for each in (*FAILURE_OPTIONS, *STARTING_OPTIONS) if each.name not in SITE_OPTIONS)
+    return [
+        (each.label, option_text(each, value))
+        for each in (() if job.is_rule else changed)
+        if (value := getattr(job, each.name)) not in (each.default, None)
+    ]
+
+
+def option_text(option: Option, value: Any) -> object:
+    match option:
+        case Seconds():
+            return cells.length(value)
+        case Choice():
+            return option.choices.get(value, value)
+        case Switch():
+            return _("Yes") if value else _("No")
+    return str(value)
+
+
+def next_fire(visit: Visit, schedule: Schedule) -> str:
+    end = schedule.snoozed_until
     snoozed = end and _("Snoozed until %s") % cells.clock_time(end.astimezone(schedule.zone()))
     if schedule.is_on_hold and not schedule.ended_at:
         until = None if schedule.is_held else schedule.paused_until

@@ -11,9 +11,11 @@ from django import forms
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from django_chronis.errors import SchedulerError
-from django_chronis.timing import parse_duration, parse_zone
+from django_chronis.options import Callback, Choice, Count, Option, Seconds, Switch
+from django_chronis.timing import describe_duration, parse_duration, parse_zone
 
 
 @contextmanager
@@ -58,6 +60,26 @@ def _unbroken(text: str | None) -> str:
 class Duration(Line):
     def read(self, text: str) -> float:
         return 0.0 if text == "0" else parse_duration(text).total_seconds()
+
+
+def option_field(option: Option) -> forms.Field:
+    """Blank stands for the option's default."""
+    shown = {"label": option.label, "help_text": option.hint, "required": False}
+    match option:
+        case Count():
+            most = option.most if option.most < 1000 else None
+            return forms.IntegerField(**shown, min_value=option.least, max_value=most, initial=option.default)
+        case Seconds():
+            initial = option.default and describe_duration(option.default)
+            return Duration(option.label, option.hint, example=option.example, initial=initial)
+        case Choice():
+            blank = [] if option.default else [("", gettext_lazy("The default"))]
+            return forms.ChoiceField(**shown, choices=[*blank, *option.choices.items()], initial=option.default)
+        case Callback():
+            return forms.ChoiceField(**shown)
+        case Switch():
+            return forms.BooleanField(**shown)
+    return Line(option.label, option.hint, initial=option.default)
 
 
 def text_area(example: str, rows: int) -> forms.Textarea:

@@ -58,7 +58,7 @@ class Visit:
     @cached_property
     def caller(self) -> Caller:
         """Late, since every page of the admin asks what the user may do, and few need the store."""
-        return scheduler._caller(name="admin", actor=self.request.user.get_username(), warn=self.warn)
+        return scheduler.gateway.caller(name="admin", actor=self.request.user.get_username(), warn=self.warn)
 
     @property
     def store(self) -> Store:

@@ -1,7 +1,6 @@
 """What a schedule's page says about it, above its form, and the pages of its changes."""
 
 import json
-from datetime import datetime
 from typing import Any
 
 from django.db.models import Q
@@ -14,6 +13,7 @@ from django_chronis.admin.console.columns import (
     Column,
     change_columns,
     next_fire,
+    option_facts,
     run_buttons,
     run_columns,
     schedule_status,
@@ -24,7 +24,7 @@ from django_chronis.admin.console.visit import Visit, kind_of
 from django_chronis.admin.schedules.backfill_page import panel
 from django_chronis.admin.schedules.month import month_of
 from django_chronis.admin.schedules.skip_pages import panels
-from django_chronis.db.row_access import BatchRows
+from django_chronis.db.row_access import Rows
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Change, Schedule
 from django_chronis.models.run import BACKFILLED
@@ -42,12 +42,10 @@ def overview(visit: Visit, schedule: Schedule) -> dict[str, Any]:
     stored = list(visit.store.all(Change).filter(schedule_id=schedule.pk).order_by("-id")[:_LATEST])
     changes = _with_queue_pauses(visit, schedule, stored)[:_LATEST]
     buttons = Column("buttons", "", lambda run: run_buttons(visit, run, schedule))
-    snooze = operations.find_snooze(visit.caller, schedule, visit.now)
-    snoozed_until = snooze.until if snooze else None
     return {
-        "badge": schedule_status(schedule, snoozed_until),
-        "buttons": _buttons(visit, schedule, snoozed_until),
-        "facts": [(label, value) for label, value in _facts(visit, schedule, snoozed_until) if value],
+        "badge": schedule_status(schedule),
+        "buttons": _buttons(visit, schedule),
+        "facts": [(label, value) for label, value in _facts(visit, schedule) if value],
         "texts": [
             (label, cells.brief(cells.pretty_json(text), 20_000))
             for label, text in (
@@ -91,11 +89,11 @@ def history(visit: Visit, schedule: Schedule) -> dict[str, Any]:
 
 def _with_queue_pauses(visit: Visit, schedule: Schedule, changes: list[Change]) -> list[Change]:
     """Newest first."""
-    pauses = as_changes(schedule, BatchRows(visit.store).queue_pauses(schedule.created_at))
+    pauses = as_changes(schedule, Rows(visit.store).queue_pauses(schedule.created_at))
     return sorted([*reversed(pauses), *changes], key=lambda each: each.at, reverse=True) if pauses else changes
 
 
-def _buttons(visit: Visit, schedule: Schedule, snoozed_until: datetime | None) -> list[str]:
+def _buttons(visit: Visit, schedule: Schedule) -> list[str]:
     """Those that its state allows. One that needs an answer or cannot be undone leads to a page first."""
     if not visit.may("operate", kind_of(schedule)):
         return []
@@ -105,7 +103,7 @@ def _buttons(visit: Visit, schedule: Schedule, snoozed_until: datetime | None) -
         (RESUME, live and (schedule.paused_at or schedule.status == JobStatus.BROKEN)),
         (PAUSE, live and usable and not schedule.paused_at),
         (SNOOZE, usable and (schedule.next_slot or schedule.is_one_shot)),
-        (UNSNOOZE, usable and snoozed_until),
+        (UNSNOOZE, usable and schedule.snoozed_until and schedule.snoozed_until > visit.now),
         (CANCEL, live),
     ]
     return [
@@ -117,22 +115,18 @@ def _buttons(visit: Visit, schedule: Schedule, snoozed_until: datetime | None) -
     ]
 
 
-def _facts(visit: Visit, schedule: Schedule, snoozed_until: datetime | None) -> list[tuple[str, object]]:
+def _facts(visit: Visit, schedule: Schedule) -> list[tuple[str, object]]:
     owner = schedule.owner and cells.link(visit.url("owner_change", schedule.owner), schedule.owner)
     end_at, most = schedule.local(schedule.end_at), schedule.max_runs
     return [
         (_("Timing"), schedule.description()),
         (_("Time zone"), schedule.timezone),
-        (_("Next fire"), next_fire(visit, schedule, snoozed_until)),
+        (_("Next fire"), next_fire(visit, schedule)),
         (_("Not after"), end_at and cells.clock_time(end_at)),
         (_("Runs"), most and _("%(done)d of at most %(most)d") % {"done": schedule.slots_run, "most": most}),
         (_("Function"), cells.code(schedule.function)),
         (_("Declared in"), cells.code(schedule.declared_in)),
-        (_("Queue"), schedule.function and schedule.queue != "default" and schedule.queue),
-        (_("Retries"), schedule.max_retries),
-        (_("Timeout"), schedule.timeout_seconds and cells.length(schedule.timeout_seconds)),
-        (_("Slow after"), schedule.slow_after and cells.length(schedule.slow_after)),
-        (_("If its worker is lost"), schedule.on_lost == "retry" and _("Run it again")),
+        *option_facts(schedule),
         (_("Failures in a row"), schedule.failures),
         (_("Owner"), owner),
         (_("Namespace"), schedule.namespace),

@@ -2,7 +2,7 @@
 
 import inspect
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from django import forms
 from django.contrib.admin.helpers import AdminForm
@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from django_chronis import operations
 from django_chronis.admin.console import cells
-from django_chronis.admin.console.form_fields import Duration, Json, Line
+from django_chronis.admin.console.form_fields import Duration, Json, Line, option_field
 from django_chronis.admin.console.submissions import Once
 from django_chronis.admin.console.visit import Visit
 from django_chronis.admin.timing.exclusion_form import EXCLUDE_BOXES
@@ -20,12 +20,13 @@ from django_chronis.admin.timing.timing_kinds import KINDS
 from django_chronis.admin.timing.timing_preview import box_at_fault, ending_question
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Schedule
-from django_chronis.options import TASK_PRIORITIES
+from django_chronis.options import FAILURE_OPTIONS, OPTIONS, STARTING_OPTIONS, TASK_PRIORITIES
 from django_chronis.registry.annotations import signature_of
 from django_chronis.timing import describe_duration
 
 # A form carries each value twice, URL-encoded, and Django refuses a request past 2.5 MB.
 _EDITABLE_CHARACTERS = 30_000
+F = TypeVar("F", bound="type[ScheduleForm]")
 _WHEN = ("trigger_type", *(name for kind in KINDS.values() for name in kind.boxes), "timezone", "start_at", "restart")
 _EXCLUSIONS = (*EXCLUDE_BOXES, "if_excluded")
 _BOUNDS = ("end_at", "max_runs", "jitter")
@@ -40,10 +41,6 @@ class ScheduleForm(TimingForm):
     job_id = Line(_("Id"), _("Leave it empty to have one made. It cannot be changed later."))
     owner = Line(_("Owner"), _("The user or tenant that it belongs to. It cannot be changed later."), example="user:7")
     metadata = Json(_("Metadata"), _("A JSON object to find it by."), example='{"team": "billing"}')
-    priority = forms.IntegerField(
-        label=_("Priority"), help_text=_("0 to 10. Higher goes first."), required=False, min_value=0, max_value=10
-    )
-    misfire_threshold_seconds = Duration(_("Grace"), _("How late a slot may be and still count as on time."))
 
     def __init__(self, visit: Visit, schedule: Schedule | None, data: Any = None) -> None:
         super().__init__(visit, schedule, data)
@@ -121,6 +118,15 @@ class ScheduleForm(TimingForm):
             return None
 
 
+def _with_options(form: F) -> F:
+    """Each option that the form's sections name gets a field."""
+    for name in (name for _title, _classes, names in form.sections for name in names):
+        if name in OPTIONS and name not in form.base_fields:
+            form.base_fields[name] = option_field(OPTIONS[name])
+    return form
+
+
+@_with_options
 class RuleForm(ScheduleForm):
     sections = [
         (_("What"), "", ("name", "payload", "namespace", "target")),
@@ -137,69 +143,21 @@ class RuleForm(ScheduleForm):
     target = Line(_("Target"))
 
 
+@_with_options
 class JobForm(ScheduleForm):
     sections = [
         (_("What"), "", ("name", "function", "args", "kwargs")),
         (_("When"), "chronis-when", _WHEN),
         (_("Exclusions"), "collapse chronis-exclusions", _EXCLUSIONS),
         (_("Bounds"), "collapse", _BOUNDS),
-        (
-            _("Failure"),
-            "collapse",
-            (
-                "max_retries",
-                "retry_delay_seconds",
-                "timeout_seconds",
-                "slow_after",
-                "on_lost",
-                "pause_after_failures",
-                "on_success",
-                "on_failure",
-            ),
-        ),
-        (
-            _("Lateness and overlap"),
-            "collapse",
-            ("if_missed", "misfire_threshold_seconds", "overlap", "priority", "queue", "isolate"),
-        ),
+        (_("Failure"), "collapse", tuple(each.name for each in FAILURE_OPTIONS)),
+        (_("Lateness and overlap"), "collapse", tuple(each.name for each in STARTING_OPTIONS)),
         (_("Labels"), "collapse", _LABELS),
     ]
 
     function = forms.ChoiceField(label=_("Function"), help_text=_("Those registered with @scheduler.function."))
     args = Json(_("Arguments"), _("A JSON list."), example='[7, "daily"]', rows=2)
     kwargs = Json(_("Keyword arguments"), _("A JSON object."), example='{"order_id": 7}')
-    max_retries = forms.IntegerField(label=_("Retries"), required=False, min_value=0, initial=0)
-    retry_delay_seconds = Duration(_("Retry delay"), _("It doubles with each attempt."), initial="1 minute")
-    timeout_seconds = Duration(_("Timeout"), example="5m")
-    slow_after = Duration(_("Slow after"), _("A longer run is reported, but not stopped."), example="45m")
-    pause_after_failures = forms.IntegerField(
-        label=_("Pause after"), help_text=_("This many failed runs in a row."), required=False, min_value=1
-    )
-    on_success = forms.ChoiceField(label=_("On success"), required=False)
-    on_failure = forms.ChoiceField(label=_("On failure"), required=False)
-    if_missed = forms.ChoiceField(
-        label=_("If missed"),
-        required=False,
-        help_text=_("Unless the site says otherwise, a one-shot runs once and any other job skips."),
-        choices=[
-            ("", _("The default")),
-            ("skip", _("Skip what is past the grace")),
-            ("run_once", _("Run once")),
-            ("run_all", _("Run all")),
-        ],
-    )
-    on_lost = forms.ChoiceField(
-        label=_("If its worker is lost"),
-        required=False,
-        choices=[("fail", _("Count it as a failure")), ("retry", _("Run it again"))],
-    )
-    overlap = forms.ChoiceField(
-        label=_("If still running"),
-        required=False,
-        choices=[("skip", _("Skip the slot")), ("queue", _("Let one wait")), ("allow", _("Run together"))],
-    )
-    queue = Line(_("Queue"), initial="default")
-    isolate = forms.BooleanField(label=_("Run in a child process"), required=False)
 
     def __init__(self, visit: Visit, schedule: Schedule | None, data: Any = None) -> None:
         super().__init__(visit, schedule, data)

@@ -73,7 +73,7 @@ class Command(BaseCommand):
             raise CommandError(error) from error
 
     def _caller(self, options: dict[str, Any]) -> Caller:
-        caller = scheduler._caller()
+        caller = scheduler.gateway.caller()
         given = {name: options[name] for name in ("poll_interval", "concurrency") if options[name] is not None}
         for name, value in given.items():
             if wanted := unmet(name.upper(), value):
@@ -87,7 +87,7 @@ class Command(BaseCommand):
         reloader = Reloader() if options["reload"] else None
         with reserved(options.get("stdout") or sys.stdout, for_good=own_process and not reloader) as sink:
             config = replace(
-                scheduler._worker_config(caller, adapters=rules, retires=not once),
+                scheduler.gateway.worker_config(caller, adapters=rules, retires=not once),
                 queues=queues,
                 heartbeat_file=_heartbeat_file(options.get("heartbeat_file")),
             )

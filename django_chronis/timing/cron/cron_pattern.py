@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import date, datetime, time
+from datetime import date
 from functools import cached_property, lru_cache
 
 from django_chronis.timing.blocks import MINUTE
@@ -79,15 +79,6 @@ class CronPattern:
             for day in days[bisect_left(days, first - eve) : bisect_right(days, last - eve)]:
                 yield eve + day, times
             year, month = year + month // 12, month % 12 + 1
-
-    def walls_after(self, wall: datetime, last_year: int) -> Iterator[datetime]:
-        """The matching wall times strictly after `wall`, in order."""
-        today, times = wall.date(), self.times
-        for day in self.dates_from(today, last_year):
-            first = bisect_right(times, wall.hour * 60 + wall.minute) if day == today else 0
-            for index in range(first, len(times)):
-                spend(5)
-                yield datetime.combine(day, time(*divmod(times[index], 60)))
 
     @cached_property
     def _micros(self) -> tuple[int, ...]:

@@ -1,6 +1,6 @@
 """Reading crontab strings and `on(...)` fields.
 
-croniter expands ranges that wrap around. Each term is checked first, for a precise refusal and because
+croniter expands the ranges and steps. Each term is checked first, for a precise refusal and because
 croniter reads some terms (`9-9`, `*/90`, `R`) in ways that nobody means.
 """
 
@@ -72,7 +72,7 @@ class _Field:
             )
         if low == high or ((low, high) == (7, 0) and self is _WEEKDAY):
             return {low}
-        if low < high:
+        if high == 7 and self is _WEEKDAY:  # croniter would take this Sunday for the first.
             return set(range(low, high + 1, step))
         from croniter import croniter  # Slow to import, and most commands never need it.
 

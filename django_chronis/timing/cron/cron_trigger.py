@@ -10,13 +10,13 @@ from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
 from django_chronis.errors import InvalidScheduleError, shown
-from django_chronis.timing.blocks import Block
+from django_chronis.timing.blocks import Block, from_micros, to_micros
 from django_chronis.timing.cron.cron_dialects import parse_line, weekday_doubt
 from django_chronis.timing.cron.cron_pattern import CronPattern
 from django_chronis.timing.cron.cron_syntax import ON_FIELDS, parse_on, parse_stored
 from django_chronis.timing.cron.cron_wording import describe_pattern
 from django_chronis.timing.trigger import Args, Context, Kind, Note, Trigger
-from django_chronis.timing.wall_slots import occurrences, resolve, wall_blocks, wall_time
+from django_chronis.timing.wall_slots import next_wall_slot, wall_blocks
 
 # The rarest date, 29 February on a given weekday, can be 40 years from the last.
 _SEARCH_YEARS = 41
@@ -61,16 +61,11 @@ class Cron(Kind):
         return {**stored, **changes}
 
     def next_after(self, moment: datetime) -> datetime | None:
-        last_year = min(moment.year + _SEARCH_YEARS, MAXYEAR - 1)
-        if moment.year > last_year:
-            return None
-        wall = wall_time(moment, self.zone)
-        if self.pattern.real_clock:
-            return self._next_by_real_clock(moment, wall, last_year)
-        for candidate in self.pattern.walls_after(wall, last_year):
-            if (slot := resolve(candidate, self.zone)) > moment:
-                return slot
-        return None
+        last_day, pattern = moment.toordinal() + 366 * _SEARCH_YEARS, self.pattern
+        slot = next_wall_slot(
+            pattern.days_between, self.zone, to_micros(moment), last_day, real_clock=pattern.real_clock
+        )
+        return None if slot is None else from_micros(slot)
 
     def blocks(self, after: int, until: int) -> Iterator[Block]:
         return wall_blocks(self.pattern.days_between, self.zone, after, until, real_clock=self.pattern.real_clock)
@@ -127,20 +122,6 @@ class Cron(Kind):
             and pattern.expression.endswith(" * * * *")
             and all((minute + 15) % 60 in pattern.minutes for minute in pattern.minutes)
         )
-
-    def _next_by_real_clock(self, moment: datetime, wall: datetime, last_year: int) -> datetime | None:
-        # In the first pass of a repeated hour, wall times that are already behind will come again.
-        passes = occurrences(wall, self.zone)
-        repeat = passes[-1] - passes[0] if not wall.fold else timedelta()
-        second_pass = None
-        for candidate in self.pattern.walls_after(wall - repeat, last_year):
-            for slot in occurrences(candidate, self.zone):
-                if slot <= moment:
-                    continue
-                if candidate > wall:
-                    return min(slot, second_pass or slot)
-                second_pass = second_pass or slot
-        return second_pass
 
 
 @lru_cache(maxsize=4096)
