@@ -33,9 +33,10 @@ def check_site() -> list[checks.CheckMessage]:
 
 def _check_paths(chronis: Settings) -> Iterator[checks.CheckMessage]:
     paths = [(name, getattr(chronis, name)) for name in ("on_success", "on_failure", "lock", "owner_for_request")]
-    for name, path in [*paths, *(("middleware", path) for path in chronis.middleware)]:
+    listed = [(name, path) for name in ("middleware", "context") for path in getattr(chronis, name)]
+    for name, path in paths + listed:
         if path:
-            named = f"CHRONIS[{name.upper()!r}] {'has' if name == 'middleware' else 'is'} {path!r}"
+            named = f"CHRONIS[{name.upper()!r}] {'has' if (name, path) in listed else 'is'} {path!r}"
             try:
                 found = import_string(path)
             except (ImportError, TypeError, ValueError) as error:  # The last two: a path that starts with a dot.

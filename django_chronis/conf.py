@@ -14,6 +14,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django_chronis import alert_settings
 from django_chronis.errors import shown
 from django_chronis.limits import RATE_FORM, Limit, parse_rate
+from django_chronis.memory import SIZE_FORM, parse_size
 from django_chronis.timing import parse_zone
 
 MISFIRE_POLICIES = ("skip", "run_once", "run_all")
@@ -37,6 +38,9 @@ class Settings:
     owner_for_request: str | None = None
     metrics_token: str | None = None
     middleware: Sequence[str] = ()
+    context: Sequence[str] = ()
+    child_max_runs: int = 10_000
+    child_max_memory: int | str | None = None
     adapters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     queues: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     alerts: Mapping[str, Any] = field(default_factory=dict)
@@ -118,7 +122,7 @@ def unmet(key: str, value: object) -> str | None:
             return None if 0 <= number <= 1e9 else "a number of seconds, 0 or more"
         case "RATE":
             return None if parse_rate(value) else RATE_FORM
-        case "CONCURRENCY" | "OWNER_CONCURRENCY":
+        case "CONCURRENCY" | "OWNER_CONCURRENCY" | "CHILD_MAX_RUNS":
             return None if isinstance(number, int) and number >= 1 else "a whole number, 1 or more"
         case "KEEP_DAYS":
             return None if value is None or 0 <= number <= 36500 else "a number of days, or None to keep all"
@@ -137,7 +141,9 @@ def unmet(key: str, value: object) -> str | None:
             return None if isinstance(value, Mapping) else f"a dict of {key.lower()} by name"
         case "ALERTS":
             return None if isinstance(value, Mapping) else f"a dict with any of {', '.join(alert_settings.KEYS)}"
-        case "MIDDLEWARE":
+        case "CHILD_MAX_MEMORY":
+            return None if value is None or parse_size(value) else SIZE_FORM
+        case "MIDDLEWARE" | "CONTEXT":
             is_list = isinstance(value, list | tuple) and all(isinstance(each, str) for each in value)
             return None if is_list else "a list of dotted paths"
         case "ON_SUCCESS" | "ON_FAILURE" | "LOCK" | "OWNER_FOR_REQUEST":

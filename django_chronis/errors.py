@@ -1,9 +1,13 @@
 """What the package raises and warns of."""
 
 import reprlib
+import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+
+_NOT_THE_CALLER = ("django_chronis.", "django.tasks.", "django_tasks.")
 
 
 class SchedulerError(Exception):
@@ -41,21 +45,32 @@ class FunctionNotRegisteredError(SchedulerError):
 
 
 class JobTimeoutError(SchedulerError):
-    """An attempt ran past its timeout. `on_failure` receives it."""
+    """An attempt ran past its timeout. It is raised inside a job in a child process, and `on_failure` receives it."""
 
 
-class RetryLater(SchedulerError):
-    """A job raises it to make its run pending again, at no cost in attempts.
+class _Request(BaseException):
+    """What a job asks of its worker by raising. It is no Exception, so that `except Exception` cannot swallow it."""
 
-    `after` is seconds, a timedelta or an aware datetime. With none, the run may start again at once.
-    """
-
-    def __init__(self, after: float | timedelta | datetime | None = None) -> None:
+    def __init__(self, after: float | timedelta | datetime | str | None = None) -> None:
         super().__init__(after)
         self.after = after
 
     def __str__(self) -> str:
         return "" if self.after is None else f"after {self.after}"
+
+
+class RetryLater(_Request):
+    """A job raises it to make its run pending again, at no cost in attempts.
+
+    `after` is seconds, a timedelta, an aware datetime or a Retry-After header. With none, it may start again at once.
+    """
+
+
+class Retry(_Request):
+    """A job raises it to fail this attempt and have another, if it has a retry left, whatever `retry_on` says.
+
+    `after` is as for RetryLater, and takes the place of the retry delay.
+    """
 
 
 class GiveUp(SchedulerError):
@@ -82,6 +97,24 @@ def concerning(field: str) -> Iterator[None]:
     except SchedulerError as error:
         error.field = field
         raise
+
+
+def warn_caller(message: str) -> None:
+    """Blames the first caller outside this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_NOT_THE_CALLER):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, SchedulerWarning, stacklevel=level)
+
+
+def class_path(kind: type) -> str:
+    """As a traceback names it."""
+    return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
+
+
+def class_paths(exception: BaseException) -> tuple[str, ...]:
+    """Its own class, and then each that it inherits from."""
+    return tuple(class_path(each) for each in type(exception).__mro__ if issubclass(each, BaseException))
 
 
 _brief = reprlib.Repr()

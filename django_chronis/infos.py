@@ -67,6 +67,11 @@ class JobInfo:
     if_excluded: str = "skip"
     skips: list[Skip] = field(default_factory=list)
     snoozed_until: datetime | None = None
+    retry_max_delay: float | None = None
+    retry_jitter: bool | None = None
+    retry_on: str | None = None
+    kill_after: float | None = None
+    expires: float | None = None
 
 
 @dataclass(frozen=True)

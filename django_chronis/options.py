@@ -3,6 +3,7 @@
 The lists of names, the checks, the keys of a backend's OPTIONS, exports and the admin's forms all follow from this.
 """
 
+import sys
 from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Flag, auto
@@ -12,12 +13,15 @@ from django.utils.translation import gettext_lazy as _
 
 from django_chronis import values
 from django_chronis.conf import suggestion
-from django_chronis.errors import InvalidScheduleError, shown
+from django_chronis.errors import InvalidScheduleError, class_path, shown
 from django_chronis.timing import EXCLUSION_ARGS, TIMING_ARGS
 
 NOW = "now"  # As the time of a one-shot: the moment at which it is stored, by the database's clock.
 TASK_PRIORITY_OFFSET = 5  # Added to a task's priority, so that a default task ranks with a default job.
 TASK_PRIORITIES = (TASK_PRIORITY_OFFSET - 100, TASK_PRIORITY_OFFSET + 100)
+
+
+_MOST_CLASSES = 100
 
 
 class For(Flag):
@@ -94,6 +98,28 @@ class Choice(Option):
         return values.choice(self.name, value, self.choices)
 
 
+class Exceptions(Option):
+    """Classes, or their dotted names. Only names are stored, and nothing is ever imported by one."""
+
+    def check(self, value: object) -> str:
+        given = value.replace(",", " ").split() if isinstance(value, str) else value
+        classes = given if isinstance(given, list | tuple | set | frozenset) else [given]
+        if not 0 < len(classes) <= _MOST_CLASSES:
+            raise values.refused(self.name, value, f"1 to {_MOST_CLASSES} exception classes")
+        return ", ".join(sorted({self._path(each) for each in classes}))
+
+    def _path(self, given: object) -> str:
+        found = given
+        if isinstance(given, str):
+            module, _dot, name = values.label(self.name, given).rpartition(".")
+            if (loaded := sys.modules.get(module or "builtins")) is None:  # Only the worker may have it.
+                return given
+            found = getattr(loaded, name, None)
+        if not (isinstance(found, type) and issubclass(found, BaseException)):
+            raise values.refused(self.name, given, "an exception class, or its dotted name")
+        return class_path(found)
+
+
 FAILURE_OPTIONS = (
     Count("max_retries", For.CALLS, _("Retries"), default=0, short="retry"),
     Seconds(
@@ -104,7 +130,19 @@ FAILURE_OPTIONS = (
         default=60.0,
         short="retry_delay",
     ),
+    Seconds(
+        "retry_max_delay",
+        For.CALLS,
+        _("Longest retry delay"),
+        _("By default an hour, or the first delay if that is longer."),
+        example="12h",
+    ),
+    Switch("retry_jitter", For.CALLS, _("Spread retries")),
+    Exceptions("retry_on", For.CALLS, _("Retry only on"), _("Exception classes, such as OSError, shop.errors.Busy.")),
     Seconds("timeout_seconds", For.CALLS, _("Timeout"), short="timeout", positive=True, example="5m"),
+    Seconds(
+        "kill_after", For.CALLS, _("Kill after"), _("How long it may clean up after its timeout. By default 2 seconds.")
+    ),
     Seconds(
         "slow_after",
         For.CALLS,
@@ -145,6 +183,14 @@ STARTING_OPTIONS = (
         _("If still running"),
         default="skip",
         choices={"skip": _("Skip the slot"), "queue": _("Let one wait"), "allow": _("Run together")},
+    ),
+    Seconds(
+        "expires",
+        For.CALLS,
+        _("Expires after"),
+        _("A run that has not started this long after it was due never does."),
+        positive=True,
+        example="10m",
     ),
     # A task has these two from django.tasks, as `priority` and `queue_name`.
     Count("priority", For.SCHEDULES, _("Priority"), _("0 to 10. Higher goes first."), default=5, most=10),

@@ -57,6 +57,8 @@ class Cause(StrEnum):
     LIMIT = "limit"
     LOCK_ADAPTER = "lock_adapter"
     PUT_OFF = "put_off"
+    EXPIRY = "expiry"
+    UNIQUE = "unique"
 
 
 ACTIVE = (JobStatus.SCHEDULED, JobStatus.RUNNING)

@@ -113,3 +113,15 @@ def decoded(text: str | None, otherwise: Any) -> Any:
     except ValueError:
         return otherwise
     return value if otherwise is None or type(value) is type(otherwise) else otherwise
+
+
+def with_text_keys(value: Any, name: str) -> Any:
+    """A copy in which each key that is a number, a flag or None is text, as JSON would have it."""
+    if isinstance(value, list | tuple):
+        return [with_text_keys(each, name) for each in value]
+    if not isinstance(value, dict):
+        return value
+    keys = [json.dumps(key) if key is None or isinstance(key, int | float) else key for key in value]
+    if len(set(map(repr, keys))) < len(keys):
+        raise InvalidScheduleError(f"{name} has two keys that are the same as text, such as 7 and '7'. Keep one.")
+    return {key: with_text_keys(each, name) for key, each in zip(keys, value.values(), strict=True)}

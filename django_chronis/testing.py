@@ -1,9 +1,10 @@
 """Test a site's schedules with the real engine, on a clock that the test turns."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from django_chronis import signals
@@ -33,6 +34,7 @@ class Clock:
         self._engine, self._time, self._travel = engine, time, travel
         self.events: list[dict[str, Any]] = []
         self._alert_ids: set[str] = set()
+        self._errors: list[BaseException] = []
 
     @property
     def now(self) -> datetime:
@@ -41,13 +43,19 @@ class Clock:
     def advance(self, **duration: float) -> None:
         """Run all that falls due, the end instant included, each at its own time. Takes timedelta's keywords."""
         from django_chronis.runs.totals import merge_totals
+        from django_chronis.worker.expiry import expire_waiting_runs
         from django_chronis.worker.inline import drain_with_alerts
 
         start, end, engine = self.now, self._after(duration), self._engine
         engine.config.sync_declarations()
-        while (due := drain_with_alerts(engine)) is not None and due <= end:
+        while (due := drain_with_alerts(engine)) is not None and due <= end and not self._errors:
             self._move_to(due)
+        if self._errors:
+            first, self._errors[:] = self._errors[0], []
+            raise first
         self._move_to(end)
+        while expire_waiting_runs(engine.transactions, end):
+            pass
         engine.lease.polled(end)
         engine.lease.renew(engine.capabilities())
         engine.config.sync_declarations()
@@ -85,11 +93,12 @@ def simulate(
     *,
     travel: bool = False,
     only: Iterable[Id | Function] | None = None,
+    raise_errors: bool = False,
 ) -> Iterator[Clock]:
     """Drive the site's scheduler, or the one given, from `start`. Everything runs in the caller's thread.
 
     With `travel`, `timezone.now()` and `datetime.now()` follow the clock. `only` names the declared jobs that take
-    part, by id or by function; by default all do.
+    part, by id or by function; by default all do. With `raise_errors`, `advance` raises the error of a run that fails.
     """
     scheduler = scheduler or polling.scheduler
     if scheduler.is_running():
@@ -111,14 +120,27 @@ def simulate(
             config = with_stdout(
                 scheduler.gateway.worker_config(caller, retires=only is None), caller, lambda event: None
             )
+            errors: list[BaseException] = []
+            if raise_errors:
+                keeping = partial(_keep_error, errors, config.callbacks.on_failure)
+                config = replace(config, callbacks=replace(config.callbacks, on_failure=keeping))
             engine = stack.enter_context(inline_engine(replace(config, settings=settings)))
             clock = Clock(engine, time, shift)
+            clock._errors = errors
             signals.event_emitted.connect(clock._keep_event)
             stack.callback(signals.event_emitted.disconnect, clock._keep_event)
             engine.config.sync_declarations()
             yield clock
     finally:
         store.clock, scheduler.gateway.test_connection = before
+
+
+def _keep_error(
+    errors: list[BaseException], then: Callable[..., Any] | None, job_id: str, error: Exception, job: object
+) -> Any:
+    error.add_note(f"A run of {job_id} failed, and simulate() has raise_errors=True.")
+    errors.append(error)
+    return then and then(job_id, error, job)
 
 
 @contextmanager
@@ -169,12 +191,18 @@ def running(
     last_success: datetime | str | None = None,
     checkpoint: Any = None,
     stopping: bool = False,
+    function: str = "test",
+    queue: str = "default",
+    args: Sequence[Any] = (),
+    kwargs: dict[str, Any] | None = None,
+    is_last_attempt: bool = True,
 ) -> Iterator[Running]:
     """Make `current_run()` give such a run, so that a test can call a job directly. It uses no database."""
     slot = parse_time(scheduled_for, site_zone()) if scheduled_for else datetime.now(UTC)
     context = RunContext()
     context.last_success = parse_time(last_success, site_zone()) if last_success else None
-    context.stop_requested = stopping
+    context.stop_requested, context.is_last_attempt = stopping, is_last_attempt
+    context.function, context.queue, context.args, context.kwargs = function, queue, args, kwargs or {}
     run = with_context(CurrentRun(run_id, id_text(job_id), slot, attempt, metadata or {}, id_text(owner)), context)
     run.save_checkpoint(checkpoint)
     token = active_run.set(run)

@@ -13,6 +13,7 @@ from django_chronis.views.schedule_views import (
     schedule_list,
     skip,
     snooze,
+    stop,
     unsnooze,
 )
 
@@ -28,6 +29,7 @@ urlpatterns = [
     path("schedules/<str:job_id>/skip/", skip, name="skip"),
     path("schedules/<str:job_id>/run/", run, name="run"),
     path("schedules/<str:job_id>/cancel/", cancel, name="cancel"),
+    path("schedules/<str:job_id>/stop/", stop, name="stop"),
     path("health/", health, name="health"),
     path("metrics/", metrics, name="metrics"),
 ]

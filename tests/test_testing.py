@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.contrib.auth.models import Group
+from django.db import transaction
 from django.test import TestCase, override_settings
 from django.utils import timezone
 
@@ -174,3 +175,31 @@ def test_a_stored_job_that_is_left_out_waits_untouched_for_the_next_simulation(m
 def test_only_refuses_a_name_that_it_does_not_know(mine):
     with pytest.raises(InvalidScheduleError, match="Did you mean 'mine'"), simulate(START, only=["mien"]):
         pass
+
+
+def test_raise_errors_fails_the_test_with_the_error_of_a_run_that_has_no_retry_left(db):
+    with simulate(START, raise_errors=True) as clock:
+        scheduler.once().config(job_id="bake", retry=1).run("break_down")
+        clock.advance(seconds=59)
+        with pytest.raises(KeyError, match="A run of bake failed"):
+            clock.advance(hours=1)
+        assert clock.now == at("10:01")
+
+
+def test_a_jobs_on_commit_callbacks_are_called_unless_their_block_rolls_back(clock):
+    called = []
+
+    def job():
+        transaction.on_commit(lambda: called.append("at once"))
+        called.append("then")
+        for name in "committed", "rolled back":
+            with transaction.atomic():
+                transaction.on_commit(lambda name=name: called.append(name))
+                transaction.set_rollback(name == "rolled back")
+                assert name not in called
+
+    scheduler.register_job_function("committing", job)
+    transaction.on_commit(lambda: called.append("the test's own"))
+    made = scheduler.once().run("committing")
+    clock.advance()
+    assert (called, scheduler.get_job(made.job_id).status) == (["at once", "then", "committed"], "completed")

@@ -98,8 +98,11 @@ class Actions:
         return self._reply(*operations.resume(self.caller, self._find(given).job_id))
 
     def cancel_schedule(self, given: Given) -> Reply:
-        schedule, unchanged = operations.cancel(self.caller, self._find(given).job_id)
-        if schedule.status != JobStatus.CANCELLED:
+        job_id = self._find(given).job_id
+        if given.get("stop"):
+            operations.stop_job(self.caller, job_id)
+        schedule, unchanged = operations.cancel(self.caller, job_id)
+        if unchanged and schedule.ended_at and schedule.status != JobStatus.CANCELLED:
             raise InvalidJobStateError(unchanged)
         return self._reply(schedule, unchanged)
 

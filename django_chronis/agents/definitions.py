@@ -151,7 +151,12 @@ _TOOLS = (
         },
     ),
     Tool("resume_schedule", "End a pause. Repeats that fell inside it are skipped.", _ID, idempotent=True),
-    Tool("cancel_schedule", "End a schedule, so that it fires no more.", _ID, idempotent=True),
+    Tool(
+        "cancel_schedule",
+        "End a schedule, so that it fires no more.",
+        {**_ID, "stop": Parameter("Also stop its function if that is running.", "boolean")},
+        idempotent=True,
+    ),
     Tool(
         "collect_due_events",
         "Take the events that have come due, oldest first. Each is returned once, so act on it now. "

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from django_chronis import operations
     from django_chronis.operations import Caller
+    from django_chronis.runs.notifications import Callbacks
     from django_chronis.worker.config import WorkerConfig
     from django_chronis.worker.process import WorkerProcess
 else:  # Models cannot be imported before Django is set up.
@@ -89,12 +90,15 @@ class Gateway:
 
     def worker_config(self, caller: "Caller", *, adapters: bool = True, retires: bool = True) -> "WorkerConfig":
         from django_chronis.api.worker_configs import job_worker
+
+        return job_worker(caller, self.callbacks(caller), self._lock(caller), adapters=adapters, retires=retires)
+
+    def callbacks(self, caller: "Caller") -> "Callbacks":
         from django_chronis.runs.notifications import Callbacks
 
         on_success = self.on_success or self._from_settings(caller.settings.on_success)
         on_failure = self.on_failure or self._from_settings(caller.settings.on_failure)
-        callbacks = Callbacks(self.registry, on_success, on_failure, self.logger)
-        return job_worker(caller, callbacks, self._lock(caller), adapters=adapters, retires=retires)
+        return Callbacks(self.registry, on_success, on_failure, self.logger)
 
     def _lock(self, caller: "Caller") -> LockAdapter | None:
         lock = self.lock or self._from_settings(caller.settings.lock)

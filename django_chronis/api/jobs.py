@@ -157,6 +157,10 @@ class Jobs(Fluent):
         """End it and its unstarted runs, keeping the history. One that has ended is left as it is."""
         return self.gateway.change(lambda caller: operations.cancel(caller, id_text(job_id)).schedule.info())
 
+    def stop_job(self, job_id: Id) -> JobInfo:
+        """Cancel what waits and stop what runs, of a task or a job. A schedule that repeats keeps its later slots."""
+        return self.gateway.change(lambda caller: operations.stop_job(caller, id_text(job_id)).schedule.info())
+
     def delete_job(self, job_id: Id) -> bool:
         """Remove it and its history. False if there is no such schedule."""
         return self.gateway.change(lambda caller: operations.delete(caller, id_text(job_id)))
@@ -201,6 +205,7 @@ class Jobs(Fluent):
     abackfill = twin(backfill)
     acancel_backfill = twin(cancel_backfill)
     acancel_job = twin(cancel_job)
+    astop_job = twin(stop_job)
     adelete_job = twin(delete_job)
     apause_queue = twin(pause_queue)
     aresume_queue = twin(resume_queue)

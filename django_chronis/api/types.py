@@ -12,6 +12,7 @@ Moment = datetime | str
 Duration = float | timedelta | str
 Field = int | str | Sequence[int | str] | None
 TimesOfDay = str | time | Sequence[str | time] | None
+Exceptions = type[BaseException] | str | Collection[type[BaseException] | str]
 Callback = Callable[..., object] | str
 
 _JobStatus = (
@@ -63,6 +64,11 @@ class _Changeable(TypedDict, total=False):
     retry_delay_seconds: Duration | None
     timeout: Duration | None
     timeout_seconds: Duration | None
+    retry_max_delay: Duration | None
+    retry_jitter: bool | None
+    retry_on: Exceptions | None
+    kill_after: Duration | None
+    expires: Duration | None
     slow_after: Duration | None
     isolate: bool | None
     on_lost: Literal["retry", "fail"] | None

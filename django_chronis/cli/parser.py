@@ -101,6 +101,7 @@ def _changing(commands: _Commands) -> None:
     ending.add_argument("--until", metavar="T", help="skip from --at, or from now, through this time or day")
     ending.add_argument("--undo", action="store_true", help="take back the skip that covers --at, or every skip")
     commands.with_id("rule_commands.cancel", "end a rule; its log stays", "cancel r_abc123")
+    commands.with_id("rule_commands.stop", "cancel the runs that wait, and stop those under way", "stop hook-91")
     queue_help = 'a queue, or "*" for every job and rule'
     hold = commands.add(
         "rule_commands.pause_queue", "hold a queue's jobs, later ones too", "pause-queue vendor --for 2h"

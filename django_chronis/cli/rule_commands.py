@@ -74,6 +74,10 @@ def cancel(session: Session) -> None:
     _show(session, operations.cancel(session.caller, session.options.id))
 
 
+def stop(session: Session) -> None:
+    _show(session, operations.stop_job(session.caller, session.options.id))
+
+
 def pause_queue(session: Session) -> None:
     options = session.options
     count = operations.pause_queue(session.caller, options.queue, remark=options.note, **_wait(session))

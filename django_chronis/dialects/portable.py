@@ -50,7 +50,9 @@ class Line(NamedTuple):
 
 
 SCHEDULE_LINE = Line(SCHEDULES, "due_at", "chronis_due", ("args_json", "kwargs_json", "payload_json", "metadata_json"))
-RUN_LINE = Line(RUNS, "ready_at", "chronis_ready", ("args_json", "kwargs_json", "event_json", "checkpoint_json"))
+RUN_LINE = Line(
+    RUNS, "ready_at", "chronis_ready", ("args_json", "kwargs_json", "metadata_json", "event_json", "checkpoint_json")
+)
 
 
 class Share(NamedTuple):

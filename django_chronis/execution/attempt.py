@@ -15,16 +15,20 @@ if TYPE_CHECKING:
     from django_chronis.models.call import Definition
 
 
+_KILL_AFTER = 2.0
+
+
 class Execution:
     """One attempt, from its claim until its outcome is known, with the means to stop it."""
 
-    __slots__ = ("_lock", "_stopper", "context", "deadline", "definition", "run", "stopped_as", "stopped_at")
+    __slots__ = ("_lock", "_stopper", "context", "deadline", "definition", "grace", "run", "stopped_as", "stopped_at")
 
     def __init__(self, definition: "Definition", run: "Run") -> None:
         self.definition = definition
         self.run = run
         self.context: RunContext | None = None  # A job's, once it is about to be called.
         self.deadline: float | None = None
+        self.grace = 0.0  # The seconds that it has to clean up, if only its timeout has stopped it.
         self.stopped_at: float | None = None
         self.stopped_as: Outcome | None = None
         self._stopper: Callable[[], object] | None = None
@@ -49,6 +53,9 @@ class Execution:
         with self._lock:
             if self.stopped_as is None:
                 self.stopped_as, self.stopped_at = outcome, elapsed()
+                self.grace = _KILL_AFTER if self.definition.kill_after is None else self.definition.kill_after
+            if outcome.status != RunStatus.TIMED_OUT:
+                self.grace = 0
             if self._stopper is not None:
                 self._stopper()
 

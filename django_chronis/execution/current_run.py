@@ -32,6 +32,28 @@ class CurrentRun(_HasContext):
     owner: str | None
 
     @property
+    def function(self) -> str:
+        """The name under which its function is registered."""
+        return context_of(self).function
+
+    @property
+    def queue(self) -> str:
+        return context_of(self).queue
+
+    @property
+    def args(self) -> list[Any]:
+        return list(context_of(self).args)
+
+    @property
+    def kwargs(self) -> dict[str, Any]:
+        return dict(context_of(self).kwargs)
+
+    @property
+    def is_last_attempt(self) -> bool:
+        """Whether it has no retry left."""
+        return context_of(self).is_last_attempt
+
+    @property
     def last_success(self) -> datetime | None:
         """The latest slot before this run's whose run succeeded."""
         return context_of(self).find_last_success()

@@ -1,5 +1,6 @@
 """Calling user code inside the site's MIDDLEWARE, and turning whatever it does into an outcome."""
 
+import asyncio
 import inspect
 import math
 from collections.abc import Awaitable, Callable, Sequence
@@ -15,8 +16,8 @@ from django.utils.http import parse_http_date_safe
 from django.utils.module_loading import import_string
 
 from django_chronis.conf import site_zone
-from django_chronis.errors import GiveUp, InvalidScheduleError, RetryLater, shown
-from django_chronis.execution.current_run import CurrentRun, active_run, in_child_process
+from django_chronis.errors import GiveUp, InvalidScheduleError, Retry, RetryLater, class_path, class_paths, shown
+from django_chronis.execution.current_run import CurrentRun, active_run, context_of, in_child_process
 from django_chronis.execution.forks import current_pid, end_if_fork, ending_forks
 from django_chronis.execution.greenlets import async_refusal, threads_are_greenlets
 from django_chronis.execution.job_connections import prepare_connections, reset_connections
@@ -72,6 +73,8 @@ def resolved(value: Any) -> Any:
 
 async def _wait(value: Awaitable[Any]) -> Any:
     pid = current_pid()  # This runs in a thread of its own, so a fork made here has no caller to return to.
+    if (run := active_run.get()) is not None:
+        context_of(run).main_task = context_of(run).main_task or asyncio.current_task()
     try:
         return end_if_fork(pid, await value)
     except BaseException as exception:
@@ -127,11 +130,8 @@ def _failure(call: Invocation, exception: BaseException) -> Outcome:
     """A task's error always begins with its class, for its result to read. A SyntaxError's would not."""
     raised = _leaves(exception)
     if all(isinstance(each, RetryLater) for each in raised):
-        return _put_off(cast(RetryLater, raised[0]))
-    outcome, kind = failure(exception), type(exception)
-    if any(isinstance(each, GiveUp) for each in raised):
-        outcome = replace(outcome, retry="never")
-    path = f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
+        return with_asked_wait(Outcome(RunStatus.PENDING), cast(RetryLater, raised[0]))
+    outcome, path = judged_failure(exception), class_path(type(exception))
     if not call.is_task or f"{outcome.error}:".startswith(f"{path}:"):
         return outcome
     return replace(outcome, error=storable(f"{path}: {outcome.error}"))
@@ -158,14 +158,32 @@ def as_request(work: Callable[..., T], *args: Any) -> T:
         raise
 
 
-def _put_off(request: RetryLater) -> Outcome:
+def judged_failure(exception: BaseException) -> Outcome:
+    """With what the exception says about trying again."""
+    raised = _leaves(exception)
+    outcome = replace(
+        failure(exception), raised=tuple(path for each in (exception, *raised) for path in class_paths(each))
+    )
+    if any(isinstance(each, GiveUp) for each in raised):
+        return replace(outcome, retry="never")
+    if request := next((each for each in raised if isinstance(each, Retry)), None):
+        # A callback and an error tracker want the error that led to it.
+        cause = request.__cause__ or request.__context__
+        asked = replace(
+            outcome, exception=cause or exception, retry="by_policy" if request.after is None else "as_asked"
+        )
+        return with_asked_wait(replace(asked, raised=()), request)
+    return outcome
+
+
+def with_asked_wait(outcome: Outcome, request: Retry | RetryLater) -> Outcome:
     """An `after` that cannot be read is the job's failure."""
     try:
         if isinstance(after := _from_header(request.after), datetime):
-            return Outcome(RunStatus.PENDING, not_before=parse_time(after, site_zone()))
-        return Outcome(RunStatus.PENDING, wait=_seconds(after))
+            return replace(outcome, not_before=parse_time(after, site_zone()))
+        return replace(outcome, wait=_seconds(after))
     except InvalidScheduleError as error:
-        refusal = InvalidScheduleError(f"RetryLater cannot wait for {shown(request.after)}. {error}")
+        refusal = InvalidScheduleError(f"{type(request).__name__} cannot wait for {shown(request.after)}. {error}")
         return failure(refusal.with_traceback(request.__traceback__))
 
 

@@ -14,6 +14,7 @@ from django_chronis.execution.executor import Executor
 from django_chronis.execution.run_context import RunContext
 from django_chronis.models import Run, Schedule
 from django_chronis.models.call import Definition
+from django_chronis.runs.retry import is_last_attempt
 from django_chronis.statuses import SUCCESSES
 
 _LONGEST_WAIT = 2  # For a checkpoint to be stored. After that the job goes on, and it is stored when it can be.
@@ -40,6 +41,7 @@ class JobContext(RunContext):
     def __init__(self, link: WorkerLink, job: Definition, run: Run) -> None:
         self._link, self.written_at, self.follows_transactions = link, elapsed(), link.has_writer
         self.function, self.checkpoint_json = job.function or "", run.checkpoint_json
+        self.queue, self.is_last_attempt = job.queue, is_last_attempt(job, run)
         if run.log:  # It was put off, and goes on in the same log.
             self.add_log(run.log)
         if not isinstance(job, Schedule):

@@ -24,6 +24,7 @@ from django_chronis.execution.threads import perform_stoppably
 from django_chronis.execution.watchdog import Watchdog
 from django_chronis.limits import Limit
 from django_chronis.locks import LockAdapter
+from django_chronis.memory import parse_size
 from django_chronis.models import Run, Schedule
 from django_chronis.models.call import Definition, job_info
 from django_chronis.models.capabilities import Capabilities
@@ -73,7 +74,7 @@ class JobRunner(Runner):
         self._served: tuple[object, Capabilities] = None, Capabilities()
         self._threads = context.executor.pool("job", settings.concurrency, self._execute)
         self._loop = EventLoop(self._aexecute)
-        self._children = Children(self._execute)
+        self._children = Children(self._execute, settings.child_max_runs, parse_size(settings.child_max_memory))
         self._watchdog = Watchdog(self.executions, context.lease_is_held)
         install_log_capture()
 
@@ -184,7 +185,8 @@ class JobRunner(Runner):
         """Everything between the claim and the call. An outcome means that the call must not be made."""
         if self._locks and (refusal := self._locks.acquire(execution)):
             return refusal
-        if not self._context.lease_is_held():
+        expiry = execution.run.expires_at
+        if not self._context.lease_is_held() or (expiry and expiry < self._context.clock.estimate()):
             return NOT_BEGUN
         if signals.run_started.receivers:
             job = execution.definition
@@ -201,8 +203,9 @@ class JobRunner(Runner):
         if job.argument_types_json and isinstance(job, Schedule):
             args, kwargs = job.arguments(strict=True)
         current = CurrentRun(run.id, job.job_id, run.scheduled_for, run.attempt, metadata, job.owner)
-        execution.context = JobContext(self._link, job, run)
-        with_context(current, execution.context)
+        context = execution.context = JobContext(self._link, job, run)
+        context.args, context.kwargs = args, kwargs
+        with_context(current, context)
         if function.task:
             args = function.task.begin(execution, args)
             return Invocation(function.task.function, args, kwargs, current, is_task=True, middleware=self._middleware)

@@ -16,6 +16,14 @@ _POSTGRESQL_IDLE, _POSTGRESQL_DISCONNECTED = 0, 4
 _MYSQL_IN_TRANSACTION = 1568
 
 
+OUTER_BLOCKS = "chronis_outer_blocks"  # On a connection: how many of its atomic blocks are a simulation's caller's.
+
+
+def in_own_atomic_block(connection: BaseDatabaseWrapper) -> bool:
+    """Whether the job has opened one."""
+    return len(connection.atomic_blocks) > getattr(connection, OUTER_BLOCKS, 0)
+
+
 def left_open(aliases: list[str]) -> RolledBack | None:
     if not aliases:
         return None

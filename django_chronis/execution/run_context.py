@@ -1,10 +1,14 @@
 """What an attempt and its worker tell each other while it runs."""
 
+import asyncio
 import json
 from collections import deque
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from itertools import count
+from types import MappingProxyType
+from typing import Any
 from weakref import WeakValueDictionary
 
 from django_chronis.storable import OUTPUT_BYTES, TITLE_LENGTH, storable
@@ -44,6 +48,12 @@ class RunContext:
     """
 
     function = ""  # The name under which it is registered.
+    queue = "default"
+    args: Sequence[Any] = ()
+    kwargs: Mapping[str, Any] = MappingProxyType({})
+    is_last_attempt = True
+    is_eager = False
+    main_task: "asyncio.Task[Any] | None" = None  # That of an async job's own function.
     log: RunLog | None = None
     progress: ProgressValues | None = None
     checkpoint_json: str | None = None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import Context
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django.db import DatabaseError, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -12,8 +12,10 @@ from django.db.transaction import TransactionManagementError
 
 from django_chronis.errors import RolledBack
 from django_chronis.execution.forks import ending_forks
+from django_chronis.execution.invocation import judged_failure
 from django_chronis.execution.job_connections import Snapshot
-from django_chronis.execution.open_transactions import in_transaction, left_open, with_rollback
+from django_chronis.execution.open_transactions import OUTER_BLOCKS, in_transaction, left_open, with_rollback
+from django_chronis.logs import logger
 from django_chronis.runs.outcome import Outcome
 from django_chronis.statuses import FAILURES
 
@@ -32,10 +34,23 @@ def under_savepoints(work: Callable[..., T], *args: Any) -> T:
             connections[alias]
     marks = [_Mark(connection) for connection in connections.all(initialized_only=True)]
     try:
-        return _undo(Context().run(ending_forks, work, *args), marks)
+        return _undo(cast(T, Context().run(ending_forks, _with_commits, marks, work, *args)), marks)
     except BaseException:
         _undo(None, marks)
         raise
+
+
+def _with_commits(marks: list["_Mark"], work: Callable[..., T], *args: Any) -> T:
+    """What the function's own `atomic` blocks have left to do on commit is done as it returns."""
+    result = work(*args)
+    try:
+        for mark in marks:
+            mark.call_commit_hooks()
+    except Exception as error:
+        if not isinstance(result, Outcome):
+            raise
+        return cast(T, judged_failure(error))
+    return result
 
 
 def _undo(result: T, marks: list["_Mark"]) -> T:
@@ -67,6 +82,33 @@ class _Mark:
         self._snapshot = Snapshot(connection)
         if connection.in_atomic_block:
             connection.execute_wrappers.append(_refuse_begin)
+            vars(connection)[OUTER_BLOCKS] = self._depth
+        self._hooks_before = len(connection.run_on_commit)
+        self._never_commits = bool(self._depth) and all(
+            getattr(each, "_from_testcase", False) for each in connection.atomic_blocks
+        )
+        if self._never_commits:
+            vars(connection)["on_commit"] = self._on_commit
+
+    def _on_commit(self, func: Callable[[], object], robust: bool = False) -> None:
+        """A test's transaction is not there in production, so outside any other a hook is called at once."""
+        type(self.connection).on_commit(self.connection, func, robust)
+        self.call_commit_hooks()
+
+    def call_commit_hooks(self) -> None:
+        connection = self.connection
+        is_settled = (
+            self._never_commits and len(connection.atomic_blocks) == self._depth and not connection.needs_rollback
+        )
+        while is_settled and len(connection.run_on_commit) > self._hooks_before:
+            hook: Any = connection.run_on_commit.pop(self._hooks_before)
+            _, func, robust = hook
+            try:
+                func()
+            except Exception:
+                if not robust:
+                    raise
+                logger.exception("An on_commit callback raised.")
 
     def roll_back_left_open(self) -> bool:
         """Also undoes the call's changes to the connection object. True if it left a transaction open."""

@@ -2,9 +2,10 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 
 from django_chronis.db.clock import elapsed
-from django_chronis.errors import JobTimeoutError
+from django_chronis.errors import JobTimeoutError, class_paths
 from django_chronis.execution.attempt import Execution
 from django_chronis.logs import logger
 from django_chronis.runs.outcome import LEASE_LAPSED, failure
@@ -58,11 +59,11 @@ class Watchdog:
             if execution.stopped_as is not None and execution.stopped_at is not None:
                 if insist:
                     execution.stop(execution.stopped_as)
-                if now - execution.stopped_at > _STUCK_SECONDS:
+                if now - execution.stopped_at > _STUCK_SECONDS + (execution.grace if execution.run.stoppable else 0):
                     stuck.append(execution.definition.job_id)
             elif (deadline := execution.deadline) is not None and now >= deadline:
                 error = JobTimeoutError(f"The job ran past its timeout of {execution.definition.timeout_seconds:g} s.")
-                execution.stop(failure(error, RunStatus.TIMED_OUT))
+                execution.stop(replace(failure(error, RunStatus.TIMED_OUT), raised=class_paths(error)))
         problem = f"Told to stop, but still running: {', '.join(sorted(stuck)[:10])}." if stuck else None
         if problem and problem != self.problem:
             logger.error("This worker is unhealthy. %s", problem)
@@ -72,5 +73,5 @@ class Watchdog:
 def stop_for_lapsed_lease(executions: list[Execution]) -> None:
     """Stop what can be stopped: another worker may be about to start it again."""
     for execution in executions:
-        if execution.run.stoppable and execution.stopped_as is None:
+        if execution.run.stoppable and (execution.stopped_as is None or execution.grace):
             execution.stop(LEASE_LAPSED)

@@ -63,6 +63,7 @@ def translate(task: Row, now: datetime) -> Translation:
         "metadata": _metadata(task),
         "start_at": start if start and start > now else None,
         "end_at": task["expires"] and task["expires"] - TICK,  # Beat does not fire at that very instant.
+        "expires": task.get("expire_seconds") or None,
         "max_runs": 1 if task["one_off"] and "when" not in timing else None,
         "if_missed": "run_once",  # As beat does when it comes back.
     }

@@ -18,10 +18,25 @@ def sentry(run: CurrentRun) -> AbstractContextManager[None]:
 
 
 def opentelemetry(run: CurrentRun) -> AbstractContextManager[None]:
-    """Makes each attempt a span, and the root of a trace."""
+    """Makes each attempt a span, in the trace of whoever stored the task or one-shot job."""
     from django_chronis.middleware.telemetry_spans import traced
 
     return traced(run)
+
+
+def _carry_sentry(function: str, queue: str) -> dict[str, object]:
+    from django_chronis.middleware.sentry_events import carried
+
+    return carried(function, queue)
+
+
+def _carry_opentelemetry(function: str, queue: str) -> dict[str, object]:
+    from django_chronis.middleware.telemetry_spans import carried
+
+    return carried(function, queue)
+
+
+vars(sentry)["carry_trace"], vars(opentelemetry)["carry_trace"] = _carry_sentry, _carry_opentelemetry
 
 
 def _send_failure_to_sentry(record: logging.LogRecord) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,13 +16,49 @@ from sentry_sdk.crons import capture_checkin
 
 from django_chronis.api.polling import scheduler
 from django_chronis.db.clock import elapsed
-from django_chronis.errors import RetryLater
+from django_chronis.errors import JobTimeoutError, RetryLater
 from django_chronis.execution.current_run import CurrentRun, context_of, in_child_process
 from django_chronis.schedules.definition import draft_with_slot
 from django_chronis.timing import Cron, Interval, format_utc
 
 _FLUSH_SECONDS = 2
 _SLUG_LENGTH = 50
+_KEY = "_sentry"  # In the metadata.
+_ENDLESS_MINUTES = 28 * 24 * 60  # The longest runtime that Sentry takes.
+
+
+def carried(function: str, queue: str) -> dict[str, object]:
+    """Where it is stored, inside a trace: a publishing span, which the attempts continue."""
+    if sentry_sdk.get_current_span() is None:
+        return {}
+    with sentry_sdk.start_span(name=function, attributes=_messaging("queue.publish", queue)):
+        return {_KEY: {"sentry-trace": sentry_sdk.get_traceparent(), "baggage": sentry_sdk.get_baggage()}}
+
+
+def _messaging(operation: str, queue: str) -> dict[str, Any]:
+    return {"sentry.op": operation, "messaging.system": "django_chronis", "messaging.destination.name": queue}
+
+
+@contextmanager
+def _continued(run: CurrentRun) -> Iterator[None]:
+    sentry_sdk.continue_trace(headers if isinstance(headers := run.metadata.get(_KEY), dict) else {})
+    attributes = _messaging("queue.process", run.queue) | {
+        "messaging.message.id": run.run_id,
+        "messaging.message.retry.count": run.attempt - 1,
+        "messaging.message.receive.latency": max((datetime.now(UTC) - run.scheduled_for).total_seconds(), 0) * 1000,
+    }
+    asked = None
+    with sentry_sdk.start_span(name=run.function, attributes=attributes, parent_span=None):
+        try:
+            yield
+        except RetryLater as request:  # It must not mark the span as failed.
+            asked = request
+        except Exception as exception:  # Not a cancelling or a timeout: the worker's record says why that happened.
+            if not isinstance(exception, JobTimeoutError):
+                sentry_sdk.capture_exception(exception)
+            raise
+    if asked:
+        raise asked
 
 
 @contextmanager
@@ -30,18 +67,20 @@ def reported(run: CurrentRun) -> Iterator[None]:
     with sentry_sdk.isolation_scope() as scope:
         scope.clear_breadcrumbs()
         _tag(scope, run.job_id, run.run_id, run.attempt, function)
-        scope.set_context("run", {"scheduled_for": format_utc(run.scheduled_for), "owner": run.owner})
+        collected = sentry_sdk.get_client().options.get("data_collection") or {}
+        personal = {"owner": run.owner} if collected.get("user_info") else {}
+        scope.set_context("run", {"scheduled_for": format_utc(run.scheduled_for), **personal})
         began, status = elapsed(), None
         if is_declared:
             _check_in(run.job_id, run.run_id, run.attempt, "in_progress")
         try:
-            yield
+            with _continued(run):
+                yield
             status = "ok"
         except RetryLater:  # The same attempt goes on later, under the same check-in.
             raise
-        except Exception as exception:  # Not the cancelling of a job: the worker's record says why that happened.
-            status = "error"
-            sentry_sdk.capture_exception(exception)
+        except Exception as exception:
+            status = None if isinstance(exception, JobTimeoutError) else "error"
             raise
         finally:
             if is_declared and status:
@@ -85,8 +124,18 @@ def _monitor(job_id: str) -> Any:
     fields = scheduler.gateway.registry.declarations[job_id].fields
     job, _ = draft_with_slot(scheduler.gateway.caller(name="code"), fields, datetime.now(UTC))
     trigger = job.stored_trigger()
+    limits = {
+        "max_runtime": min(math.ceil(job.timeout_seconds / 60) + 1, _ENDLESS_MINUTES)
+        if job.timeout_seconds
+        else _ENDLESS_MINUTES,
+        "checkin_margin": min(max(math.ceil((job.jitter + job.misfire_threshold_seconds) / 60), 1), _ENDLESS_MINUTES),
+    }
     if isinstance(trigger, Cron) and trigger.pattern.is_standard:
-        return {"schedule": {"type": "crontab", "value": trigger.pattern.expression}, "timezone": job.timezone}
+        return {
+            "schedule": {"type": "crontab", "value": trigger.pattern.expression},
+            "timezone": job.timezone,
+            **limits,
+        }
     if isinstance(trigger, Interval) and trigger.seconds % 60 == 0:
-        return {"schedule": {"type": "interval", "value": int(trigger.seconds // 60), "unit": "minute"}}
+        return {"schedule": {"type": "interval", "value": int(trigger.seconds // 60), "unit": "minute"}, **limits}
     return None

@@ -44,6 +44,11 @@ class Call(NamedTuple):
     lock: str | None = None
     on_success: str | None = None
     on_failure: str | None = None
+    retry_max_delay: float | None = None
+    retry_jitter: bool | None = None
+    retry_on: str | None = None
+    kill_after: float | None = None
+    expires: float | None = None
 
     @property
     def namespace(self) -> None:
@@ -83,6 +88,7 @@ _STATUSES: dict[str, JobStatus] = {
     RunStatus.PENDING: JobStatus.SCHEDULED,
     RunStatus.RUNNING: JobStatus.RUNNING,
     RunStatus.CANCELLED: JobStatus.CANCELLED,
+    RunStatus.MISSED: JobStatus.MISSED,
     **dict.fromkeys(FAILURES, JobStatus.FAILED),
 }
 
@@ -96,7 +102,13 @@ def options_json(job: Definition) -> str | None:
 def call_of(run: Run) -> Call:
     """Options that are damaged are left at their defaults, so that the run can be shown. See `damage_in`."""
     row = vars(run)  # A list does not read the arguments, and must not have them read one by one.
-    own = run.id, run.owner, row.get("args_json") or "[]", row.get("kwargs_json") or "{}", "{}"
+    own = (
+        run.id,
+        run.owner,
+        row.get("args_json") or "[]",
+        row.get("kwargs_json") or "{}",
+        row.get("metadata_json") or "{}",
+    )
     return tuple.__new__(Call, own + _shared(run.lane, run.options_json))
 
 

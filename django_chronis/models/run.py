@@ -81,6 +81,9 @@ class Run(models.Model):
     args_json = UnicodeTextField(null=True)
     kwargs_json = UnicodeTextField(null=True)
     options_json = UnicodeTextField(null=True)
+    metadata_json = UnicodeTextField(null=True)
+    unique_key = ExactField(max_length=64, null=True)  # Until it ends. See `runs/unique_keys.py`.
+    expires_at = InstantField(null=True)  # Until it has begun.
 
     attempt = models.IntegerField(_("attempt"), default=0)
     worker = ExactField(_("worker"), max_length=LABEL_LENGTH, null=True)
@@ -122,6 +125,8 @@ class Run(models.Model):
             SparseIndex(fields=["lane", "ready_at"], present="ready_at", name="chronis_ready"),
             models.Index(fields=["status", "finished_at"], name="chronis_outcome"),
             SparseIndex(fields=["owner", "ready_at"], present="owner", name="chronis_run_owner"),
+            SparseIndex(fields=["unique_key"], present="unique_key", unique=True, name="chronis_run_unique"),
+            SparseIndex(fields=["expires_at"], present="expires_at", name="chronis_run_expiry"),
         ]
 
     def __str__(self) -> str:

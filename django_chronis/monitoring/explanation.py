@@ -83,7 +83,7 @@ class _Explainer:
     def _of_task(self, run: Run) -> Explanation:
         """With the codes that a one-shot job would have."""
         schedule, told = self._schedule, self._of_run(run)
-        if schedule.next_slot and schedule.next_slot > self._now:
+        if schedule.next_slot and schedule.next_slot > self._now and run.cause != Cause.UNIQUE:
             return self._of_slot(schedule.next_slot)
         if schedule.ended_at:
             return Explanation(schedule.status, f"It has ended, as {schedule.status}. {told.message}", told.run)

@@ -128,6 +128,9 @@ class Registry:
         earlier: list[Any] = [known, *(each for had, each in functions.replaced if had == name and known is not None)]
         if not any(is_django_task(each) and each.func is task.func for each in earlier):
             functions.add(name, task, replace=known is task.func)
+            old_names = getattr(task, "old_names", ())
+            for old_name in [old_names] if isinstance(old_names, str) else old_names:
+                functions.add(old_name, task)
             for option in "on_success", "on_failure":
                 if callable(callback := getattr(task, option, None)):
                     self.callback_name(callback, register=True)

@@ -1,7 +1,5 @@
 """Who is asking for an operation, and how far they may reach."""
 
-import sys
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -9,7 +7,7 @@ from typing import TypeVar
 from django_chronis.conf import Settings
 from django_chronis.db.row_access import Rows
 from django_chronis.db.store import Store
-from django_chronis.errors import SchedulerWarning
+from django_chronis.errors import warn_caller
 from django_chronis.registry.functions import Registry
 from django_chronis.runs.notifications import publish_here
 from django_chronis.runs.unit_of_work import Transactions, UnitOfWork
@@ -30,14 +28,6 @@ class Quota:
     max_bytes: int | None = None
 
 
-def _warn(message: str) -> None:
-    """Blames the first caller outside this package."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("django_chronis."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, SchedulerWarning, stacklevel=level)
-
-
 @dataclass(frozen=True)
 class Caller:
     """Who is asking, by which way in, and how far they may reach.
@@ -53,7 +43,7 @@ class Caller:
     owner: str | None = None
     functions: tuple[str, ...] = ()
     quota: Quota | None = None
-    warn: Callable[[str], object] = _warn
+    warn: Callable[[str], object] = warn_caller
     accepts_unregistered: bool = False  # With a warning, as the Python API always does.
 
     def __post_init__(self) -> None:

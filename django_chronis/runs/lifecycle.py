@@ -9,6 +9,7 @@ from django_chronis.models.call import Call, Definition
 from django_chronis.runs import retry
 from django_chronis.runs.outcome import STOPPED, Outcome, failure
 from django_chronis.runs.retry import lock_for
+from django_chronis.runs.unique_keys import note_begun
 from django_chronis.runs.unit_of_work import News, UnitOfWork
 from django_chronis.statuses import FAILURES, Cause, RunStatus
 from django_chronis.timing import format_utc
@@ -22,6 +23,8 @@ def start_attempt(run: Run, worker: str, now: datetime, *, stoppable: bool) -> N
     run.status, run.worker, run.stoppable, run.started_at = _RUNNING, worker, stoppable, now
     run.attempt += 1
     run.ready_at = run.slow_since = run.ticket = None
+    if run.unique_key:
+        note_begun(run)
 
 
 def put_back(run: Run, due_at: datetime) -> None:
@@ -43,9 +46,24 @@ def close_run(
     exception: BaseException | None = None,
 ) -> None:
     run.status, run.finished_at, run.ready_at = status.value, at or unit.now, None
+    run.unique_key = run.expires_at = None
     if run.is_blocked:
         run.cause = None
     unit.report(News.ENDED, definition, run, exception)
+
+
+def stop(unit: UnitOfWork, definition: Definition, run: Run, reason: str) -> None:
+    """For an unfinished run. Its worker stops one that is under way."""
+    if run.is_running:
+        run.stop_requested = True
+    else:
+        call_off(unit, definition, run, Cause.STOP, reason)
+
+
+def call_off(unit: UnitOfWork, definition: Definition, run: Run, cause: Cause | None, reason: str) -> None:
+    """For a pending run."""
+    run.cause, run.reason = cause.value if cause else run.cause, reason
+    close_run(unit, definition, run, RunStatus.CANCELLED)
 
 
 def apply_outcome(unit: UnitOfWork, definition: Definition, run: Run, outcome: Outcome, at: datetime) -> None:
@@ -56,6 +74,7 @@ def apply_outcome(unit: UnitOfWork, definition: Definition, run: Run, outcome: O
     if (status := outcome.status) is None:
         _never_began(unit, definition, run, outcome, at)
         return
+    run.expires_at = None
     # What a lost attempt reported is on its row already.
     run.log, run.progress_json = outcome.log or run.log, outcome.progress_json or run.progress_json
     run.checkpoint_json = outcome.checkpoint_json or run.checkpoint_json
@@ -81,7 +100,7 @@ def keep_attempt(unit: UnitOfWork, run: Run, status: str, at: datetime) -> None:
 def _tries_again(unit: UnitOfWork, definition: Definition, run: Run, failure: Outcome, at: datetime) -> bool:
     if retry.count_loss(definition, run, failure):
         failure = replace(failure, retry="at_once")
-    if retry_at := retry.next_attempt_at(definition, run, failure, at):
+    if retry_at := retry.next_attempt_at(definition, run, failure, at, exact=unit.is_simulated):
         keep_attempt(unit, run, str(failure.status), at)
         put_back(run, retry_at)
         unit.report(News.WILL_RETRY, definition, run, failure.exception)

@@ -28,7 +28,8 @@ class Outcome:
     checkpoint_json: str | None = None
     wait: float = 0  # The least number of seconds before the next attempt.
     not_before: datetime | None = None
-    retry: Literal["by_policy", "at_once", "never"] = "by_policy"
+    retry: Literal["by_policy", "as_asked", "at_once", "never"] = "by_policy"
+    raised: tuple[str, ...] = ()  # The classes of the job's own exception, for `retry_on`.
     crashed: bool = False  # It was lost because its worker died, or let its lease lapse.
 
 

@@ -11,10 +11,12 @@ from django_chronis.models.call import as_schedule, call_of
 from django_chronis.models.lanes import parse_lane
 from django_chronis.models.queue import lasting, pauses_over
 from django_chronis.models.run import RunQuerySet
+from django_chronis.models.tag import digest
 from django_chronis.runs.caller import Caller
 from django_chronis.runs.lifecycle import close_run, keep_attempt, offer_task, put_back
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.statuses import FAILURES, Cause, JobStatus, Kind, RunStatus
+from django_chronis.storable import decoded, json_text
 from django_chronis.values import id_text
 
 _RUN_STATUSES: dict[str, tuple[RunStatus, ...]] = {
@@ -24,6 +26,7 @@ _RUN_STATUSES: dict[str, tuple[RunStatus, ...]] = {
     JobStatus.COMPLETED: (RunStatus.SUCCEEDED,),
     JobStatus.FAILED: FAILURES,
     JobStatus.CANCELLED: (RunStatus.CANCELLED,),
+    JobStatus.MISSED: (RunStatus.MISSED,),
 }
 _BATCH = 1000
 
@@ -62,7 +65,7 @@ def as_jobs(caller: Caller, tasks: Iterable[Run]) -> list[Schedule]:
 def matching_tasks(caller: Caller, filters: Mapping[str, Any], limit: int | None) -> list[Schedule]:
     """Oldest first, for filters that have been checked. The database narrows them down, and the rest is done here."""
     tasks, found = visible_tasks(caller).order_by("id"), list[Schedule]()
-    if Kind.JOB not in filters.get("kind", Kind) or any(map(filters.get, ("namespace", "target", "metadata"))):
+    if Kind.JOB not in filters.get("kind", Kind) or any(map(filters.get, ("namespace", "target"))):
         return []
     if "job_id" in filters:
         tasks = tasks.filter(id__in=filters["job_id"])
@@ -74,12 +77,17 @@ def matching_tasks(caller: Caller, filters: Mapping[str, Any], limit: int | None
         tasks = tasks.filter(status__in={run.value for job in filters["status"] for run in _RUN_STATUSES.get(job, ())})
     if "next_run_time_lte" in filters:
         tasks = tasks.filter(status=RunStatus.PENDING.value, attempt=0, due_at__lte=filters["next_run_time_lte"])
+    wanted = {digest(key, value) for key, value in filters.get("metadata", ())}
+    for key, _ in filters.get("metadata", ()):
+        tasks = tasks.filter(metadata_json__contains=json_text(key, "metadata"))
+
     after = ""
     while (limit is None or len(found) < limit) and (batch := list(tasks.filter(id__gt=after)[: limit or _BATCH])):
         for job in as_jobs(caller, batch):
-            if job.shown_status in filters.get("status", JobStatus) and job.function == filters.get(
+            fits = job.shown_status in filters.get("status", JobStatus) and job.function == filters.get(
                 "function", job.function
-            ):
+            )
+            if fits and wanted <= {digest(*each) for each in decoded(job.metadata_json, {}).items()}:
                 found.append(job)
         after = batch[-1].id
     return found[:limit]

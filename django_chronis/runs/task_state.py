@@ -1,14 +1,56 @@
 """What a django.tasks task is given, and what it may return. It works alike in a worker and in its child."""
 
-import json
+import asyncio
+import math
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
+from django_chronis import values
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.registry.django_tasks import TaskContext, TaskError, TaskResult, TaskResultStatus, normalize_json
-from django_chronis.storable import json_text
+from django_chronis.storable import json_text, with_text_keys
+
+if TYPE_CHECKING:
+    _Result = TaskResult[..., Any]
+else:
+    _Result = TaskResult
+
+_FIRST_REST, _LONGEST_REST = 0.005, 0.5
+
+
+class ChronisResult(_Result):
+    """A TaskResult that can be waited for."""
+
+    __slots__ = ()
+
+    def join(self, timeout: float | timedelta | str | None = None) -> Self:
+        """Wait until the task has ended, in any way, and return this result, refreshed. Raises TimeoutError."""
+        for rest in self._rests(timeout):
+            time.sleep(rest)
+            self.refresh()
+        return self
+
+    async def ajoin(self, timeout: float | timedelta | str | None = None) -> Self:
+        for rest in self._rests(timeout):
+            await asyncio.sleep(rest)
+            await self.arefresh()
+        return self
+
+    def _rests(self, timeout: object) -> Iterator[float]:
+        seconds = math.inf if timeout is None else values.seconds("timeout", timeout)
+        deadline, rest = time.monotonic() + seconds, _FIRST_REST
+        yield 0
+        while not self.is_finished:
+            if (left := deadline - time.monotonic()) <= 0:
+                raise TimeoutError(
+                    f"The task {self.id} is still {self.status} after {seconds:g} s. "
+                    "If it was enqueued inside a transaction, no worker sees it until that commits."
+                )
+            yield min(rest := min(rest * 1.5, _LONGEST_REST), left)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -32,7 +74,7 @@ class TaskState:
     return_value: Any = None
 
     def result(self, task: Any) -> Any:
-        result: Any = TaskResult(
+        result: Any = ChronisResult(
             task=self._as_enqueued(task),
             id=self.id,
             status=TaskResultStatus(self.status),
@@ -76,15 +118,4 @@ def task_json(value: object, name: str) -> str:
     try:
         return json_text(plain, name)
     except InvalidScheduleError:  # Only a value that is not plain pays for a second look.
-        return json_text(_with_text_keys(plain, name), name)
-
-
-def _with_text_keys(value: Any, name: str) -> Any:
-    if isinstance(value, list):
-        return [_with_text_keys(each, name) for each in value]
-    if not isinstance(value, dict):
-        return value
-    keys = [json.dumps(key) if key is None or isinstance(key, int | float) else key for key in value]
-    if len(set(map(repr, keys))) < len(keys):
-        raise InvalidScheduleError(f"{name} has two keys that are the same as text, such as 7 and '7'. Keep one.")
-    return {key: _with_text_keys(each, name) for key, each in zip(keys, value.values(), strict=True)}
+        return json_text(with_text_keys(plain, name), name)

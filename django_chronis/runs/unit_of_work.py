@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 from django.db.models import Model, QuerySet
 
 from django_chronis.alert_settings import site_sends_alerts
-from django_chronis.db.clock import Clock
+from django_chronis.db.clock import Clock, ManualClock
 from django_chronis.db.row_access import Rows, Tracked
 from django_chronis.db.store import Store
 from django_chronis.db.wake_ups import wake_workers
@@ -64,6 +64,10 @@ class UnitOfWork:
     @property
     def is_full(self) -> bool:
         return len(self._new.get(Run, ())) >= _FULL
+
+    @property
+    def is_simulated(self) -> bool:
+        return isinstance(self._clock, ManualClock)
 
     def lock(self, schedules: QuerySet[Schedule], *, skip_locked: bool = False) -> list[Schedule]:
         locked = list(self.store.locking(schedules, skip_locked=skip_locked))

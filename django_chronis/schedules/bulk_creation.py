@@ -14,12 +14,13 @@ from django_chronis.models import Owner, Schedule
 from django_chronis.runs.caller import Caller
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import quotas, transitions
-from django_chronis.schedules.creation import create
+from django_chronis.schedules.creation import create, with_stamps
 from django_chronis.schedules.definition import Patterns, new_id, owner_of
 from django_chronis.schedules.edits import record_change
 from django_chronis.schedules.field_checks import check_arguments, set_arguments, set_fields
 from django_chronis.schedules.queue_pause import note_queue_pause
-from django_chronis.schedules.update import add_tags, warn_if_missed
+from django_chronis.schedules.task_jobs import add_tags
+from django_chronis.schedules.update import warn_if_missed
 
 Fields = Mapping[str, Any]
 _BATCH = 1000
@@ -41,7 +42,7 @@ def create_many(caller: Caller, items: Sequence[Fields]) -> list[Schedule]:
                 if alone:
                     stored.append(create(caller, fields))
                 else:
-                    batch[position] = _draft(caller, patterns, fields, unit.now)
+                    batch[position] = _draft(caller, patterns, with_stamps(caller, fields), unit.now)
             except SchedulerError as error:
                 raise type(error)(f"Item {position}: {error}", field=error.field) from error
         return stored + _store(caller, unit, batch)

@@ -28,7 +28,11 @@ def cancel(caller: Caller, job_id: str) -> Result:
     def change(unit: UnitOfWork, schedule: Schedule) -> str | None:
         if unchanged := _why_not(schedule):
             return unchanged
-        end_schedule(unit, schedule, f"Cancelled {caller.who}.")
+        if schedule.is_enqueued and (running := [run for run in unit.runs.all(schedule) if run.is_running]):
+            for run in running:  # Its status must agree with its result, so it ends as its attempt does.
+                run.cause, run.reason = Cause.CANCEL.value, f"Cancelled {caller.who}."
+        else:
+            end_schedule(unit, schedule, f"Cancelled {caller.who}.")
         record_change(unit, caller, schedule, "cancel")
         return None
 

@@ -1,6 +1,7 @@
 """Creating a schedule."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from django.db import IntegrityError
@@ -10,18 +11,21 @@ from django_chronis.errors import JobAlreadyExistsError
 from django_chronis.models import Schedule
 from django_chronis.models.instances import copied
 from django_chronis.options import respelled
+from django_chronis.runs.callables import function_name
 from django_chronis.runs.caller import PYTHON, Caller
+from django_chronis.runs.caller_metadata import stamped
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import quotas, transitions
 from django_chronis.schedules.definition import build, owner_of
 from django_chronis.schedules.queries import visible
 from django_chronis.schedules.queue_pause import note_queue_pause
-from django_chronis.schedules.update import add_tags, replace_definition, warn_if_missed
+from django_chronis.schedules.task_jobs import add_tags
+from django_chronis.schedules.update import replace_definition, warn_if_missed
 
 
 def create(caller: Caller, given: Mapping[str, Any]) -> Schedule:
     """A job if the fields name a `function`, else a rule. A `key` that a live schedule has returns that one."""
-    fields = respelled(given)
+    fields = with_stamps(caller, respelled(given))
     replacing = fields.get("replace") is not None and values.flag("replace", fields["replace"])
     if replacing and fields.get("job_id") is None:
         replacing = False
@@ -46,6 +50,19 @@ def create(caller: Caller, given: Mapping[str, Any]) -> Schedule:
         ) from None
     warn_if_missed(caller, schedule, now)
     return schedule
+
+
+def with_stamps(caller: Caller, fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    if "function" not in fields or not (caller.settings.context or caller.settings.middleware):
+        return fields
+    name, runs_once = (
+        function_name(replace(caller, warn=lambda message: None), fields["function"]),
+        fields.get("trigger_type") == "date",
+    )
+    metadata = stamped(
+        caller.settings, fields.get("metadata"), name, str(fields.get("queue") or "default"), runs_once=runs_once
+    )
+    return {**fields, "metadata": metadata}
 
 
 def insert(unit: UnitOfWork, caller: Caller, draft: Schedule) -> Schedule:

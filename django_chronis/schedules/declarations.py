@@ -41,7 +41,13 @@ class Declarations:
         caller = self._caller
         defaults: list[object] = [settings.TIME_ZONE, caller.settings.grace, caller.settings.if_missed or "skip"]
         if options := caller.registry.task_options(declaration.fields["function"]):
-            defaults.append({name: default_name(each) if callable(each) else each for name, each in options.items()})
+            defaults.append(
+                {
+                    name: default_name(each) if callable(each) else each
+                    for name, each in options.items()
+                    if each is not None
+                }
+            )
         text = json.dumps([declaration.fields, defaults], sort_keys=True, default=_stable)
         return (_SITE if caller.registry.site else _HAND_MADE) + hashlib.sha256(text.encode()).hexdigest()[:32]
 

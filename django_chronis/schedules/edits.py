@@ -7,14 +7,13 @@ from django_chronis.errors import InvalidJobStateError
 from django_chronis.models import Schedule
 from django_chronis.models.instances import copied
 from django_chronis.runs.caller import Caller
-from django_chronis.runs.stored_tasks import as_jobs, task_with_id
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import quotas, transitions
 from django_chronis.schedules.integrity import checked_trigger
 from django_chronis.schedules.queries import not_found, with_id
 from django_chronis.schedules.queue_pause import note_queue_pause, skip_paused_slots
 from django_chronis.schedules.slots import fire_overdue_slots
-from django_chronis.statuses import ACTIVE, Cause, JobStatus
+from django_chronis.schedules.task_jobs import give_schedule
 from django_chronis.timing import Trigger
 
 T = TypeVar("T")
@@ -102,35 +101,3 @@ def readable_trigger(schedule: Schedule, verb: str) -> Trigger:
         return checked_trigger(schedule)
     except ValueError as error:
         raise wrong_state(schedule, verb, f"Its row is damaged: {error} Update it first.") from None
-
-
-def give_schedule(unit: UnitOfWork, caller: Caller, job_id: object) -> Schedule | None:
-    """Store the one-shot job that a task is shown as, so that it can be edited like any other. Returns it, locked."""
-    store = unit.store
-    if not (locked := list(store.locking(task_with_id(caller, job_id)))):
-        return None
-    (run,) = locked
-    (job,) = as_jobs(caller, locked)
-    for name in "only_run", "queue_paused":
-        vars(job).pop(name, None)
-    job.status = JobStatus.SCHEDULED.value if job.status in (*ACTIVE, JobStatus.PAUSED) else job.status
-    if run.cause == Cause.CANCEL:
-        job.status, job.reason = JobStatus.CANCELLED.value, run.reason
-    if is_to_come := job.next_slot is not None:
-        job.last_sequence = job.open_runs = 0
-    transitions.set_next_slot(job, job.next_slot)
-    created = unit.make_change(job, "create", "python", None)
-    created.at = run.created_at
-    unit.rows.insert_schedule(job, created)
-    if is_to_come:  # The slot stands for it again.
-        store.delete(store.runs.filter(id=run.id))
-    else:
-        is_parked = run.cause == Cause.PAUSE
-        store.runs.filter(id=run.id).update(
-            schedule_id=job.id,
-            args_json=None,
-            kwargs_json=None,
-            options_json=None,
-            cause=None if is_parked else run.cause,
-        )
-    return unit.track_schedules([job])[0]

@@ -11,18 +11,21 @@ from django_chronis import values
 from django_chronis.errors import InvalidJobStateError, JobNotFoundError, shown
 from django_chronis.events.envelope import fire_event
 from django_chronis.models import Change, Run, Schedule
-from django_chronis.models.call import as_schedule, call_of
+from django_chronis.models.call import Definition, as_schedule, call_of
 from django_chronis.runs.caller import Caller
-from django_chronis.runs.lifecycle import close_run
-from django_chronis.runs.stored_tasks import run_again, visible_tasks
+from django_chronis.runs.lifecycle import stop
+from django_chronis.runs.reservations import reserved_until, wait_out
+from django_chronis.runs.stored_tasks import lock_task, run_again, visible_tasks
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import transitions
-from django_chronis.schedules.edits import check_may_override, edit, record_change, wrong_state
-from django_chronis.schedules.queries import visible
+from django_chronis.schedules.cancellation import end_schedule
+from django_chronis.schedules.edits import Result, check_may_override, edit, record_change, wrong_state
+from django_chronis.schedules.queries import runs_of, visible
 from django_chronis.schedules.snooze import drop_snooze, waiting_run
-from django_chronis.statuses import SUCCESSES, UNFINISHED, Cause, Origin, RunStatus
+from django_chronis.statuses import SUCCESSES, UNFINISHED, Origin
 from django_chronis.storable import decoded
 
+_NOTHING_TO_STOP = "Nothing of it is waiting or running."
 _GOOD = (*UNFINISHED, *SUCCESSES)
 
 
@@ -74,25 +77,49 @@ def stop_run(caller: Caller, run_id: str) -> tuple[Schedule, Run]:
         run = next((each for each in unit.runs.all(schedule) if each.id == run_id), None)
         if run is None:
             raise _over(run_id)
-        stop(unit, run, schedule)
-        if run.finished_at:
-            transitions.note_end(schedule, run)
+        _stop(unit, caller, schedule, run)
         record_change(unit, caller, schedule, "stop_run", run=run.id)
         return run
 
-    def stop(unit: UnitOfWork, run: Run, schedule: Schedule | None = None) -> None:
-        definition = schedule or call_of(run)
-        if run.finished_at:
-            raise _over(run_id)
-        if run.is_pending:
-            run.cause, run.reason = Cause.STOP.value, f"Stopped {caller.who}."
-            close_run(unit, definition, run, RunStatus.CANCELLED)
-        elif definition.is_rule:
-            raise InvalidJobStateError(f"The event of {run_id} is being delivered, which cannot be stopped.")
-        else:
-            run.stop_requested = True
+    return _edit_run(caller, run_id, change, lambda unit, run: _stop(unit, caller, call_of(run), run))
 
-    return _edit_run(caller, run_id, change, stop)
+
+def stop_job(caller: Caller, job_id: str) -> Result:
+    """`stop_run` for all of its unfinished runs. A one-shot that is still to come is cancelled; later slots are not."""
+
+    def change(unit: UnitOfWork, schedule: Schedule) -> str | None:
+        runs = [run for run in unit.runs.all(schedule) if not (schedule.is_rule and run.is_running)]
+        for run in runs:
+            _stop(unit, caller, schedule, run)
+        if is_to_come := schedule.is_one_shot and schedule.next_slot is not None:
+            end_schedule(unit, schedule, f"Stopped {caller.who}.")
+        if not (runs or is_to_come):
+            return _NOTHING_TO_STOP
+        record_change(unit, caller, schedule, "stop", runs=len(runs))
+        return None
+
+    def work(unit: UnitOfWork) -> Result:
+        if (task := lock_task(unit, caller, job_id)) is None:
+            return Result(*edit(caller, job_id, change))
+        if task.finished_at:
+            return Result(as_schedule(task), _NOTHING_TO_STOP)
+        _stop(unit, caller, call_of(task), task)
+        return Result(as_schedule(task), None)
+
+    result = caller.transact(work)
+    if result.schedule.active_runs:
+        wait_out(caller.store, reserved_until(runs_of(caller, result.schedule)))
+    return result
+
+
+def _stop(unit: UnitOfWork, caller: Caller, definition: Definition, run: Run) -> None:
+    if run.finished_at:
+        raise _over(run.id)
+    if run.is_running and definition.is_rule:
+        raise InvalidJobStateError(f"The event of {run.id} is being delivered, which cannot be stopped.")
+    stop(unit, definition, run, f"Stopped {caller.who}.")
+    if run.finished_at and isinstance(definition, Schedule):
+        transitions.note_end(definition, run)
 
 
 def _edit_run(
@@ -140,6 +167,7 @@ def _extra_run(
         min(run.due_at or unit.now, unit.now) if waiting else unit.now,
         reason,
     )
+    run.expires_at = None  # Somebody has asked for it by hand.
     if waiting:
         drop_snooze(schedule)
     if schedule.is_rule:

@@ -24,6 +24,8 @@ def open_run(unit: UnitOfWork, schedule: Schedule, slot: datetime, origin: Origi
     )
     if origin is not Origin.SLOT:
         run.origin = origin
+    if schedule.expires and origin is not Origin.BACKFILL:
+        run.expires_at = slot + timedelta(seconds=schedule.expires + schedule.jitter)
     return run
 
 

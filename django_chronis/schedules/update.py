@@ -12,7 +12,6 @@ from django.db import transaction
 from django_chronis.errors import InvalidScheduleError, JobAlreadyExistsError, shown
 from django_chronis.models import Schedule, Tag
 from django_chronis.models.instances import copied
-from django_chronis.models.tag import digest
 from django_chronis.models.windows import load_windows
 from django_chronis.options import FIELDS, TIMING, respelled
 from django_chronis.runs.caller import Caller
@@ -43,9 +42,9 @@ from django_chronis.schedules.snooze import (
     snooze_reason,
     waiting_run,
 )
+from django_chronis.schedules.task_jobs import add_tags
 from django_chronis.schedules.transitions import end_run, set_next_slot
 from django_chronis.statuses import JobStatus, Origin, RunStatus
-from django_chronis.storable import decoded
 from django_chronis.timing import EXCLUSION_ARGS, Trigger, export_state, format_utc, slots_between
 
 _FIXED = {"job_id", "owner", "key", "replace"}
@@ -129,11 +128,6 @@ def apply(
         _warn_if_one_shot_is_past(caller, schedule, unit.now)
     if schedule.start_at != before.start_at:
         warn_if_start_is_past(caller, schedule, unit.now)
-
-
-def add_tags(unit: UnitOfWork, schedule: Schedule) -> None:
-    for key, value in decoded(schedule.metadata_json, {}).items():
-        unit.add(Tag, schedule_id=schedule.id, digest=digest(key, value))
 
 
 def warn_if_missed(caller: Caller, schedule: Schedule, now: datetime) -> None:

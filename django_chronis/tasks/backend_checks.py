@@ -14,8 +14,9 @@ from django_chronis.conf import suggestion
 from django_chronis.errors import SchedulerError, shown
 from django_chronis.options import TASK_OPTIONS
 from django_chronis.registry.task_queues import is_django_task
+from django_chronis.tasks.task import CALL_DETAILS
 
-_KEYS = ("MODULES", *(each.spelling.upper() for each in TASK_OPTIONS))
+_KEYS = ("MODULES", "EAGER", *map(str.upper, CALL_DETAILS), *(each.spelling.upper() for each in TASK_OPTIONS))
 
 
 def check_backend(backend: Any) -> list[checks.CheckMessage]:
@@ -33,6 +34,9 @@ def check_backend(backend: Any) -> list[checks.CheckMessage]:
 def _check_options(options: dict[str, Any]) -> Iterator[str]:
     for key in options.keys() - _KEYS:
         yield f"Unknown key {shown(key)}. {suggestion(str(key), _KEYS)}"
+    for key, kind, wanted in ("EAGER", bool, "True or False"), ("METADATA", dict, "a dict"):
+        if key in options and not isinstance(options[key], kind):
+            yield f"{key} is {shown(options[key])}. Make it {wanted}."
     modules = options.get("MODULES", ())
     if not isinstance(modules, list | tuple) or not all(isinstance(each, str) for each in modules):
         yield f"MODULES is {shown(modules)}. Make it a list of dotted paths."

@@ -23,7 +23,7 @@ from django_chronis.transfer.records import FORMAT, check_keys, plain_json
 from django_chronis.transfer.run_entries import CarriedRun, entries_of, fill_run, read_entries
 
 _OPTIONS = ("queue", "priority", *CALL_OPTIONS)
-_OF_A_TASK = ("format", "task", "owner", "args", "kwargs", "run", *_OPTIONS)
+_OF_A_TASK = ("format", "task", "owner", "args", "kwargs", "metadata", "run", *_OPTIONS)
 _BATCH = 200
 
 
@@ -39,7 +39,7 @@ def lone_records(caller: Caller) -> Iterator[dict[str, Any]]:
 def _what(run: Run) -> dict[str, Any]:
     if (call := call_of(run)).is_alert:
         return {"alert_channel": str(call.target).removeprefix(TARGET_PREFIX)}
-    own = {"owner": run.owner, "args": run.args_json, "kwargs": run.kwargs_json}
+    own = {"owner": run.owner, "args": run.args_json, "kwargs": run.kwargs_json, "metadata": run.metadata_json}
     return {
         "task": call.function,
         **{name: text if name == "owner" else plain_json(text) for name, text in own.items() if text},
@@ -75,6 +75,7 @@ class LoneRuns:
         return task_columns(self._trusting, backend, options) | {
             "owner": values.label("owner", record["owner"]) if record.get("owner") is not None else None,
             "args_json": values.json_list("args", record["args"]) if record.get("args") else None,
+            "metadata_json": values.json_object("metadata", record["metadata"]) if record.get("metadata") else None,
             "kwargs_json": values.json_object("kwargs", record["kwargs"]) if record.get("kwargs") else None,
         }
 
@@ -95,4 +96,6 @@ class LoneRuns:
 def add_lone_run(unit: UnitOfWork, carried: CarriedRun) -> None:
     run = unit.add_run()
     fill_run(unit, run, carried)
+    if run.unique_key and unit.store.runs.filter(unique_key=run.unique_key).exists():
+        run.unique_key = None  # This store has one of its own, and both were accepted.
     offer_task(call_of(run), run)

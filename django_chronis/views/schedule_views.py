@@ -112,9 +112,16 @@ def run(request: HttpRequest, job_id: str) -> JsonResponse:
 def cancel(request: HttpRequest, job_id: str) -> JsonResponse:
     caller, _ = _operating(request, job_id)
     schedule, unchanged = operations.cancel(caller, job_id)
-    if schedule.status != JobStatus.CANCELLED:
+    if unchanged and schedule.ended_at and schedule.status != JobStatus.CANCELLED:
         raise InvalidJobStateError(unchanged)
     return _changed(caller, schedule)
+
+
+@endpoint(CHANGE)
+def stop(request: HttpRequest, job_id: str) -> JsonResponse:
+    caller, _ = _operating(request, job_id)
+    schedule, unchanged = operations.stop_job(caller, job_id)
+    return _changed(caller, schedule, unchanged or "")
 
 
 def _operating(request: HttpRequest, job_id: str, *fields: str) -> tuple[Caller, dict[str, Any]]:

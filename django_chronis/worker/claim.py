@@ -18,12 +18,14 @@ from django_chronis.models.queue import pauses_over
 from django_chronis.owners.owner_pause import park, paused_owners
 from django_chronis.runs.lifecycle import start_attempt
 from django_chronis.runs.places import QueueLimits
+from django_chronis.runs.unique_keys import hold_successors
 from django_chronis.runs.unit_of_work import UnitOfWork, with_definitions
 from django_chronis.schedules import transitions
 from django_chronis.schedules.coverage import Coverage
 from django_chronis.schedules.integrity import fail_if_damaged, trigger_or_broken
 from django_chronis.worker.admission import Admission, rank
 from django_chronis.worker.due_work import DueWork, Found, Wanted, lock_due
+from django_chronis.worker.expiry import expire_if_late
 from django_chronis.worker.fairness import Fetch, Turns
 from django_chronis.worker.fire import fire
 
@@ -146,6 +148,8 @@ class Claims:
 
     def _offer(self, definition: Definition, run: Run, limit: Limit | None, has_room: bool) -> bool:
         """True if the run takes up room."""
+        if run.expires_at and expire_if_late(self._unit, definition, run):
+            return False
         if not (lock := run.lock):
             return self._admit(definition, run, limit, has_room)
         admission = self._admission
@@ -213,6 +217,8 @@ class Claims:
         owned = [run for _, run in locked if run.owner and run.schedule_id is None]
         if paused := paused_owners(unit, {run.owner for run in owned}):
             self._moved_on |= park(unit, owned, paused)
+        if successors := hold_successors(unit.store, [run for _, run in locked], unit.now):
+            self._moved_on, locked = True, [each for each in locked if each[1].id not in successors]
         for definition, run in locked:
             if isinstance(definition, Schedule):
                 trigger_or_broken(unit, definition)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from django_chronis.conf import Settings
@@ -46,5 +45,5 @@ class WorkerConfig:
     declarations: Callable[[], dict[str, str]] = dict  # Fingerprints by job id.
     sync_declarations: Callable[[], object] = lambda: None
     alerts: AlertWatcher | None = None
-    heartbeat_file: Path | None = None
+    on_progress: Callable[[], object] = lambda: None  # Called every few seconds while the worker is making progress.
     pretend_now: datetime | None = None  # `run-due --now`. The lease keeps the real time.

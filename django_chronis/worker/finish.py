@@ -137,6 +137,7 @@ def _store_plain_successes(unit: UnitOfWork, completions: list[Completion]) -> l
 def _is_plain_success(completion: Completion) -> bool:
     outcome, run = completion.outcome, completion.run
     has_more = outcome.log or outcome.progress_json or outcome.checkpoint_json or run.error or run.cause
+    has_more = has_more or run.unique_key or run.expires_at
     return outcome.status is RunStatus.SUCCEEDED and run.schedule_id is None and not has_more
 
 

@@ -1,6 +1,7 @@
 """The lease thread's step: telling the database, and a liveness probe, how far the worker has got."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from django_chronis.execution.watchdog import stop_for_lapsed_lease
 from django_chronis.logs import logger
@@ -16,7 +17,6 @@ class Heartbeat:
 
     def __init__(self, engine: Engine, vital: Sequence[Loop], others: Sequence[Loop]) -> None:
         self._engine, self._vital, self._others = engine, vital, others
-        self._file_failed = False
 
     def step(self) -> float:
         engine, lease = self._engine, self._engine.lease
@@ -33,18 +33,23 @@ class Heartbeat:
         if lapsed:
             engine.pacing.poll_now.set()
         if stalled_for < lease.seconds * SHAKY_AFTER:
-            self._touch_file()
+            engine.config.on_progress()
         rest = renewal_interval(lease.seconds)
         # Soon again after a stall, so that the lease is whole as soon as the stall is over.
         return min(rest, _REST_WHEN_STALLED) if stalled_for > rest / 2 else rest
 
-    def _touch_file(self) -> None:
-        if path := self._engine.config.heartbeat_file:
-            try:
-                path.touch()
-            except OSError as error:
-                if not self._file_failed:
-                    logger.error("The heartbeat file cannot be touched: %s", error)
-                self._file_failed = True
-            else:
-                self._file_failed = False
+
+class HeartbeatFile:
+    def __init__(self, path: Path | None) -> None:
+        self._path, self._has_failed = path, False
+
+    def touch(self) -> None:
+        try:
+            if self._path:
+                self._path.touch()
+        except OSError as error:
+            if not self._has_failed:
+                logger.error("The heartbeat file cannot be touched: %s", error)
+            self._has_failed = True
+        else:
+            self._has_failed = False

@@ -12,6 +12,7 @@ from django_chronis.runs.retention import Pruned, prune
 from django_chronis.runs.totals import merge_totals
 from django_chronis.schedules.coverage import prune_spans
 from django_chronis.worker.engine import Engine
+from django_chronis.worker.expiry import expire_waiting_runs
 from django_chronis.worker.recovery import mark_lost_workers, orphans
 from django_chronis.worker.slow_runs import flag_slow_runs
 
@@ -34,6 +35,7 @@ class Maintenance:
             self.sync_declarations,
             self.pass_on_stops,
             self.flag_slow_runs,
+            self.expire,
             self.merge_totals,
             *((self.raise_alerts, self.fetch_heartbeat) if engine.config.alerts else ()),
         )
@@ -72,6 +74,9 @@ class Maintenance:
         if executions := self._engine.executions():
             flag_slow_runs(self._engine.transactions, self._lease.id, executions, self._store.now())
         return self._often
+
+    def expire(self) -> float:
+        return 0 if expire_waiting_runs(self._engine.transactions, self._store.now()) else self._often
 
     def raise_alerts(self) -> float:
         engine = self._engine

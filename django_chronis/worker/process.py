@@ -40,8 +40,9 @@ class Stage(IntEnum):
 
     RUNNING = 0
     DONE = 1  # It has no more to do.
-    STOPPING = 2  # It claims nothing more, and waits for its runs.
-    GIVING_UP = 3
+    RETIRING = 2  # It claims nothing more, and waits for its runs however long they take.
+    STOPPING = 3  # It waits for them only until SHUTDOWN_TIMEOUT.
+    GIVING_UP = 4
 
 
 class WorkerProcess:
@@ -103,6 +104,10 @@ class WorkerProcess:
     def stop(self) -> None:
         """Claim nothing more, and let the runs under way end, for at most SHUTDOWN_TIMEOUT."""
         self._move_to(Stage.STOPPING, within=self._settings.shutdown_timeout + GIVE_UP_SECONDS)
+
+    def retire(self) -> None:
+        """Claim nothing more, and end when the runs under way have."""
+        self._move_to(Stage.RETIRING)
 
     def give_up(self) -> None:
         """Stop, and record the runs under way as lost."""
@@ -217,6 +222,7 @@ class WorkerProcess:
             self._check_loops()
             return self._stage is Stage.GIVING_UP or (not poller.is_polling and engine.is_idle())
 
+        self._wait_for(lambda: self._stage is not Stage.RETIRING or may_go_on(), float("inf"))
         self._wait_for(may_go_on, self._settings.shutdown_timeout)
         served = engine.capabilities()
         self._given_up = engine.executions()

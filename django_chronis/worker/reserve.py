@@ -66,7 +66,7 @@ class Reserve:
     def give_tickets(self, executions: list[Execution]) -> None:
         """In the transaction that claims them."""
         for each in executions:
-            is_safe = each.definition.on_lost == "retry" and not each.run.crashes
+            is_safe = each.definition.on_lost == "retry" and not (each.run.crashes or each.run.expires_at)
             each.run.ticket = NO_TICKET if is_safe else next(self._tickets)
 
     def add(self, executions: list[Execution], claimed_at: float) -> None:

@@ -6,7 +6,6 @@ import pytest
 from django.contrib.auth.models import User
 
 from django_chronis import PollingScheduler, current_run, scheduler
-from django_chronis.execution.child import pool as children
 from tests.history import runs, statuses
 from tests.processes import is_alive, wait_until
 
@@ -43,8 +42,8 @@ def test_a_child_that_crashes_or_runs_out_of_memory_fails_that_attempt_only(site
     assert (finished(bystander).status, worker.stop()) == ("succeeded", 0)
 
 
-def test_a_child_sees_the_sites_database_and_is_reused_then_recycled(transactional_db, monkeypatch):
-    monkeypatch.setattr(children, "_MOST_RUNS", 2)
+def test_a_child_sees_the_sites_database_and_is_reused_then_recycled(transactional_db, settings):
+    settings.CHRONIS = {"CHILD_MAX_RUNS": 2}
     User.objects.create(username="operator")
     with PollingScheduler(polling_interval_seconds=0.05) as own:
         first, second, third = (finished(isolated(own).run(count_users)).result for _ in range(3))

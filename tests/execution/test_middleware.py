@@ -103,7 +103,12 @@ def test_a_declared_job_checks_in_and_being_put_off_is_no_error(sentry):
     ]
     assert (check_ins[0]["monitor_slug"], check_ins[0]["monitor_config"]) == (
         "shop-nightly",
-        {"schedule": {"type": "crontab", "value": "0 2 * * *"}, "timezone": "Europe/Berlin"},
+        {
+            "schedule": {"type": "crontab", "value": "0 2 * * *"},
+            "timezone": "Europe/Berlin",
+            "max_runtime": 40320,
+            "checkin_margin": 1,
+        },
     )
     assert [each["fingerprint"] for each in sentry if "exception" in each] == [["{{ default }}", "shop.nightly"]]
 
@@ -121,6 +126,11 @@ def test_a_declared_job_checks_in_and_being_put_off_is_no_error(sentry):
 def test_sentry_is_given_only_a_timing_that_it_would_read_rightly(sentry, timing, schedule):
     timing().config(job_id="declared")(lambda: None)
     assert (sentry_events._monitor("declared") or {}).get("schedule") == schedule
+
+
+def test_a_monitor_allows_for_the_jobs_timeout_jitter_and_grace(sentry):
+    scheduler.every(hours=6).config(job_id="declared", timeout="2h", jitter="10m", misfire_threshold="5m")(lambda: None)
+    assert sentry_events._monitor("declared").items() >= {"max_runtime": 121, "checkin_margin": 15}.items()
 
 
 def test_each_attempt_is_a_span_that_holds_the_jobs_own(spans):
@@ -144,6 +154,11 @@ def test_each_attempt_is_a_span_that_holds_the_jobs_own(spans):
         "chronis.run_id": runs(job)[0].run_id,
         "chronis.attempt": 2,
         "chronis.scheduled_for": START,
+        "messaging.message.id": runs(job)[0].run_id,
+        "messaging.system": "django_chronis",
+        "messaging.operation.name": "process",
+        "messaging.operation.type": "process",
+        "messaging.destination.name": "default",
     }
 
 
@@ -190,3 +205,31 @@ def test_a_middleware_that_raises_fails_the_attempt_before_the_call(settings, jo
 def test_a_wrong_setting_is_a_system_check_error(settings, given, said):
     settings.CHRONIS = {"MIDDLEWARE": given}
     assert any(said in message.msg for message in checks.run_checks())
+
+
+def test_an_attempt_continues_the_trace_in_which_it_was_stored(spans):
+    with simulate(START) as clock:
+        with trace.get_tracer("site").start_as_current_span("request"):
+            scheduler.once().config(queue="mail").run("note")
+            repeating = scheduler.every(hours=1).run("note")
+        clock.advance()
+    sent, request, attempt = spans()
+    assert (sent.name, sent.kind.name, sent.parent) == ("send mail", "PRODUCER", request.context)
+    assert attempt.parent.span_id == attempt.links[0].context.span_id == sent.context.span_id
+    assert (attempt.attributes["messaging.destination.name"], repeating.metadata) == ("mail", {})
+
+
+@pytest.mark.parametrize("user_info", [True, False])
+def test_sentry_gets_the_callers_trace_and_the_owner_only_if_it_may_have_user_data(sentry, user_info):
+    sentry_sdk.get_client().options["data_collection"]["user_info"] = user_info
+    sentry_sdk.get_client().options["traces_sample_rate"] = 1.0
+    with simulate(START) as clock:
+        with sentry_sdk.start_span(name="request") as request:
+            scheduler.once().config(owner="ada").run("break_down")
+        sentry_sdk.new_trace()
+        clock.advance()
+    (event,) = sentry
+    assert (event["contexts"]["trace"]["trace_id"], "owner" in event["contexts"]["run"]) == (
+        request.trace_id,
+        user_info,
+    )

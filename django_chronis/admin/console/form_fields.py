@@ -32,6 +32,9 @@ def show_refusal(form: forms.Form, error: SchedulerError, box: str | None = None
     form.add_error(name if name in form.fields else None, str(error))
 
 
+_SWITCH_CHOICES = [("", gettext_lazy("The default")), (True, gettext_lazy("Yes")), (False, gettext_lazy("No"))]
+
+
 class Line(forms.CharField):
     """Optional unless said otherwise. Blank is None, which the operations read as the default."""
 
@@ -77,6 +80,8 @@ def option_field(option: Option) -> forms.Field:
             return forms.ChoiceField(**shown, choices=[*blank, *option.choices.items()], initial=option.default)
         case Callback():
             return forms.ChoiceField(**shown)
+        case Switch(default=None):
+            return forms.NullBooleanField(**shown, widget=forms.Select(choices=_SWITCH_CHOICES))
         case Switch():
             return forms.BooleanField(**shown)
     return Line(option.label, option.hint, initial=option.default)

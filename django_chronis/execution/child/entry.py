@@ -17,9 +17,10 @@ import django
 from django.conf import settings
 
 from django_chronis.conf import site_settings
-from django_chronis.execution.child.pipe import Pipe, SharedCounter, SharedNumber, attempt_label
+from django_chronis.errors import JobTimeoutError
+from django_chronis.execution.child.pipe import TIMEOUT_SIGNAL, Pipe, SharedCounter, SharedNumber, attempt_label
 from django_chronis.execution.child.relay import ChildContext
-from django_chronis.execution.current_run import CurrentRun, in_child_process, with_context
+from django_chronis.execution.current_run import CurrentRun, active_run, context_of, in_child_process, with_context
 from django_chronis.execution.forks import flush_output
 from django_chronis.execution.invocation import Invocation, as_request, load_middleware, perform
 from django_chronis.execution.job_connections import close_expired_connections
@@ -33,6 +34,7 @@ def serve(descriptor: int, counter_descriptor: int) -> None:
     # A service manager may signal every process at once. When to stop a job is for the worker to decide.
     signal.signal(signal.SIGTERM, lambda *_: None)
     os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+    signal.signal(TIMEOUT_SIGNAL, _time_out)
     pipe = Pipe(socket.socket(fileno=descriptor))
     os.register_at_fork(after_in_child=pipe.close)  # A fork must neither answer nor hide that the child has died.
     counter = SharedCounter(counter_descriptor)
@@ -44,7 +46,7 @@ def serve(descriptor: int, counter_descriptor: int) -> None:
         while True:
             number, address, args, kwargs, is_task, known, plain_run = pickle.loads(pipe.receive(_while_idle))
             run_id, job_id, slot, *rest = plain_run
-            context = ChildContext(pipe, counter, *known)
+            context = ChildContext(pipe, counter, known)
             run = with_context(CurrentRun(run_id, job_id, datetime.fromisoformat(slot), *rest), context)
             counter.write(SharedNumber.BEGUN, number)
             function = partial(_import_and_call, address, is_task)
@@ -52,6 +54,16 @@ def serve(descriptor: int, counter_descriptor: int) -> None:
             context.close()
             flush_output()
             pipe.send(attempt_label(run) + reply)
+
+
+def _time_out(*_: object) -> None:
+    """Only inside a job. An async one runs in another thread, and is cancelled as it would be in the worker."""
+    if (run := active_run.get()) is None:
+        return
+    if task := context_of(run).main_task:
+        task.get_loop().call_soon_threadsafe(task.cancel)
+    else:
+        raise JobTimeoutError("The job ran past its timeout.")
 
 
 def _while_idle() -> bool:

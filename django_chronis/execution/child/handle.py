@@ -7,6 +7,7 @@ import socket
 import struct
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,11 +18,20 @@ from django.db import connections
 
 from django_chronis.db.clock import elapsed
 from django_chronis.errors import ChildDied, DiedBeforeCall, SchedulerError
-from django_chronis.execution.child.pipe import NOTE, Pipe, SharedCounter, SharedNumber, attempt_label, shared_file
-from django_chronis.execution.child.relay import pass_on
+from django_chronis.execution.child.pipe import (
+    NOTE,
+    TIMEOUT_SIGNAL,
+    Pipe,
+    SharedCounter,
+    SharedNumber,
+    attempt_label,
+    shared_file,
+)
+from django_chronis.execution.child.relay import known_of, pass_on
 from django_chronis.execution.current_run import CurrentRun, context_of
 from django_chronis.execution.invocation import Invocation
 from django_chronis.execution.run_context import RunContext
+from django_chronis.memory import resident_bytes
 from django_chronis.runs.outcome import SUCCEEDED, Outcome
 
 _START_SECONDS = 120
@@ -52,6 +62,7 @@ class Child:
         )
         self.started_at = self.used_at = elapsed()
         self.runs = 0
+        self._last_resort: threading.Timer | None = None
 
     def set_up(self) -> None:
         """Wait until it has loaded the site. Raises DiedBeforeCall."""
@@ -64,8 +75,7 @@ class Child:
         """Raises ChildDied, which is a DiedBeforeCall only if the job is sure not to have begun."""
         self.runs += 1
         context = context_of(call.run)
-        known = context.function, context.checkpoint_json
-        order = self.runs, address, call.args, call.kwargs, call.is_task, known, _plain(call.run)
+        order = self.runs, address, call.args, call.kwargs, call.is_task, known_of(context), _plain(call.run)
         try:
             reply = self._ask(order, context)
         except ChildDied as death:
@@ -109,6 +119,18 @@ class Child:
             assert self._guard.stdin is not None
             self._guard.stdin.write(struct.pack("d", deadline))
 
+    def time_out(self, grace: float) -> None:
+        """Have JobTimeoutError raised in the job, and kill it after the grace. A repeat changes nothing."""
+        if self._last_resort is None:
+            self._last_resort = threading.Timer(grace, self.kill)
+            self._last_resort.daemon = True
+            self._last_resort.start()
+            self._process.send_signal(TIMEOUT_SIGNAL)
+
+    @property
+    def resident_bytes(self) -> int:
+        return resident_bytes(self._process.pid)
+
     def kill(self) -> None:
         # The guard is reaped last, so until then the group's id cannot have gone to another process.
         if self._guard.returncode is None:
@@ -116,6 +138,8 @@ class Child:
                 os.killpg(self._process.pid, signal.SIGKILL)
 
     def dispose(self) -> None:
+        if self._last_resort:
+            self._last_resort.cancel()
         self.kill()
         self._process.wait()
         if self._guard.returncode is None:

@@ -6,6 +6,7 @@ so the five that `multiprocessing.connection` makes, with its wait, held quick j
 
 import mmap
 import os
+import signal
 import socket
 import struct
 import tempfile
@@ -17,6 +18,7 @@ from django_chronis.execution.current_run import CurrentRun
 
 NOTE = b"\0"  # Starts a message that a child sends while its job is still running.
 
+TIMEOUT_SIGNAL = getattr(signal, "SIGUSR1", signal.SIGTERM)  # Windows has no child processes of ours.
 _HEADER = struct.Struct("!Q")
 _QUARTER_SECOND = struct.pack("ll", 0, 250_000)
 

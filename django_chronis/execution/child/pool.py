@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from django_chronis.db.clock import elapsed
 from django_chronis.errors import ChildDied, DiedBeforeCall
@@ -13,7 +14,6 @@ from django_chronis.execution.invocation import Invocation
 from django_chronis.execution.threads import ThreadPool
 from django_chronis.runs.outcome import NOT_BEGUN, Outcome, failure
 
-_MOST_RUNS = 10_000
 _OLDEST_SECONDS = 3600
 _IDLEST_SECONDS = 300
 _MOST_FAILED_STARTS = 3  # For one run. A site that cannot be loaded must show as a failure, not as an endless wait.
@@ -24,7 +24,8 @@ _QUICK_JOBS = 5  # For each child, in that time.
 class Children:
     """`work` is called for each execution, in a thread that may then `perform` it."""
 
-    def __init__(self, work: Callable[[Execution], object]) -> None:
+    def __init__(self, work: Callable[[Execution], object], most_runs: int, most_bytes: int | None) -> None:
+        self._most_runs, self._most_bytes = most_runs, most_bytes
         self._cores = os.cpu_count() or 1
         self._threads = ThreadPool("child", self._cores, work)  # As many children as it has working threads.
         self._lock = threading.Lock()
@@ -74,7 +75,7 @@ class Children:
     def _perform_in(self, child: Child, execution: Execution, call: Invocation, address: tuple[str, str]) -> Outcome:
         answered = False
         try:
-            if not execution.arm(child.kill):
+            if not execution.arm(partial(_stop, child, execution)):
                 return NOT_BEGUN
             outcome = child.perform(call, address)
             answered = True
@@ -130,7 +131,8 @@ class Children:
 
     def _give_back(self, child: Child, *, reusable: bool) -> None:
         child.used_at = elapsed()
-        too_old = child.runs >= _MOST_RUNS or child.used_at - child.started_at > _OLDEST_SECONDS
+        too_old = child.runs >= self._most_runs or child.used_at - child.started_at > _OLDEST_SECONDS
+        too_old = too_old or (self._most_bytes is not None and child.resident_bytes > self._most_bytes)
         with self._lock:
             self._performed += 1
             if reusable and not (too_old or self._closed):
@@ -142,3 +144,10 @@ class Children:
         child.dispose()
         with self._lock:
             self._all.discard(child)
+
+
+def _stop(child: Child, execution: Execution) -> None:
+    if execution.grace:
+        child.time_out(execution.grace)
+    else:
+        child.kill()

@@ -4,6 +4,7 @@ import pickle
 import threading
 from datetime import datetime
 from itertools import count
+from operator import attrgetter
 from typing import Any
 
 from django_chronis.db.clock import elapsed
@@ -18,13 +19,19 @@ _AT_ONCE = {"log": 100, "progress": 1}
 _RECEIPT = ""  # A question whose answer only says that the note has been dealt with.
 
 
+_KNOWN = ("function", "queue", "args", "kwargs", "is_last_attempt", "checkpoint_json")
+known_of = attrgetter(*_KNOWN)
+
+
 class ChildContext(RunContext):
     """`pass_on` is the worker's end of it. A job's signal handler may call it, or raise, in the middle of a call."""
 
     follows_transactions = True
 
-    def __init__(self, pipe: Pipe, counter: SharedCounter, function: str, checkpoint_json: str | None) -> None:
-        self._pipe, self._counter, self.function, self.checkpoint_json = pipe, counter, function, checkpoint_json
+    def __init__(self, pipe: Pipe, counter: SharedCounter, known: tuple[Any, ...]) -> None:
+        """`known` is what `known_of` gave for the worker's context."""
+        self._pipe, self._counter = pipe, counter
+        vars(self).update(zip(_KNOWN, known, strict=True))
         self._pid, self._is_open, self._is_sending = current_pid(), True, False
         self._sending, self._adding = threading.RLock(), threading.RLock()
         self._period_ends, self._sent = 0.0, dict.fromkeys(_AT_ONCE, 0)

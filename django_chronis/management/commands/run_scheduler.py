@@ -3,6 +3,7 @@ import logging
 import os
 import sys
 from argparse import ArgumentParser
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -11,7 +12,7 @@ from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError
-from django.db import Error
+from django.db import Error, connections
 
 from django_chronis import values
 from django_chronis.api.polling import scheduler
@@ -22,11 +23,14 @@ from django_chronis.errors import SchedulerError
 from django_chronis.events.stdout import reserved
 from django_chronis.logs import log_to_stderr
 from django_chronis.management.reloading import Reloader, is_trial
+from django_chronis.memory import SIZE_FORM, parse_size
 from django_chronis.models.routes import ADDRESSED_TO_NOBODY
 from django_chronis.operations import Caller
+from django_chronis.worker.heartbeat import HeartbeatFile
 from django_chronis.worker.process import WorkerProcess
 from django_chronis.worker.startup import exiting_if_stuck
 from django_chronis.worker.stop_signals import stopping_on_signals
+from django_chronis.worker.supervisor import Supervised, Supervisor
 
 logger = logging.getLogger("django_chronis")
 
@@ -53,6 +57,12 @@ class Command(BaseCommand):
             metavar="NAME",
             help="serve only this queue; may be repeated (default: all)",
         )
+        parser.add_argument(
+            "--processes", type=int, metavar="N", help="run this many workers, and restart any that dies"
+        )
+        parser.add_argument(
+            "--max-memory", metavar="SIZE", help="replace a worker that has outgrown this, such as 500M"
+        )
         parser.add_argument("--no-rules", action="store_true", help="run jobs only, and leave every rule alone")
         parser.add_argument(
             "--heartbeat-file",
@@ -68,7 +78,14 @@ class Command(BaseCommand):
             return
         log_to_stderr(logging.INFO if options["verbosity"] else logging.WARNING)
         try:
-            self._run(self._caller(options), options)
+            caller, heartbeat = self._caller(options), HeartbeatFile(_heartbeat_file(options.get("heartbeat_file")))
+            if supervised := Supervised.if_so():
+                self._run(caller, options, supervised.beat, supervised)
+            elif supervisor := self._supervisor(options, heartbeat):
+                connections.close_all()
+                supervisor.run()
+            else:
+                self._run(caller, options, heartbeat.touch)
         except (SchedulerError, ImproperlyConfigured) as error:
             raise CommandError(error) from error
 
@@ -80,7 +97,26 @@ class Command(BaseCommand):
                 raise values.refused(f"--{name.replace('_', '-')}", value, wanted)
         return replace(caller, settings=replace(caller.settings, **given))
 
-    def _run(self, caller: Caller, options: dict[str, Any]) -> None:
+    def _supervisor(self, options: dict[str, Any], heartbeat: HeartbeatFile) -> Supervisor | None:
+        """PID 1 always has one, since somebody must reap the container's orphans."""
+        count, memory = options.get("processes"), options.get("max_memory")
+        own_process = self._called_from_command_line  # type: ignore[attr-defined]
+        can_supervise = own_process and os.name == "posix" and not (options["once"] or options["reload"])
+        if count is None and memory is None and not (can_supervise and os.getpid() == 1):
+            return None
+        if not can_supervise:
+            raise CommandError(
+                "--processes and --max-memory work only from a Unix command line, without --once or --reload."
+            )
+        if memory is not None and parse_size(memory) is None:
+            raise values.refused("--max-memory", memory, SIZE_FORM)
+        return Supervisor(
+            values.whole("--processes", 1 if count is None else count, 1, 256), parse_size(memory), heartbeat.touch
+        )
+
+    def _run(
+        self, caller: Caller, options: dict[str, Any], beat: Callable[[], object], supervised: Supervised | None = None
+    ) -> None:
         queues = tuple(values.identifier("--queue", name) for name in options["queue"] or ())
         once, rules = options["once"], not options["no_rules"]
         own_process = self._called_from_command_line  # type: ignore[attr-defined]
@@ -89,9 +125,9 @@ class Command(BaseCommand):
             config = replace(
                 scheduler.gateway.worker_config(caller, adapters=rules, retires=not once),
                 queues=queues,
-                heartbeat_file=_heartbeat_file(options.get("heartbeat_file")),
+                on_progress=beat,
             )
-            if rules:
+            if rules and not (supervised and supervised.place):  # The long lines of two processes would mix.
                 config = with_stdout(config, caller, sink, ADDRESSED_TO_NOBODY)
             worker = WorkerProcess(config, once=once)
             with (
@@ -108,6 +144,8 @@ class Command(BaseCommand):
                     gc.freeze()  # The site is loaded for good, and need not be walked by every full collection.
                 if not caller.store.connection.in_atomic_block:
                     caller.store.disconnect()
+                if supervised:
+                    supervised.obey(worker)
                 if reloader:
                     reloader.watch(worker.stop)
                 worker.wait()

@@ -1,11 +1,12 @@
 import asyncio
 import os
+import subprocess
 import sys
 import time
 from datetime import date
 from signal import SIGKILL
 
-from django_chronis import current_run
+from django_chronis import JobTimeoutError, Retry, RetryLater, current_run
 from tests.site import journal
 from tests.tasks.library import signals, task
 
@@ -110,3 +111,70 @@ def note_signal(signal, sender, task_result, **others):
 if os.environ.get("TEST_SIGNALS"):
     signals.task_started.connect(note_signal)
     signals.task_finished.connect(note_signal)
+
+
+@task
+def refuse(kind, after=None):
+    journal.write("refuse", last=current_run().is_last_attempt)
+    try:
+        if kind == "retry":
+            raise Retry(after)
+        if kind == "later" and len(journal.read("refuse")) == 1:
+            raise RetryLater(after)
+    except Exception:
+        return "swallowed"
+    if kind != "later":
+        raise {"os": ConnectionResetError, "value": ValueError, "odd": lambda: Unpicklable(1, 2)}[kind]()
+
+
+@task(old_names=["mill.tasks.whoami"])
+def who(*args, **kwargs):
+    run = current_run()
+    return [run.function, run.queue, run.args, run.kwargs, run.owner, run.metadata, run.job_id]
+
+
+@task
+def convert(stubborn=False):
+    try:
+        journal.write("start")
+        time.sleep(120)
+    except JobTimeoutError:
+        journal.write("caught")
+        time.sleep(120 * stubborn)
+        return "done"
+    finally:
+        journal.write("finally")
+
+
+@task
+async def aconvert():
+    try:
+        await asyncio.sleep(120)
+    finally:
+        journal.write("finally")
+
+
+_leaked = []
+
+
+@task
+def leak(megabytes, gate=None):
+    _leaked.append(b"x" * (megabytes << 20))
+    journal.write("leak")
+    if gate:
+        journal.wait_at(gate)
+    return os.getpid()
+
+
+@task
+def orphan():
+    """Starts a process whose parent ends first, and returns whether somebody reaps it."""
+    pid = int(subprocess.check_output("true >/dev/null & echo $!", shell=True))
+    deadline = time.monotonic() + 20
+    while os.path.exists(f"/proc/{pid}") and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return not os.path.exists(f"/proc/{pid}")
+
+
+def tenant():
+    return {"tenant": "acme", "user": 1}
