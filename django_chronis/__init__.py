@@ -18,7 +18,7 @@ from django_chronis.errors import (
     SchedulerWarning,
 )
 from django_chronis.execution.current_run import CurrentRun, current_run
-from django_chronis.infos import Explanation, JobInfo, Progress, RunInfo, Skip
+from django_chronis.infos import Explanation, JobInfo, Progress, RunInfo, Skip, StepInfo
 from django_chronis.locks import InMemoryLock, RedisLock
 from django_chronis.statuses import JobStatus, RunStatus
 
@@ -49,6 +49,7 @@ __all__ = [
     "SchedulerError",
     "SchedulerWarning",
     "Skip",
+    "StepInfo",
     "current_run",
     "scheduler",
 ]

@@ -3,7 +3,7 @@
 import reprlib
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 
@@ -71,6 +71,31 @@ class Retry(_Request):
 
     `after` is as for RetryLater, and takes the place of the retry delay.
     """
+
+
+class Suspended(RetryLater):
+    """Unwinds a workflow that has to wait. Let it pass."""
+
+
+class Cancelled(BaseException):
+    """Raised once in a workflow that was stopped or cancelled, so that it can run steps that undo."""
+
+
+class WorkflowError(SchedulerError):
+    """The workflow broke a rule or passed a limit. Its run fails, whatever it then does."""
+
+
+class ChildFailed(SchedulerError):
+    """What `gather` raises has `failures`, one for each child that did not succeed.
+
+    Each of those is a ChildFailed too, with that child's `position`, `run_id`, `status` and `error`.
+    """
+
+    failures: "Sequence[ChildFailed]" = ()
+    position: int | None = None
+    run_id: str | None = None
+    status: str | None = None
+    error: str | None = None
 
 
 class GiveUp(SchedulerError):

@@ -107,6 +107,25 @@ class RunInfo:
     progress: Progress | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class StepInfo:
+    """A step or a wait of a workflow. `kind` is "step", "sleep", "receive" or "gather"."""
+
+    step_id: str
+    kind: str
+    name: str
+    status: str  # "waiting", "succeeded", "failed" or "cancelled".
+    started_at: datetime
+    finished_at: datetime | None
+    tries: int
+    value: Any
+    error: str | None  # That of its latest failed try.
+    waits_for: str | None
+    children: int | None
+    children_ended: int | None
+    children_failed: int | None
+
+
 @dataclass(frozen=True)
 class Explanation:
     """Why a schedule did or did not run: a `code` for programs and a `message` for people."""

@@ -34,6 +34,8 @@ from django_chronis.schedules.skip import skip, unskip
 from django_chronis.schedules.snooze import brought_forward_from, find_snooze, snooze, unsnooze
 from django_chronis.schedules.task_jobs import Enqueued, enqueue, enqueue_many
 from django_chronis.schedules.update import update
+from django_chronis.workflows.messages import end_sleep, find_run, send
+from django_chronis.workflows.timeline import timeline
 
 __all__ = [
     "Backfill",
@@ -52,10 +54,12 @@ __all__ = [
     "create_many",
     "delete",
     "delete_owner",
+    "end_sleep",
     "enqueue",
     "enqueue_many",
     "explain",
     "find",
+    "find_run",
     "find_snooze",
     "find_task",
     "first",
@@ -80,11 +84,13 @@ __all__ = [
     "run_info",
     "run_now",
     "runs_of",
+    "send",
     "skip",
     "snooze",
     "stamped",
     "stop_job",
     "stop_run",
+    "timeline",
     "unfinished_backfill",
     "unskip",
     "unsnooze",

@@ -59,6 +59,8 @@ class Cause(StrEnum):
     PUT_OFF = "put_off"
     EXPIRY = "expiry"
     UNIQUE = "unique"
+    WAIT = "wait"  # Its workflow sleeps, or waits for a message, for children or for a step's next try.
+    TURN = "turn"  # It is a child that waits under the `limit` of its gather.
 
 
 ACTIVE = (JobStatus.SCHEDULED, JobStatus.RUNNING)

@@ -5,14 +5,18 @@ from django.urls import path
 from django_chronis.views.probes import health, metrics
 from django_chronis.views.schedule_views import (
     cancel,
+    end_sleep,
     pause,
     resume,
+    retry,
     run,
     run_list,
     schedule_detail,
     schedule_list,
+    send,
     skip,
     snooze,
+    step_list,
     stop,
     unsnooze,
 )
@@ -30,6 +34,10 @@ urlpatterns = [
     path("schedules/<str:job_id>/run/", run, name="run"),
     path("schedules/<str:job_id>/cancel/", cancel, name="cancel"),
     path("schedules/<str:job_id>/stop/", stop, name="stop"),
+    path("schedules/<str:job_id>/steps/", step_list, name="steps"),
+    path("schedules/<str:job_id>/send/", send, name="send"),
+    path("schedules/<str:job_id>/end-sleep/", end_sleep, name="end_sleep"),
+    path("schedules/<str:job_id>/retry/", retry, name="retry"),
     path("health/", health, name="health"),
     path("metrics/", metrics, name="metrics"),
 ]

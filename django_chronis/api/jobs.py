@@ -20,7 +20,7 @@ from django_chronis.api.types import (
     Unchecked,
 )
 from django_chronis.errors import InvalidScheduleError, JobNotFoundError, shown
-from django_chronis.infos import Explanation, JobInfo, RunInfo
+from django_chronis.infos import Explanation, JobInfo, RunInfo, StepInfo
 from django_chronis.options import CONFIG, respelled
 from django_chronis.timing import TRIGGER_ARGS, every_type
 from django_chronis.values import id_text
@@ -161,6 +161,25 @@ class Jobs(Fluent):
         """Cancel what waits and stop what runs, of a task or a job. A schedule that repeats keeps its later slots."""
         return self.gateway.change(lambda caller: operations.stop_job(caller, id_text(job_id)).schedule.info())
 
+    def send(self, job_id: Id, name: str, payload: Any = None, *, key: Id | None = None) -> bool:
+        """Give a workflow a message, in the caller's transaction. False if one with that `key` was sent before.
+
+        Raises InvalidJobStateError if its run has ended.
+        """
+        return self.gateway.change(
+            lambda caller: operations.send(caller, id_text(job_id), name, payload, key=key).changed
+        )
+
+    def end_sleep(self, job_id: Id) -> bool:
+        """End a workflow's sleep now, or a step's wait for its next try. False if it was in neither."""
+        return self.gateway.change(lambda caller: operations.end_sleep(caller, id_text(job_id)).changed)
+
+    def get_steps(self, job_id: Id) -> list[StepInfo]:
+        """The timeline of a workflow, by the id of its task, its job or its run."""
+        return self.gateway.ask(
+            lambda caller: operations.timeline(caller, operations.find_run(caller, id_text(job_id))[1])
+        )
+
     def delete_job(self, job_id: Id) -> bool:
         """Remove it and its history. False if there is no such schedule."""
         return self.gateway.change(lambda caller: operations.delete(caller, id_text(job_id)))
@@ -206,6 +225,9 @@ class Jobs(Fluent):
     acancel_backfill = twin(cancel_backfill)
     acancel_job = twin(cancel_job)
     astop_job = twin(stop_job)
+    asend = twin(send)
+    aend_sleep = twin(end_sleep)
+    aget_steps = twin(get_steps)
     adelete_job = twin(delete_job)
     apause_queue = twin(pause_queue)
     aresume_queue = twin(resume_queue)

@@ -58,6 +58,7 @@ def add_commands(parser: ArgumentParser, prog: str, *, site: bool) -> None:
     commands = _Commands(parser, prog, site)
     _changing(commands)
     _backfilling(commands)
+    _workflows(commands)
     _reading(commands)
     _consuming(commands)
     _whole_store(commands)
@@ -129,6 +130,19 @@ def _backfilling(commands: _Commands) -> None:
     fill.add_argument("--dry-run", action="store_true", help="print the slots, and store nothing")
     commands.with_id(
         "backfill_commands.cancel", "cancel a backfill's runs that have not started", "cancel-backfill nightly"
+    )
+
+
+def _workflows(commands: _Commands) -> None:
+    send = commands.with_id(
+        "workflow_commands.send", "give a workflow a message", """send order-7 approval --payload '{"by": "ana"}'"""
+    )
+    send.add_argument("name", metavar="NAME")
+    send.add_argument("--payload", default="null", metavar="JSON", help="any JSON value (default: null)")
+    send.add_argument("--key", help="a second message with the same key is left out")
+    commands.with_id("workflow_commands.end_sleep", "end a workflow's sleep now", "end-sleep order-7")
+    commands.with_id(
+        "workflow_commands.retry", "run a failed run again; a workflow goes on from its failure", "retry order-7"
     )
 
 

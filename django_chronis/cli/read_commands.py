@@ -51,7 +51,14 @@ def log(session: Session) -> None:
         found = found.filter(Q(**{f"schedule__{name}": value}) | (Q(owner=value) if name == "owner" else Q()))
     runs = operations.with_status(found, options.status).annotate(rule_id=F("schedule__job_id"))[: options.limit]
     entries = [shapes.log_entry(run, run.rule_id or run.id) for run in runs]
+    for run, entry in zip(runs, entries, strict=True) if options.id is not None else ():
+        if steps := operations.timeline(caller, run):
+            entry["steps"] = list(map(shapes.step, steps))
     session.console.show(entries, ("id", "rule_id", "scheduled_for", "fired_at", "status", "error", "reason"))
+    if session.console.tables and entries and "steps" in entries[0]:
+        session.console.show(
+            entries[0]["steps"], ("kind", "name", "status", "started_at", "tries", "error", "waits_for")
+        )
 
 
 def preview(session: Session) -> None:

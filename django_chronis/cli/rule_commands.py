@@ -47,35 +47,35 @@ def update(session: Session) -> None:
 
 
 def snooze(session: Session) -> None:
-    _show(session, operations.snooze(session.caller, session.options.id, **_wait(session)))
+    show_result(session, operations.snooze(session.caller, session.options.id, **_wait(session)))
 
 
 def unsnooze(session: Session) -> None:
-    _show(session, operations.unsnooze(session.caller, session.options.id))
+    show_result(session, operations.unsnooze(session.caller, session.options.id))
 
 
 def pause(session: Session) -> None:
-    _show(session, operations.pause(session.caller, session.options.id, **_wait(session)))
+    show_result(session, operations.pause(session.caller, session.options.id, **_wait(session)))
 
 
 def resume(session: Session) -> None:
-    _show(session, operations.resume(session.caller, session.options.id))
+    show_result(session, operations.resume(session.caller, session.options.id))
 
 
 def skip(session: Session) -> None:
     options, caller = session.options, session.caller
     if options.undo:
-        _show(session, operations.unskip(caller, options.id, at=options.at))
+        show_result(session, operations.unskip(caller, options.id, at=options.at))
     else:
-        _show(session, operations.skip(caller, options.id, at=options.at, until=options.until))
+        show_result(session, operations.skip(caller, options.id, at=options.at, until=options.until))
 
 
 def cancel(session: Session) -> None:
-    _show(session, operations.cancel(session.caller, session.options.id))
+    show_result(session, operations.cancel(session.caller, session.options.id))
 
 
 def stop(session: Session) -> None:
-    _show(session, operations.stop_job(session.caller, session.options.id))
+    show_result(session, operations.stop_job(session.caller, session.options.id))
 
 
 def pause_queue(session: Session) -> None:
@@ -94,7 +94,7 @@ def delete_owner(session: Session) -> None:
     session.console.show({"owner": name, "deleted": operations.delete_owner(session.caller, name)})
 
 
-def _show(session: Session, result: operations.Result) -> None:
+def show_result(session: Session, result: operations.Result) -> None:
     if result.unchanged:
         session.console.warn(result.unchanged)
     session.console.show(shapes.rule(result.schedule))

@@ -1,5 +1,6 @@
 """Rules and runs as the command prints them. The keys are a contract with scripts."""
 
+import json
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime
@@ -7,6 +8,7 @@ from typing import Any
 
 from django_chronis.cli.flags import interval_seconds
 from django_chronis.errors import InvalidScheduleError
+from django_chronis.infos import StepInfo
 from django_chronis.models import Run, Schedule
 from django_chronis.monitoring.queue_states import QueueState
 from django_chronis.statuses import JobStatus
@@ -70,6 +72,11 @@ def log_entry(run: Run, job_id: str) -> dict[str, Any]:
         "progress": run.progress and asdict(run.progress),
         "log": run.log,
     }
+
+
+def step(info: StepInfo) -> dict[str, Any]:
+    value = json.loads(json.dumps(info.value, default=str))
+    return vars(info) | {"started_at": time(info.started_at), "finished_at": time(info.finished_at), "value": value}
 
 
 def queue(state: QueueState) -> dict[str, Any]:

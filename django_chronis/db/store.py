@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from django.db import DatabaseError, Error, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -34,6 +34,7 @@ class Survey(NamedTuple):
     heads: list[LaneHead]  # The earliest time in each lane.
     pauses: list[QueuePause]  # Those that last or have just ended, each with only its queue and its end.
     any_blocked: bool  # Whether BlockedRun has a row.
+    any_child_notes: bool = False
 
     def is_paused(self, lane: Lane, now: datetime) -> bool:
         return any(each.lasts(now) for each in pauses_over(lane, self.pauses))
@@ -61,6 +62,16 @@ class Store:
         )
         # SQLite's busy handler sleeps and polls. A worker's own threads can queue for their turn instead.
         self._turn: AbstractContextManager[Any] = threading.RLock() if self.dialect.single_writer else nullcontext()
+
+    @property
+    def address(self) -> tuple[str, Any]:
+        """What `at` needs to open it in another process."""
+        return self.alias, self._handler and self._handler.settings
+
+    @classmethod
+    def at(cls, address: tuple[str, Any]) -> Self:
+        alias, databases = address
+        return cls(alias, databases and ConnectionHandler(databases))
 
     @property
     def connection(self) -> BaseDatabaseWrapper:
@@ -168,6 +179,7 @@ class Store:
             ],
             [QueuePause(queue=text, paused_until=at) for kind, text, at in found if kind == 2],
             any(kind == 3 for kind, _, _ in found),
+            any(kind == 4 for kind, _, _ in found),
         )
 
     def blocked_keys(self) -> list[str]:

@@ -16,6 +16,7 @@ _HEADS = "SELECT {0}, lane, MIN({1}) FROM {2} FORCE INDEX ({3}) WHERE {1} IS NOT
 class MySQL(Dialect):
     quote = "`"
     lock_clause = " FOR UPDATE SKIP LOCKED"
+    share_clause = " LOCK IN SHARE MODE"
     # On a small table the planner would scan, and so lock, or wait for, rows that belong to other workers.
     index_hint = " FORCE INDEX ({})"
     unicode_collation = "utf8mb4_general_ci"

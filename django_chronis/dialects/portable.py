@@ -29,10 +29,13 @@ _LANES = """{name}(lane) AS (
 _HEADS = """SELECT {pending}, lane,
     (SELECT {at} FROM {table} WHERE {at} IS NOT NULL AND lane = {name}.lane ORDER BY {at} LIMIT 1)
     FROM {name} WHERE lane IS NOT NULL"""
-# Beside the heads of the lanes, a poll learns of pauses that end after a time (2), and whether any run is blocked (3).
+# Beside the heads of the lanes, a poll learns of pauses that end after a time (2), whether any run is blocked (3),
+# and whether there are notes on children (4).
 OTHER_NEWS = (
     f" UNION ALL SELECT 2, queue, paused_until FROM {PAUSES_SINCE}"
     " UNION ALL SELECT 3, NULL, NULL FROM (SELECT MIN(id) AS id FROM django_chronis_blockedrun) AS blocked"
+    " WHERE id IS NOT NULL"
+    " UNION ALL SELECT 4, NULL, NULL FROM (SELECT MIN(id) AS id FROM django_chronis_childnote) AS notes"
     " WHERE id IS NOT NULL"
 )
 _DUE = {"name": "due", "table": SCHEDULES, "at": "due_at", "pending": 0}
@@ -93,6 +96,8 @@ class Dialect:
     notifies = False  # Whether it can wake a worker.
     length = "LENGTH({})"  # Of a text, without reading it where that can be.
     lock_clause = ""
+    share_clause = ""
+    bounded_idling = ""  # A condition that is true, and limits how long the transaction may then sit idle.
     index_hint = ""
     unicode_collation: str | None = None
     clock_sql: str | None = None
@@ -230,6 +235,24 @@ class Dialect:
         with connection.cursor() as cursor:
             cursor.execute(self.insert_sql(table, tuple(row)), values)
             return int(getattr(cursor, "lastrowid", 0) or 0)
+
+    def fenced(
+        self, connection: Connection, attempt: Row, table: str = "", row: Row | None = None, *, is_bounded: bool = False
+    ) -> bool:
+        """Whether the run is as `attempt` says. If so it stays so until the commit, and any `row` is inserted."""
+        values = [
+            self.time_for(connection, each) if isinstance(each, datetime) else each
+            for each in (*(row or {}).values(), *attempt.values())
+        ]
+        owned = " AND ".join(f"{name} = %s" for name in attempt) + (self.bounded_idling if is_bounded else "")
+        found = f"FROM {RUNS}{self.index_hint.format('PRIMARY')} WHERE {owned}{self.share_clause}"
+        with connection.cursor() as cursor:
+            if row is None:
+                cursor.execute(f"SELECT 1 {found}", values)
+                return cursor.fetchone() is not None
+            listed, marks = _listed(tuple(row), self.quote), ", ".join(["%s"] * len(row))
+            cursor.execute(f"INSERT INTO {table} ({listed}) SELECT {marks} {found}", values)
+            return bool(cursor.rowcount)
 
     def insert_schedule(self, connection: Connection, schedule: Row, change: Row) -> int:
         """Insert a schedule and the Change that refers to it. Returns its key."""

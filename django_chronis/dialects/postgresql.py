@@ -63,6 +63,8 @@ class PostgreSQL(Dialect):
         f"SELECT 0, lane, at FROM due UNION ALL SELECT 1, lane, at FROM ready{OTHER_NEWS}"
     )
     lock_clause = " FOR NO KEY UPDATE SKIP LOCKED"
+    share_clause = " FOR SHARE"
+    bounded_idling = " AND set_config('idle_in_transaction_session_timeout', '30s', true) IS NOT NULL"
     clock_sql = "SELECT clock_timestamp() AT TIME ZONE 'UTC'"
 
     def exact_collation(self, connection: Connection) -> str | None:

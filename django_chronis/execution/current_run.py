@@ -54,6 +54,11 @@ class CurrentRun(_HasContext):
         return context_of(self).is_last_attempt
 
     @property
+    def step_id(self) -> str | None:
+        """Inside a step: an id that is the same at each try, for a vendor's idempotency key."""
+        return active_step.get()
+
+    @property
     def last_success(self) -> datetime | None:
         """The latest slot before this run's whose run succeeded."""
         return context_of(self).find_last_success()
@@ -100,6 +105,7 @@ def context_of(run: CurrentRun) -> RunContext:
 
 active_run: ContextVar[CurrentRun | None] = ContextVar("django_chronis_run", default=None)
 
+active_step: ContextVar[str | None] = ContextVar("django_chronis_step", default=None)
 in_child_process = threading.Event()
 """Set where jobs are run for a worker. Importing a job's module there must not start another scheduler."""
 

@@ -73,24 +73,35 @@ def resolved(value: Any) -> Any:
 
 async def _wait(value: Awaitable[Any]) -> Any:
     pid = current_pid()  # This runs in a thread of its own, so a fork made here has no caller to return to.
-    if (run := active_run.get()) is not None:
-        context_of(run).main_task = context_of(run).main_task or asyncio.current_task()
     try:
-        return end_if_fork(pid, await value)
+        return end_if_fork(pid, await _with_its_steps(value))
     except BaseException as exception:
         end_if_fork(pid, exception)
         raise
+
+
+async def _with_its_steps(value: Awaitable[Any]) -> Any:
+    """A workflow's steps that run side by side are let end, so that they are recorded."""
+    if (run := active_run.get()) is None:
+        return await value
+    context = context_of(run)
+    task = context.main_task = asyncio.current_task()
+    try:
+        return await value
+    finally:
+        if context.workflow and not (task and task.cancelling()):
+            await context.workflow.settle()
 
 
 def perform(call: Invocation) -> Outcome:
     pid, token = current_pid(), active_run.set(call.run)
     try:
         if call.middleware:
-            return _success(call, call_inside(call.middleware, call.run, partial(_call, call)))
-        return _success(call, resolved(end_if_fork(pid, call.function(*call.args, **call.kwargs))))
+            return _concluded(call, _success(call, call_inside(call.middleware, call.run, partial(_call, call))))
+        return _concluded(call, _success(call, resolved(end_if_fork(pid, call.function(*call.args, **call.kwargs)))))
     except BaseException as exception:  # sys.exit() too: it ends the job, not the worker.
         end_if_fork(pid, exception)
-        return _failure(call, exception)
+        return _concluded(call, _failure(call, exception))
     finally:
         active_run.reset(token)
 
@@ -98,12 +109,15 @@ def perform(call: Invocation) -> Outcome:
 async def aperform(call: Invocation) -> Outcome:
     pid, token = current_pid(), active_run.set(call.run)
     try:
-        work = partial(call.function, *call.args, **call.kwargs)
+
+        def work() -> Awaitable[Any]:
+            return _with_its_steps(call.function(*call.args, **call.kwargs))
+
         result = await (await_inside(call.middleware, call.run, work) if call.middleware else work())
-        return _success(call, end_if_fork(pid, result))
+        return _concluded(call, _success(call, end_if_fork(pid, result)))
     except BaseException as exception:
         end_if_fork(pid, exception)
-        return _failure(call, exception)
+        return _concluded(call, _failure(call, exception))
     finally:
         active_run.reset(token)
 
@@ -111,6 +125,10 @@ async def aperform(call: Invocation) -> Outcome:
 def _call(call: Invocation) -> Any:
     """A fork ends here, before the middleware can take it for the attempt."""
     return resolved(ending_forks(partial(call.function, *call.args, **call.kwargs)))
+
+
+def _concluded(call: Invocation, outcome: Outcome) -> Outcome:
+    return workflow.conclude(outcome) if (workflow := context_of(call.run).workflow) else outcome
 
 
 def _success(call: Invocation, result: Any) -> Outcome:

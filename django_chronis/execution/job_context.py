@@ -8,12 +8,13 @@ from datetime import datetime
 
 from django.db.models import Max
 
-from django_chronis.db.clock import elapsed
+from django_chronis.db.clock import ManualClock, elapsed
 from django_chronis.db.store import Store
 from django_chronis.execution.executor import Executor
-from django_chronis.execution.run_context import RunContext
+from django_chronis.execution.run_context import Claim, RunContext
 from django_chronis.models import Run, Schedule
 from django_chronis.models.call import Definition
+from django_chronis.models.run import FENCE
 from django_chronis.runs.retry import is_last_attempt
 from django_chronis.statuses import SUCCESSES
 
@@ -41,6 +42,7 @@ class JobContext(RunContext):
     def __init__(self, link: WorkerLink, job: Definition, run: Run) -> None:
         self._link, self.written_at, self.follows_transactions = link, elapsed(), link.has_writer
         self.function, self.checkpoint_json = job.function or "", run.checkpoint_json
+        self._run = run
         self.queue, self.is_last_attempt = job.queue, is_last_attempt(job, run)
         if run.log:  # It was put off, and goes on in the same log.
             self.add_log(run.log)
@@ -55,6 +57,12 @@ class JobContext(RunContext):
         if self._look_up:
             self.last_success, self._look_up = self._look_up(), None
         return self.last_success
+
+    def claim(self) -> Claim:
+        run, store = self._run, self._link.store
+        fence = {name: getattr(run, name) for name in ("id", *FENCE)}
+        is_replay = bool(run.attempt > 1 or run.put_off or run.waits)
+        return Claim(store, fence, is_replay, bool(run.cancelling), has_jitter=not isinstance(store.clock, ManualClock))
 
     def is_shutting_down(self) -> bool:
         return self._link.is_shutting_down

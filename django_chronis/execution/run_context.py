@@ -8,9 +8,10 @@ from datetime import datetime
 from functools import partial
 from itertools import count
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
+from django_chronis.runs.outcome import Outcome
 from django_chronis.storable import OUTPUT_BYTES, TITLE_LENGTH, storable
 
 _HALF = OUTPUT_BYTES // 2 - 64
@@ -41,6 +42,25 @@ class RunLog:
         return storable("\n".join([*self._first, *["[... cut ...]"] * self._is_cut, *self._latest.copy()]))
 
 
+class Claim(NamedTuple):
+    """What an attempt at a workflow needs to know of its run."""
+
+    store: Any  # The Store, or in a child process its address.
+    fence: dict[str, Any]  # The run's columns for as long as this attempt owns it.
+    is_replay: bool
+    is_cancelling: bool
+    has_jitter: bool
+
+
+class Workflow(Protocol):
+    """One pass through a workflow's function."""
+
+    def conclude(self, outcome: Outcome) -> Outcome: ...
+
+    async def settle(self) -> None:
+        """Wait for the steps that are under way side by side."""
+
+
 class RunContext:
     """By itself it only keeps what it is told. A worker's passes that on to the database, and a child's to the worker.
 
@@ -52,7 +72,7 @@ class RunContext:
     args: Sequence[Any] = ()
     kwargs: Mapping[str, Any] = MappingProxyType({})
     is_last_attempt = True
-    is_eager = False
+    workflow: "Workflow | None" = None  # Once it has reached a step or a wait.
     main_task: "asyncio.Task[Any] | None" = None  # That of an async job's own function.
     log: RunLog | None = None
     progress: ProgressValues | None = None
@@ -88,6 +108,13 @@ class RunContext:
 
     def is_shutting_down(self) -> bool:
         return False
+
+    def claim(self) -> Claim | None:
+        """None unless a worker runs it."""
+        return None
+
+    def portable_claim(self) -> Claim | None:
+        return (claim := self.claim()) and claim._replace(store=claim.store.address)
 
     def find_last_success(self) -> datetime | None:
         return self.last_success

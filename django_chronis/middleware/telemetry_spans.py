@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from opentelemetry import trace
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-from django_chronis.errors import RetryLater
+from django_chronis.errors import Cancelled, RetryLater
 from django_chronis.execution.current_run import CurrentRun, context_of, in_child_process
 from django_chronis.timing import format_utc
 
@@ -57,6 +57,8 @@ def traced(run: CurrentRun) -> Iterator[None]:
             yield
     except RetryLater:
         span.set_attribute("chronis.put_off", True)
+        raise
+    except Cancelled:
         raise
     except BaseException as exception:  # Also a timeout, which cancels an async job.
         span.record_exception(exception)

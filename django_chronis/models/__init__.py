@@ -15,15 +15,18 @@ from django_chronis.models.submission import Submission
 from django_chronis.models.tag import Tag
 from django_chronis.models.tally import Tally
 from django_chronis.models.worker import Worker
+from django_chronis.models.workflow import ChildNote, Message, Step
 
 __all__ = [
     "Attempt",
     "BlockedRun",
     "Change",
+    "ChildNote",
     "Dashboard",
     "Environment",
     "Incident",
     "Job",
+    "Message",
     "Notice",
     "Owner",
     "PollingSpan",
@@ -33,6 +36,7 @@ __all__ = [
     "Run",
     "Schedule",
     "Semaphore",
+    "Step",
     "Submission",
     "Tag",
     "Tally",

@@ -18,6 +18,8 @@ from django_chronis.storable import LABEL_LENGTH, decoded
 
 _PENDING, _RUNNING = RunStatus.PENDING.value, RunStatus.RUNNING.value
 _LIMIT = Cause.LIMIT.value
+STEP_ID_LENGTH = 100
+FENCE = ("status", "worker", "attempt", "started_at")  # While these are as it claimed them, an attempt owns its run.
 BACKFILLED = models.Q(manual=True, catch_up=True)
 
 
@@ -45,6 +47,9 @@ class RunQuerySet(models.QuerySet["Run"]):
 
     def tasks(self) -> Self:
         return self.alone().filter(event_json=None)
+
+    def children_of(self, step: str) -> Self:
+        return self.filter(parent=step).order_by("position")
 
     def unfinished_of(self, schedule_ids: list[int]) -> Self:
         """Without reading through the schedules' history."""
@@ -97,6 +102,12 @@ class Run(models.Model):
 
     crashes = models.IntegerField(null=True)  # How many of its attempts were lost with a worker that crashed.
     forgiven = models.IntegerField(null=True)  # How many lost attempts cost it no retry.
+    waits = models.IntegerField(null=True)  # How many times its workflow has gone to wait.
+    at_steps = UnicodeTextField(null=True)  # The ids of the steps at which its workflow waits, or has failed.
+    cancelling = UnicodeTextField(null=True)  # Why its workflow is resumed with Cancelled.
+    parent = ExactField(max_length=STEP_ID_LENGTH, null=True)  # The gather that made it,
+    position = models.IntegerField(null=True)  # and its place among that one's children.
+
     progress_json = UnicodeTextField(null=True)
     checkpoint_json = UnicodeTextField(null=True)
     event_json = UnicodeTextField(null=True)
@@ -127,6 +138,7 @@ class Run(models.Model):
             SparseIndex(fields=["owner", "ready_at"], present="owner", name="chronis_run_owner"),
             SparseIndex(fields=["unique_key"], present="unique_key", unique=True, name="chronis_run_unique"),
             SparseIndex(fields=["expires_at"], present="expires_at", name="chronis_run_expiry"),
+            SparseIndex(fields=["parent", "position"], present="parent", name="chronis_run_parent"),
         ]
 
     def __str__(self) -> str:
@@ -154,8 +166,8 @@ class Run(models.Model):
 
     @property
     def has_begun(self) -> bool:
-        """Whether its function has been called, or its event offered. An attempt that was put off is not counted."""
-        return bool(self.attempt or self.put_off)
+        """Whether its function has been called, or its event offered. `attempt` leaves out those that went to wait."""
+        return bool(self.attempt or self.put_off or self.waits)
 
     @property
     def is_blocked(self) -> bool:

@@ -14,6 +14,7 @@ from django_chronis.models.capabilities import Capabilities
 from django_chronis.models.queue import EVERYTHING, lasting
 from django_chronis.models.run import BACKFILLED
 from django_chronis.models.windows import SkipWindow
+from django_chronis.models.workflow import run_of
 from django_chronis.monitoring.queue_states import why_blocked, why_full
 from django_chronis.runs.caller import Caller
 from django_chronis.runs.places import holders
@@ -200,7 +201,7 @@ class _Explainer:
         code, message = run.status, self._outcome(run)
         if run.status == RunStatus.PENDING:
             code, waiting = self.waiting(run)
-            message += f" {waiting}"
+            message = f"{message} {waiting}".strip()
         among = f" It is one of {run.slots} slots, up to {self._time(run.last_slot)}." if run.last_slot else ""
         opening = f"{self._time(slot or run.scheduled_for)} ({run.id})"
         return Explanation(code, f"{opening} {message}{among}", run.info(self._schedule.job_id))
@@ -222,11 +223,15 @@ class _Explainer:
         if run.is_blocked and run.waits_for:
             store, queue_limits = self._caller.store, self._caller.settings.queue_limits()
             return "limited", why_blocked(store, queue_limits, run.waits_for, holders(store, queue_limits))
+        if run.cause == Cause.TURN:
+            return "limited", f"It waits for its turn under the limit of a gather of {run_of(run.parent or '')}."
+        if run.cause == Cause.WAIT and (run.due_at is None or run.due_at > self._now):
+            return "waiting", self._unserved() or ""
         if run.ready_at is None:
             return "pending", "It is waiting behind another run of the same schedule."
         if run.ready_at > self._now:
             told = f"It may start at {self._time(run.ready_at)}."
-            has_failed = run.attempt and run.cause != Cause.PUT_OFF
+            has_failed = run.attempt and run.cause not in (Cause.PUT_OFF, Cause.WAIT)
             return "pending", f"Attempt {run.attempt} failed: {_sentence(run.error)} {told}" if has_failed else told
         if unserved := self._unserved():
             return "unserved", unserved

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Attempt, Run
 from django_chronis.models.call import Call, Definition
-from django_chronis.runs import retry
+from django_chronis.runs import retry, waits
 from django_chronis.runs.outcome import STOPPED, Outcome, failure
 from django_chronis.runs.retry import lock_for
 from django_chronis.runs.unique_keys import note_begun
@@ -15,14 +15,18 @@ from django_chronis.statuses import FAILURES, Cause, RunStatus
 from django_chronis.timing import format_utc
 
 _PENDING, _RUNNING = RunStatus.PENDING.value, RunStatus.RUNNING.value
-_CAUSES_OF_WAITING = (Cause.LOCK_ADAPTER, Cause.PUT_OFF)
+_CAUSES_OF_WAITING = (Cause.LOCK_ADAPTER, Cause.PUT_OFF, Cause.WAIT)
 MOST_TIMES = 1000
+_CUT_SHORT = (RunStatus.CANCELLED, RunStatus.LOST)
+_RESUMABLE = (RunStatus.PENDING, *_CUT_SHORT)
 
 
 def start_attempt(run: Run, worker: str, now: datetime, *, stoppable: bool) -> None:
     run.status, run.worker, run.stoppable, run.started_at = _RUNNING, worker, stoppable, now
     run.attempt += 1
-    run.ready_at = run.slow_since = run.ticket = None
+    run.ready_at = run.slow_since = run.ticket = run.at_steps = None
+    if run.cause == Cause.WAIT:
+        run.cause, run.reason = None, run.cancelling
     if run.unique_key:
         note_begun(run)
 
@@ -47,7 +51,7 @@ def close_run(
 ) -> None:
     run.status, run.finished_at, run.ready_at = status.value, at or unit.now, None
     run.unique_key = run.expires_at = None
-    if run.is_blocked:
+    if run.is_blocked or run.cause == Cause.WAIT:
         run.cause = None
     unit.report(News.ENDED, definition, run, exception)
 
@@ -61,12 +65,22 @@ def stop(unit: UnitOfWork, definition: Definition, run: Run, reason: str) -> Non
 
 
 def call_off(unit: UnitOfWork, definition: Definition, run: Run, cause: Cause | None, reason: str) -> None:
-    """For a pending run."""
+    """For a pending run. A workflow first gets one chance to undo."""
+    if not run.cancelling and waits.is_workflow(unit.store, run):
+        waits.begin_cancelling(unit, run, reason)
+        if isinstance(definition, Call):
+            offer_task(definition, run)
+        return
     run.cause, run.reason = cause.value if cause else run.cause, reason
     close_run(unit, definition, run, RunStatus.CANCELLED)
 
 
 def apply_outcome(unit: UnitOfWork, definition: Definition, run: Run, outcome: Outcome, at: datetime) -> None:
+    is_workflow = outcome.at_steps is not None or (
+        outcome.status in _CUT_SHORT and not definition.is_rule and waits.is_workflow(unit.store, run)
+    )
+    if is_workflow and outcome.status in _RESUMABLE and _goes_to_wait(unit, definition, run, outcome, at):
+        return
     if outcome.status == RunStatus.PENDING:
         outcome = _unless_refused(definition, run, outcome)
     if run.cause != Cause.CANCEL and (outcome.reason or run.cause in _CAUSES_OF_WAITING):
@@ -74,20 +88,41 @@ def apply_outcome(unit: UnitOfWork, definition: Definition, run: Run, outcome: O
     if (status := outcome.status) is None:
         _never_began(unit, definition, run, outcome, at)
         return
-    run.expires_at = None
-    # What a lost attempt reported is on its row already.
-    run.log, run.progress_json = outcome.log or run.log, outcome.progress_json or run.progress_json
-    run.checkpoint_json = outcome.checkpoint_json or run.checkpoint_json
+    _keep_reports(run, outcome)
     if status == RunStatus.PENDING:
         _put_off(unit, definition, run, outcome, at)
         return
     run.result_json, run.task_id = outcome.result_json, outcome.task_id
     run.error, run.traceback = outcome.error, outcome.traceback
-    if status in FAILURES and _tries_again(unit, definition, run, outcome, at):
+    run.at_steps = " ".join(outcome.at_steps or ()) or None
+    if status in FAILURES and _tries_again(unit, definition, run, outcome, at, is_workflow=is_workflow):
         return
+    if run.cancelling:
+        status, run.cause, run.reason = RunStatus.CANCELLED, Cause.STOP.value, run.cancelling
     if status == RunStatus.EMITTED and run.cause == Cause.LATE:
         status = RunStatus.MISSED
     close_run(unit, definition, run, status, max(at, run.started_at or at), outcome.exception)
+
+
+def _keep_reports(run: Run, outcome: Outcome) -> None:
+    """What a lost attempt reported is on its row already."""
+    run.log, run.progress_json = outcome.log or run.log, outcome.progress_json or run.progress_json
+    run.checkpoint_json, run.expires_at = outcome.checkpoint_json or run.checkpoint_json, None
+
+
+def _goes_to_wait(unit: UnitOfWork, definition: Definition, run: Run, outcome: Outcome, at: datetime) -> bool:
+    """For a workflow that has asked to wait, or was cut short. One that was called off is resumed to undo."""
+    is_called_off = retry.is_called_off(definition, run)
+    asks_to_wait = outcome.status == RunStatus.PENDING and outcome.at_steps is not None
+    if run.cancelling if is_called_off else not asks_to_wait:
+        return False
+    reason = "Stopped on request." if run.stop_requested else run.reason or "Its job was cancelled."
+    _keep_reports(run, outcome)
+    waits.begin_wait(unit, run, outcome, at)
+    if is_called_off:
+        waits.begin_cancelling(unit, run, reason)
+    unit.report(News.WAITS, definition, run)
+    return True
 
 
 def keep_attempt(unit: UnitOfWork, run: Run, status: str, at: datetime) -> None:
@@ -97,9 +132,13 @@ def keep_attempt(unit: UnitOfWork, run: Run, status: str, at: datetime) -> None:
     run.log = None
 
 
-def _tries_again(unit: UnitOfWork, definition: Definition, run: Run, failure: Outcome, at: datetime) -> bool:
-    if retry.count_loss(definition, run, failure):
+def _tries_again(
+    unit: UnitOfWork, definition: Definition, run: Run, failure: Outcome, at: datetime, *, is_workflow: bool
+) -> bool:
+    if retry.count_loss(definition, run, failure, is_workflow=is_workflow):
         failure = replace(failure, retry="at_once")
+    elif run.cancelling:
+        return False
     if retry_at := retry.next_attempt_at(definition, run, failure, at, exact=unit.is_simulated):
         keep_attempt(unit, run, str(failure.status), at)
         put_back(run, retry_at)
@@ -112,12 +151,11 @@ def _tries_again(unit: UnitOfWork, definition: Definition, run: Run, failure: Ou
 def _never_began(unit: UnitOfWork, definition: Definition, run: Run, outcome: Outcome, at: datetime) -> None:
     run.attempt -= 1
     run.started_at = None
+    put_back(run, at + timedelta(seconds=outcome.wait) if outcome.wait else min(run.due_at or at, at))
     if run.stop_requested:
-        run.cause, run.reason = Cause.STOP.value, "Stopped on request."
-    if retry.is_called_off(definition, run):
-        close_run(unit, definition, run, RunStatus.CANCELLED)
-    else:
-        put_back(run, at + timedelta(seconds=outcome.wait) if outcome.wait else min(run.due_at or at, at))
+        call_off(unit, definition, run, Cause.STOP, "Stopped on request.")
+    elif retry.is_called_off(definition, run):
+        call_off(unit, definition, run, None, run.reason or "Its job was cancelled.")
 
 
 def _unless_refused(job: Definition, run: Run, request: Outcome) -> Outcome:

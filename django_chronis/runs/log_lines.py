@@ -13,7 +13,7 @@ from django_chronis.statuses import FAILURES, Origin, RunStatus
 from django_chronis.timing import describe_duration, format_utc, holidays_notice
 
 _LEVELS: dict[str, int] = {RunStatus.MISSED: logging.WARNING, **dict.fromkeys(FAILURES, logging.ERROR)}
-_HAPPENED = {News.WILL_RETRY: "failed attempt", News.SLOW: "is slow", News.PUT_OFF: "was put off"}
+_HAPPENED = {News.WILL_RETRY: "failed attempt", News.SLOW: "is slow", News.PUT_OFF: "was put off", News.WAITS: "waits"}
 _format_slot = lru_cache(maxsize=64)(format_utc)  # The runs of a batch mostly share it.
 
 
@@ -50,7 +50,7 @@ def _log(to: logging.Logger, level: int, report: Report) -> None:
 def _level(report: Report) -> int:
     if report.run is None:
         return logging.WARNING if report.news is News.HOLIDAYS else logging.ERROR
-    if report.news is News.PUT_OFF:
+    if report.news in (News.PUT_OFF, News.WAITS):
         return logging.INFO
     return _LEVELS.get(report.run.status, logging.INFO) if report.news is News.ENDED else logging.WARNING
 
@@ -86,6 +86,8 @@ def _details(news: News, definition: Definition, run: Run) -> str:
         took = describe_duration(round((run.slow_since - run.started_at).total_seconds()))
         why = "which is past its slow_after" if definition.slow_after else "and later slots are being skipped"
         return f": it has run for {took}, {why}. If it hangs, give it a timeout"
+    if news is News.WAITS:
+        return f": {run.reason}"
     if news is News.PUT_OFF and run.due_at:
         return f" until {format_utc(run.due_at)}"
     what = f" {run.slots} slots" if run.slots > 1 and not run.attempt else ""

@@ -30,6 +30,7 @@ class Outcome:
     not_before: datetime | None = None
     retry: Literal["by_policy", "as_asked", "at_once", "never"] = "by_policy"
     raised: tuple[str, ...] = ()  # The classes of the job's own exception, for `retry_on`.
+    at_steps: tuple[str, ...] | None = None  # Of a workflow: the steps at which it waits if `pending`, or has failed.
     crashed: bool = False  # It was lost because its worker died, or let its lease lapse.
 
 

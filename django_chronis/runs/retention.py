@@ -9,7 +9,9 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from django_chronis.alert_settings import site_sends_alerts
 from django_chronis.db.store import Store
-from django_chronis.models import Attempt, Change, Incident, Notice, QueuePause, Run, Schedule, Tag
+from django_chronis.models import Attempt, Change, Incident, Message, Notice, QueuePause, Run, Schedule, Step, Tag
+from django_chronis.models.run import RunQuerySet
+from django_chronis.runs.child_notes import note_deletion
 from django_chronis.statuses import ENDED, UNFINISHED, JobStatus, RunStatus
 
 BATCH = 1000
@@ -33,6 +35,7 @@ def prune(store: Store, before: datetime) -> Iterator[Pruned]:
         store.atomically(partial(store.delete, ended_pauses))
     spare = (
         Q(schedule=None)
+        & (Q(parent=None) | ~Exists(Step.objects.filter(id=OuterRef("parent"))))  # A child goes after its parent.
         | Q(schedule__ended_at__isnull=False)
         | Q(sequence__lte=F("schedule__last_sequence") - KEPT_RUNS)
     )
@@ -89,12 +92,25 @@ def _delete_one_shots(store: Store, old: QuerySet[Schedule]) -> tuple[Pruned, da
 def _delete_ended(store: Store, ids: list[str]) -> int:
     """Somebody may be running a task again."""
     ended = store.locking(store.runs.filter(id__in=ids, finished_at__isnull=False), skip_locked=True)
-    return delete_runs(store, list(ended.values_list("id", flat=True)))
+    return _delete_with_records(store, store.runs.filter(id__in=list(ended.values_list("id", flat=True))))
 
 
 def delete_runs(store: Store, ids: list[str]) -> int:
-    store.delete(store.all(Attempt).filter(run_id__in=ids))
-    return store.delete(store.runs.filter(id__in=ids))
+    return _delete_any(store, store.runs.filter(id__in=ids))
+
+
+def _delete_any(store: Store, runs: RunQuerySet) -> int:
+    """An unfinished one is locked first, so that its attempt adds no step meanwhile."""
+    unfinished = list(store.locking(runs.filter(finished_at=None)).values_list("id", "parent"))
+    for start in range(0, len(unfinished), BATCH):
+        note_deletion(store, unfinished[start : start + BATCH])
+    return _delete_with_records(store, runs)
+
+
+def _delete_with_records(store: Store, runs: RunQuerySet) -> int:
+    for model in Attempt, Step, Message:
+        store.delete(store.all(model).filter(run_id__in=runs.values("id")))
+    return store.delete(runs)
 
 
 def delete_schedules(store: Store, ids: list[int]) -> int:
@@ -103,8 +119,7 @@ def delete_schedules(store: Store, ids: list[int]) -> int:
 
 
 def _delete_whole(store: Store, ids: list[int]) -> Pruned:
-    store.delete(store.all(Attempt).filter(run_id__in=store.runs.filter(schedule_id__in=ids).values("id")))
-    runs = store.delete(store.runs.filter(schedule_id__in=ids))
+    runs = _delete_any(store, store.runs.filter(schedule_id__in=ids))
     for model in Change, Tag:
         store.delete(store.all(model).filter(schedule_id__in=ids))
     return Pruned(runs, store.delete(store.all(Schedule).filter(id__in=ids)))

@@ -35,13 +35,17 @@ def is_last_attempt(definition: Definition, run: Run) -> bool:
     return run.attempt - (run.forgiven or 0) > definition.max_retries
 
 
-def count_loss(definition: Definition, run: Run, outcome: Outcome) -> bool:
-    """Note on the run that an attempt was lost, if it was. True if that costs the run no retry."""
+def count_loss(definition: Definition, run: Run, outcome: Outcome, *, is_workflow: bool) -> bool:
+    """Note on the run that an attempt was lost, if it was. True if that costs the run no retry.
+
+    A job that is a workflow is written to be replayed, so it goes on as a task does.
+    """
     if outcome.status != RunStatus.LOST or definition.is_rule:
         return False
     if outcome.crashed:
         run.crashes = (run.crashes or 0) + 1
-    if definition.on_lost != "retry" or (outcome.crashed and (run.crashes or 0) > MOST_CRASHES):
+    goes_on = definition.on_lost == "retry" or (is_workflow and not definition.is_enqueued)
+    if not goes_on or (outcome.crashed and (run.crashes or 0) > MOST_CRASHES):
         return False
     run.forgiven = (run.forgiven or 0) + 1
     return True
@@ -73,7 +77,7 @@ def next_attempt_at(
 
 def is_called_off(definition: Definition, run: Run) -> bool:
     """Whether somebody has stopped or cancelled it since the attempt began."""
-    return run.stop_requested or run.cause == Cause.CANCEL or definition.is_cancelled
+    return run.stop_requested or (not run.cancelling and (run.cause == Cause.CANCEL or definition.is_cancelled))
 
 
 def next_try_at(policy: Policy, failures: int, outcome: Outcome, at: datetime, *, jitter: bool) -> datetime | None:

@@ -7,13 +7,13 @@ from django.db.models import Q
 
 from django_chronis import values
 from django_chronis.models import Owner, QueuePause, Run, Schedule
-from django_chronis.models.call import as_schedule, call_of
+from django_chronis.models.call import Definition, as_schedule
 from django_chronis.models.lanes import parse_lane
 from django_chronis.models.queue import lasting, pauses_over
 from django_chronis.models.run import RunQuerySet
 from django_chronis.models.tag import digest
 from django_chronis.runs.caller import Caller
-from django_chronis.runs.lifecycle import close_run, keep_attempt, offer_task, put_back
+from django_chronis.runs.lifecycle import call_off
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.statuses import FAILURES, Cause, JobStatus, Kind, RunStatus
 from django_chronis.storable import decoded, json_text
@@ -99,19 +99,11 @@ def lock_task(unit: UnitOfWork, caller: Caller, job_id: object) -> Run | None:
     return unit.runs.track(locked)[0] if locked else None
 
 
-def cancel_task(unit: UnitOfWork, run: Run, reason: str) -> None:
+def cancel_task(unit: UnitOfWork, definition: Definition, run: Run, reason: str) -> None:
     """An attempt that is under way goes on, and is not followed by another."""
-    run.cause, run.reason = Cause.CANCEL.value, reason
+    if run.cancelling:
+        return
     if run.is_pending:
-        close_run(unit, call_of(run), run, RunStatus.CANCELLED)
-
-
-def run_again(unit: UnitOfWork, run: Run, reason: str) -> None:
-    """For a task that has ended. It keeps its attempts, and has all of its retries again."""
-    assert run.finished_at is not None
-    if run.status in FAILURES and run.attempt:
-        keep_attempt(unit, run, run.status, run.finished_at)
-    run.finished_at = run.cause = run.waits_for = run.crashes = run.put_off = run.checkpoint_json = None
-    run.reason, run.stop_requested, run.forgiven = reason, False, run.attempt
-    put_back(run, unit.now)
-    offer_task(call_of(run), run)
+        call_off(unit, definition, run, Cause.CANCEL, reason)
+    else:
+        run.cause, run.reason = Cause.CANCEL.value, reason

@@ -33,7 +33,7 @@ def totals_of(ended: Iterable[Run]) -> list[dict[str, Any]]:
             until = hour + timedelta(hours=1)
         total = totals.get(key := (hour, run.status)) or totals.setdefault(key, _Total())
         total.runs += 1
-        if run.attempt == 1 and run.started_at and not (run.put_off or run.manual):
+        if run.attempt == 1 and run.started_at and not (run.put_off or run.waits or run.manual):
             total.timed += 1
             if (late := (run.started_at - run.due_since).total_seconds()) > 0:
                 total.late_seconds += late

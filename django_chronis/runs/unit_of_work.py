@@ -18,11 +18,12 @@ from django_chronis.db.clock import Clock, ManualClock
 from django_chronis.db.row_access import Rows, Tracked
 from django_chronis.db.store import Store
 from django_chronis.db.wake_ups import wake_workers
-from django_chronis.models import Change, Notice, Run, Schedule, Tally
+from django_chronis.models import Change, ChildNote, Notice, Run, Schedule, Tally
 from django_chronis.models.alert import Problem
 from django_chronis.models.call import Definition, call_of
 from django_chronis.models.instances import M
 from django_chronis.models.run import run_ids
+from django_chronis.runs.child_notes import notes_of_endings
 from django_chronis.runs.notices import Occurrence, notices_of, problem_of_ending
 from django_chronis.runs.open_runs import OpenRuns
 from django_chronis.runs.totals import totals_of
@@ -36,6 +37,7 @@ class News(Enum):
     ENDED = "ended"
     WILL_RETRY = "will retry"
     PUT_OFF = "put off"
+    WAITS = "waits"
     SLOW = "slow"
     BROKEN = "broken"  # Of the schedule. It has no run.
     HOLIDAYS = "holidays"  # Likewise: the data of its holidays is about to end.
@@ -108,6 +110,8 @@ class UnitOfWork:
 
     def earliest_due(self) -> datetime | None:
         """When a worker should next look at any of its schedules or runs."""
+        if self._new.get(ChildNote):
+            return self.now
         schedules = (*self._schedules.values(), *self._new.get(Schedule, ()))
         return min(filter(None, [self.runs.earliest_ready(), *(each.due_at for each in schedules)]), default=None)
 
@@ -142,8 +146,11 @@ class Transactions:
             unit = UnitOfWork(self.rows, self.clock)
             unit.now = max(unit.now, as_of or unit.now)
             result = work(unit)
-            for total in totals_of(each.run for each in unit.reports if each.run and each.news is News.ENDED):
+            ended = [each.run for each in unit.reports if each.run and each.news is News.ENDED]
+            for total in totals_of(ended):
                 unit.add(Tally, **total)
+            for note in notes_of_endings(self.store, ended):
+                unit.add(ChildNote, **note)
             _add_notices(unit)
             if self.wakes_workers:
                 wake_workers(self.store, unit.earliest_due())

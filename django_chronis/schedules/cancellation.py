@@ -3,8 +3,9 @@
 from datetime import datetime
 
 from django_chronis.models import Schedule
-from django_chronis.models.call import as_schedule
+from django_chronis.models.call import as_schedule, call_of
 from django_chronis.runs.caller import Caller
+from django_chronis.runs.lifecycle import call_off
 from django_chronis.runs.reservations import reserved_until, wait_out
 from django_chronis.runs.retention import delete_runs, delete_schedules
 from django_chronis.runs.stored_tasks import cancel_task, lock_task
@@ -28,9 +29,11 @@ def cancel(caller: Caller, job_id: str) -> Result:
     def change(unit: UnitOfWork, schedule: Schedule) -> str | None:
         if unchanged := _why_not(schedule):
             return unchanged
-        if schedule.is_enqueued and (running := [run for run in unit.runs.all(schedule) if run.is_running]):
-            for run in running:  # Its status must agree with its result, so it ends as its attempt does.
-                run.cause, run.reason = Cause.CANCEL.value, f"Cancelled {caller.who}."
+        if schedule.is_enqueued and (begun := [run for run in unit.runs.all(schedule) if run.has_begun]):
+            for run in begun:  # Its status must agree with its result, so it ends as its run does.
+                cancel_task(unit, schedule, run, f"Cancelled {caller.who}.")
+                if run.finished_at:
+                    transitions.note_end(schedule, run)
         else:
             end_schedule(unit, schedule, f"Cancelled {caller.who}.")
         record_change(unit, caller, schedule, "cancel")
@@ -39,9 +42,11 @@ def cancel(caller: Caller, job_id: str) -> Result:
     def work(unit: UnitOfWork) -> Result:
         if (task := lock_task(unit, caller, job_id)) is None:
             return Result(*edit(caller, job_id, change))
-        unchanged = _why_not(as_schedule(task)) or (_CANCELLED if task.cause == Cause.CANCEL else None)
+        unchanged = _why_not(as_schedule(task)) or (
+            _CANCELLED if task.cause == Cause.CANCEL or task.cancelling else None
+        )
         if not unchanged:
-            cancel_task(unit, task, f"Cancelled {caller.who}.")
+            cancel_task(unit, call_of(task), task, f"Cancelled {caller.who}.")
         return Result(as_schedule(task), unchanged)
 
     result = caller.transact(work)
@@ -58,9 +63,10 @@ def _why_not(schedule: Schedule) -> str | None:
 
 def end_schedule(unit: UnitOfWork, schedule: Schedule, reason: str) -> None:
     for run in unit.runs.all(schedule):
-        if run.is_pending:
-            run.reason = reason
-            transitions.end_run(unit, schedule, run, RunStatus.CANCELLED)
+        if run.is_pending and not run.cancelling:
+            call_off(unit, schedule, run, None, reason)
+            if run.finished_at:
+                transitions.note_end(schedule, run)
     try:
         trigger = checked_trigger(schedule)
     except ValueError:  # A broken schedule can be cancelled too.

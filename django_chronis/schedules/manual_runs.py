@@ -10,13 +10,15 @@ from django.db.models import Q
 from django_chronis import values
 from django_chronis.errors import InvalidJobStateError, JobNotFoundError, shown
 from django_chronis.events.envelope import fire_event
-from django_chronis.models import Change, Run, Schedule
+from django_chronis.models import Change, ChildNote, Run, Schedule
 from django_chronis.models.call import Definition, as_schedule, call_of
 from django_chronis.runs.caller import Caller
 from django_chronis.runs.lifecycle import stop
 from django_chronis.runs.reservations import reserved_until, wait_out
-from django_chronis.runs.stored_tasks import lock_task, run_again, visible_tasks
+from django_chronis.runs.resumption import has_undone, run_again
+from django_chronis.runs.stored_tasks import lock_task, visible_tasks
 from django_chronis.runs.unit_of_work import UnitOfWork
+from django_chronis.runs.waits import is_workflow
 from django_chronis.schedules import transitions
 from django_chronis.schedules.cancellation import end_schedule
 from django_chronis.schedules.edits import Result, check_may_override, edit, record_change, wrong_state
@@ -46,7 +48,7 @@ def run_now(caller: Caller, job_id: str, *, keep: bool = False) -> tuple[Schedul
 
 
 def retry_run(caller: Caller, run_id: str, *, once: bool = False) -> tuple[Schedule, Run]:
-    """A new run for the slot of one that failed or did not run. The old one stays as it is. A task keeps its run.
+    """A new run for the slot of one that failed or did not run, which stays. A task or a workflow keeps its run.
 
     It is refused if a later run of that slot has succeeded or is unfinished; with `once`, also if that one failed.
     """
@@ -54,6 +56,8 @@ def retry_run(caller: Caller, run_id: str, *, once: bool = False) -> tuple[Sched
     def change(unit: UnitOfWork, schedule: Schedule) -> Run:
         old = _run(caller, run_id)
         _check_has_failed(old)
+        if is_workflow(unit.store, old):
+            return _reopen(unit, caller, schedule, unit.runs.track([old])[0])
         if later := (reruns if once else made_good)(caller, [old]).get(old.id):
             raise InvalidJobStateError(
                 f"{old.id} has been run again already, as {later}. "
@@ -65,9 +69,31 @@ def retry_run(caller: Caller, run_id: str, *, once: bool = False) -> tuple[Sched
 
     def change_task(unit: UnitOfWork, task: Run) -> None:
         _check_has_failed(task)
-        run_again(unit, task, f"Run again {caller.who}.")
+        _check_may_go_on(unit, task)
+        run_again(unit, task, f"Run again {caller.who}.", is_workflow=is_workflow(unit.store, task))
+        if task.parent:
+            unit.add(ChildNote, step=task.parent)
 
     return _edit_run(caller, run_id, change, change_task)
+
+
+def _reopen(unit: UnitOfWork, caller: Caller, schedule: Schedule, run: Run) -> Run:
+    if schedule.is_set_aside:
+        raise wrong_state(schedule, "run", "Update it with a new time first.")
+    check_may_override(caller, schedule, "run")
+    _check_may_go_on(unit, run)
+    run_again(unit, run, f"Run again {caller.who}.", is_workflow=True)
+    schedule.open_from = min(schedule.open_from, run.sequence) if schedule.open_runs else run.sequence
+    schedule.open_runs += 1
+    record_change(unit, caller, schedule, "retry_run", run=run.id)
+    return run
+
+
+def _check_may_go_on(unit: UnitOfWork, run: Run) -> None:
+    if has_undone(unit, run):
+        raise InvalidJobStateError(
+            f"{run.id} was cancelled and has run steps that undo, so it cannot go on. Start a new one."
+        )
 
 
 def stop_run(caller: Caller, run_id: str) -> tuple[Schedule, Run]:

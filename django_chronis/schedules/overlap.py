@@ -62,7 +62,7 @@ def mark_ready(schedule: Schedule, unfinished: list[Run], now: datetime) -> None
         for run in set(pending).difference(chosen):
             run.ready_at = None
     for run in chosen:
-        if run.origin is Origin.BACKFILL and not (run.ready_at or run.is_blocked):
+        if run.origin is Origin.BACKFILL and not (run.ready_at or run.is_blocked or run.waits):
             run.due_at = max(run.due_at or now, now - _DUE_BEFORE_ITS_TURN)
         run.ready_at = None if run.is_blocked else run.due_at
         run.lane = lane_of(schedule, manual=run.manual and not run.catch_up)
@@ -71,8 +71,8 @@ def mark_ready(schedule: Schedule, unfinished: list[Run], now: datetime) -> None
 
 def _may_start(schedule: Schedule, pending: list[Run], running: list[Run]) -> list[Run]:
     if schedule.is_set_aside:
-        return []
-    unpaused = [run for run in pending if run.origin is Origin.MANUAL or not schedule.is_paused]
+        return [run for run in pending if run.cancelling and schedule.is_cancelled]
+    unpaused = [run for run in pending if run.origin is Origin.MANUAL or run.cancelling or not schedule.is_paused]
     free, backfill = live_among(unpaused), [run for run in unpaused if run.origin is Origin.BACKFILL]
     if schedule.overlap == "allow":  # Except that catching up is done one at a time.
         catching_up = any(run.origin is Origin.CATCH_UP for run in running)

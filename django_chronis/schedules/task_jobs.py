@@ -6,9 +6,10 @@ from typing import NamedTuple
 from django.db import IntegrityError
 
 from django_chronis import values
-from django_chronis.errors import InvalidScheduleError, JobAlreadyExistsError
-from django_chronis.models import Run, Schedule, Tag
+from django_chronis.errors import InvalidJobStateError, InvalidScheduleError, JobAlreadyExistsError
+from django_chronis.models import Message, Run, Schedule, Tag
 from django_chronis.models.tag import digest
+from django_chronis.models.workflow import run_of
 from django_chronis.runs.caller import Caller
 from django_chronis.runs.enqueue import Request, store_task, store_tasks
 from django_chronis.runs.stored_tasks import as_jobs, task_with_id
@@ -69,6 +70,10 @@ def _named(unit: UnitOfWork, caller: Caller, request: Request, run: Run, is_new:
 def give_schedule(unit: UnitOfWork, caller: Caller, job_id: object) -> Schedule | None:
     """Store the one-shot job that a task is shown as, so that it can be edited like any other. Returns it, locked."""
     for run in unit.store.locking(task_with_id(caller, job_id)):
+        if run.parent:
+            raise InvalidJobStateError(
+                f"{run.id} is a child of {run_of(run.parent)}. It can be stopped or run again, but not changed."
+            )
         return _store_job(unit, caller, run, run.id)
     return None
 
@@ -101,7 +106,7 @@ def _store_job(unit: UnitOfWork, caller: Caller, run: Run, job_id: str) -> Sched
 
 
 def _holds_more_than_a_slot(unit: UnitOfWork, run: Run) -> bool:
-    return run.expires_at is not None
+    return run.expires_at is not None or unit.store.all(Message).filter(run_id=run.id).exists()
 
 
 def add_tags(unit: UnitOfWork, schedule: Schedule) -> None:

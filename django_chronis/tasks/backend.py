@@ -22,6 +22,7 @@ from django_chronis.registry.django_tasks import (
     TaskResultStatus,
     signals,
 )
+from django_chronis.registry.functions import Registry
 from django_chronis.registry.signatures import why_unfit
 from django_chronis.registry.task_queues import is_django_task
 from django_chronis.runs.task_state import ChronisResult, task_json
@@ -39,6 +40,10 @@ class ChronisBackend(BaseTaskBackend):
 
     task_class = ChronisTask
     supports_defer = supports_async_task = supports_get_result = supports_priority = True
+
+    @property
+    def registry(self) -> Registry:
+        return scheduler.gateway.registry
 
     def validate_task(self, task: Any) -> None:
         """Also registers the task, since Django calls this wherever one is defined."""
@@ -62,9 +67,9 @@ class ChronisBackend(BaseTaskBackend):
     def enqueue(self, task: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         """Raises InvalidTask, TypeError for an argument that is not JSON, or InvalidScheduleError."""
         self.validate_task(task)
-        request = self.request(task, args, kwargs, {})
         if self.options.get("EAGER"):
-            return self._run_eagerly(task, request)
+            return self.run_eagerly(task, args, kwargs)
+        request = self.request(task, args, kwargs, {})
         return self._enqueued(task, scheduler.gateway.change(lambda caller: operations.enqueue(caller, request)))
 
     def request(self, task: Any, args: Sequence[Any], kwargs: dict[str, Any], known: dict[int, Any]) -> "Request":
@@ -124,10 +129,10 @@ class ChronisBackend(BaseTaskBackend):
             signals.task_enqueued.send(type(self), task_result=result)
         return result
 
-    def _run_eagerly(self, task: Any, request: "Request") -> Any:
+    def run_eagerly(self, task: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         from django_chronis.tasks.eager import run_eagerly
 
-        return run_eagerly(task, request, partial(self._enqueued, task))
+        return run_eagerly(task, self.request(task, args, kwargs, {}), partial(self._enqueued, task))
 
     def get_result(self, result_id: str) -> Any:
         """Raises TaskResultDoesNotExist."""

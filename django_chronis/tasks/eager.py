@@ -11,7 +11,7 @@ from typing import Any
 from django_chronis import values
 from django_chronis.api.polling import scheduler
 from django_chronis.errors import shown
-from django_chronis.execution.current_run import CurrentRun, active_run, with_context
+from django_chronis.execution.current_run import CurrentRun, active_run, active_step, with_context
 from django_chronis.execution.invocation import call_inside, judged_failure, load_middleware, resolved
 from django_chronis.execution.run_context import RunContext
 from django_chronis.models.call import call_of
@@ -41,14 +41,13 @@ def run_eagerly(task: Any, request: Request, announce: Callable[[Enqueued], Any]
     send_started(task, call, run)
     args, kwargs, context = json.loads(call.args_json), json.loads(call.kwargs_json), RunContext()
     context.function, context.queue, context.args, context.kwargs = task.module_path, call.queue, args, kwargs
-    context.is_eager = True
     current = CurrentRun(run.id, run.id, run.scheduled_for, 1, json.loads(call.metadata_json), run.owner)
     state = [state_of_run(call, run, task.backend)] if task.takes_context else []
     work, middleware = (
         partial(task_function(task), *state, *args, **kwargs),
         load_middleware(caller.settings.middleware),
     )
-    error, token = None, active_run.set(with_context(current, context))
+    error, token, step = None, active_run.set(with_context(current, context)), active_step.set(None)
     try:
         returned = call_inside(middleware, current, lambda: resolved(work()))
         run.status, run.result_json = RunStatus.SUCCEEDED.value, task_json(returned, "The return value")
@@ -57,6 +56,7 @@ def run_eagerly(task: Any, request: Request, announce: Callable[[Enqueued], Any]
         run.status, run.error, run.traceback = RunStatus.FAILED.value, outcome.error, outcome.traceback
         raise
     finally:
+        active_step.reset(step)
         active_run.reset(token)
         run.finished_at = datetime.now(UTC)
         result = _results[run.id] = state_of_run(call, run, task.backend).result(task)

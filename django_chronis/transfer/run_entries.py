@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any
 
 from django.db.models import Model
@@ -12,7 +13,9 @@ from django.db.models import Model
 from django_chronis import values
 from django_chronis.db.store import Store
 from django_chronis.events.envelope import fire_event
-from django_chronis.models import Attempt, Run, Schedule
+from django_chronis.models import Attempt, ChildNote, Message, Run, Schedule, Step
+from django_chronis.models.run import STEP_ID_LENGTH
+from django_chronis.models.workflow import StepKind, StepStatus, run_of
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import transitions
 from django_chronis.statuses import FAILURES, UNFINISHED, Cause, Origin, RunStatus
@@ -46,6 +49,12 @@ def _event(name: str, value: object) -> str:
     return json.dumps(value)
 
 
+def _json(name: str, value: object) -> str:
+    """A gather's value may be larger than any that a caller can give."""
+    return json.dumps(value, separators=(",", ":"))
+
+
+_step_id = partial(values.text, most=STEP_ID_LENGTH)
 _count = partial(values.whole, least=0)
 _OF_A_TRY: dict[str, Check] = {
     "worker": values.label,
@@ -54,15 +63,19 @@ _OF_A_TRY: dict[str, Check] = {
 }
 # What is carried, by attribute, with the check that reads it back. A key is the attribute less any "_json".
 _OF_A_RUN: dict[str, Check] = {
-    "status": partial(values.choice, choices=UNFINISHED),
+    "status": partial(values.choice, choices=tuple(RunStatus)),
     "origin": lambda name, value: Origin(values.choice(name, value, tuple(Origin))),
-    **dict.fromkeys(("scheduled_for", "last_slot", "created_at", "due_at", "expires_at"), moment),
+    **dict.fromkeys(("scheduled_for", "last_slot", "created_at", "due_at", "expires_at", "finished_at"), moment),
     "slots": partial(values.whole, least=1),
     "cause": partial(values.choice, choices=[each for each in Cause if each is not Cause.LIMIT]),
     "reason": _output,
     "attempt": _count,
-    **dict.fromkeys(("put_off", "crashes", "forgiven"), _count),
+    **dict.fromkeys(("put_off", "crashes", "forgiven", "waits", "position"), _count),
     "stop_requested": values.flag,
+    "parent": _step_id,
+    "at_steps": _output,
+    "cancelling": _output,
+    "result_json": _json,
     "unique_key": partial(values.text, most=64),
     "checkpoint_json": lambda name, value: json_text(value, name),
     "progress_json": _progress,
@@ -77,6 +90,29 @@ _OF_AN_ATTEMPT: dict[str, Check] = {
 }
 
 
+_OF_A_STEP: dict[str, Check] = {
+    "id": _step_id,
+    "kind": partial(values.choice, choices=tuple(StepKind)),
+    "status": partial(values.choice, choices=tuple(StepStatus)),
+    "arguments": partial(values.text, most=32),
+    **dict.fromkeys(("name", "error", "traceback"), _output),
+    **dict.fromkeys(("started_at", "finished_at", "wake_at"), moment),
+    **dict.fromkeys(("number", "tries", "children", "children_left", "children_at_once"), _count),
+    **dict.fromkeys(("value_json", "types_json", "exception_json", "names_json"), _json),
+}
+_OF_A_MESSAGE: dict[str, Check] = {
+    **dict.fromkeys(("name", "key"), values.label),
+    **dict.fromkeys(("sent_at", "received_at"), moment),
+    **dict.fromkeys(("payload_json", "types_json"), _json),
+}
+# The rows that go with a run, by their key in its entry: their model, their fields, and those that each must have.
+_RECORDS: dict[str, tuple[type[Model], dict[str, Check], list[str]]] = {
+    "attempts": (Attempt, _OF_AN_ATTEMPT, ["number", "status", "finished_at"]),
+    "steps": (Step, _OF_A_STEP, ["id", "number", "kind", "name", "started_at"]),
+    "messages": (Message, _OF_A_MESSAGE, ["name", "payload", "sent_at"]),
+}
+
+
 def entries_of(store: Store, runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
     """An entry for each of these unfinished runs, which it changes in memory."""
     attempts: dict[str, list[Attempt]] = defaultdict(list)
@@ -87,12 +123,17 @@ def entries_of(store: Store, runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
     reserved = any(run.ticket for run in runs)
     started_through = dict(store.workers.values_list("id", "started_through")) if reserved else {}
     blank_run, blank_attempt = Run(), Attempt()
+    workflows: dict[str, dict[str, list[dict[str, Any]]]] = defaultdict(lambda: defaultdict(list))
+    for start, key in product(range(0, len(runs), _BATCH), ("steps", "messages")):
+        model, fields, _ = _RECORDS[key]
+        for row in store.all(model).filter(run_id__in=[run.id for run in runs[start : start + _BATCH]]).order_by("id"):
+            workflows[vars(row)["run_id"]][key].append(_written(row, model(), fields))
     for run in runs:
         if run.ticket and (through := started_through.get(run.worker)) is not None and run.ticket > through:
             run.status, run.attempt, run.started_at = RunStatus.PENDING.value, run.attempt - 1, None
         if run.cause in (Cause.LIMIT, Cause.PAUSE):  # It is held back again where it arrives.
             run.cause = None
-        entry = {"run_id": run.id, **_written(run, blank_run, _OF_A_RUN)}
+        entry = {"run_id": run.id, **_written(run, blank_run, _OF_A_RUN), **workflows[run.id]}
         # A worker may have added one since the run was read.
         earlier = [each for each in attempts[run.id] if each.number <= run.attempt - run.is_running]
         yield entry | (
@@ -110,11 +151,11 @@ def _written(row: Model, blank: Model, fields: Mapping[str, Check]) -> dict[str,
 
 @dataclass(frozen=True)
 class CarriedRun:
-    """A checked entry: the attributes of the run, and of each failed attempt."""
+    """A checked entry: the attributes of the run, and of each row that goes with it."""
 
     id: str
     fields: dict[str, Any]
-    attempts: list[dict[str, Any]]
+    records: list[tuple[type[Model], dict[str, Any]]]
 
     @property
     def is_running(self) -> bool:
@@ -128,14 +169,22 @@ def read_entries(given: object) -> list[CarriedRun]:
 
 def _read_entry(entry: dict[str, Any]) -> CarriedRun:
     run_id = values.identifier("run_id", values.text("run_id", entry.get("run_id"), 64))
-    own = {name: value for name, value in entry.items() if name not in ("run_id", "attempts")}
+    own = {name: value for name, value in entry.items() if name != "run_id" and name not in _RECORDS}
     needed = ["scheduled_for", *(["attempt", "worker", "started_at"] if own.get("status") == RunStatus.RUNNING else [])]
-    attempts = _objects("attempts", entry.get("attempts") or [])
-    return CarriedRun(
-        run_id,
-        _read(own, _OF_A_RUN, needed),
-        [_read(each, _OF_AN_ATTEMPT, ["number", "status", "finished_at"]) for each in attempts],
-    )
+    fields = _read(own, _OF_A_RUN, needed)
+    has_ended = fields.get("status", RunStatus.PENDING) not in UNFINISHED
+    if has_ended != ("finished_at" in fields) or (has_ended and "parent" not in fields):
+        raise values.refused(
+            "status", fields.get("status"), "'pending' or 'running'. Only a workflow's child may have ended"
+        )
+    records = [
+        (model, _read(each, checks, required))
+        for key, (model, checks, required) in _RECORDS.items()
+        for each in _objects(key, entry.get(key) or [])
+    ]
+    if any(model is Step and run_of(row["id"]) != run_id for model, row in records):
+        raise values.refused("steps", entry["steps"], "those of this run, as export wrote them")
+    return CarriedRun(run_id, fields, records)
 
 
 def _objects(name: str, given: object) -> list[dict[str, Any]]:
@@ -167,5 +216,20 @@ def fill_run(unit: UnitOfWork, run: Run, carried: CarriedRun) -> None:
     if carried.is_running:
         # No worker here can have that id, so the run is recovered like any other whose worker is gone.
         run.worker = run.worker.removesuffix(_ELSEWHERE)[: LABEL_LENGTH - len(_ELSEWHERE)] + _ELSEWHERE
-    for attempt in carried.attempts:
-        unit.add(Attempt, run_id=run.id, **attempt)
+    if run.cause in (Cause.WAIT, Cause.TURN):
+        run.due_at = unit.now if run.cause == Cause.WAIT and _has_unread(carried) else carried.fields.get("due_at")
+    for model, fields in carried.records:
+        unit.add(model, run_id=run.id, **fields)
+        if (
+            model is Step
+            and fields["kind"] == StepKind.GATHER
+            and fields.get("status", "waiting") == StepStatus.WAITING
+        ):
+            unit.add(ChildNote, step=fields["id"])
+            if run.cancelling:
+                unit.add(ChildNote, step=fields["id"], stop_from=0)
+
+
+def _has_unread(carried: CarriedRun) -> bool:
+    """One may have been sent between the reading of the run and of its messages."""
+    return any(model is Message and "received_at" not in fields for model, fields in carried.records)

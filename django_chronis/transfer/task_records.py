@@ -4,12 +4,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from django.db.models import Q
+
 from django_chronis import values
 from django_chronis.errors import InvalidScheduleError
-from django_chronis.models import Run
+from django_chronis.models import Run, Step
 from django_chronis.models.alert import TARGET_PREFIX
 from django_chronis.models.call import CALL_OPTIONS, call_of
 from django_chronis.models.lanes import alert_lane
+from django_chronis.models.workflow import StepKind, StepStatus
 from django_chronis.options import OPTIONS
 from django_chronis.registry.signatures import why_unfit
 from django_chronis.runs.callables import checked_option, function_name
@@ -29,9 +32,20 @@ _BATCH = 200
 
 def lone_records(caller: Caller) -> Iterator[dict[str, Any]]:
     runs = caller.store.runs.alone() if caller.owner is None else visible_tasks(caller)
-    ids = sorted(runs.filter(status__in=[each.value for each in UNFINISHED]).values_list("id", flat=True))
+    unfinished = runs.filter(status__in=[each.value for each in UNFINISHED])
+    # A workflow still needs the outcomes of the children that it waits for.
+    needed = caller.store.all(Step).filter(
+        kind=StepKind.GATHER.value, run__status__in=[each.value for each in UNFINISHED]
+    )
+    gathers = list(needed.filter(status=StepStatus.WAITING.value).values_list("id", flat=True))
+    children = (key for step in gathers for key in runs.filter(parent=step).values_list("id", flat=True))
+    ids = sorted({*unfinished.values_list("id", flat=True), *children})
     for start in range(0, len(ids), _BATCH):
-        batch = list(runs.filter(id__in=ids[start : start + _BATCH], finished_at=None).order_by("id"))
+        batch = list(
+            runs.filter(Q(finished_at=None) | Q(parent__isnull=False), id__in=ids[start : start + _BATCH]).order_by(
+                "id"
+            )
+        )
         for run, entry in zip(batch, entries_of(caller.store, batch), strict=True):
             yield {"format": FORMAT, **_what(run), "run": entry}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from datetime import date, time
 from typing import Any
 
 from django.db.models import QuerySet
@@ -122,6 +123,42 @@ def stop(request: HttpRequest, job_id: str) -> JsonResponse:
     caller, _ = _operating(request, job_id)
     schedule, unchanged = operations.stop_job(caller, job_id)
     return _changed(caller, schedule, unchanged or "")
+
+
+@endpoint(READ)
+def step_list(request: HttpRequest, job_id: str) -> JsonResponse:
+    reach = access(request, "view")
+    caller = reach.caller_for(reach.find(job_id))
+    steps = operations.timeline(caller, operations.find_run(caller, job_id)[1])
+    return JsonResponse({"results": [vars(each) for each in steps]}, json_dumps_params={"default": _as_text})
+
+
+@endpoint(CHANGE)
+def send(request: HttpRequest, job_id: str) -> JsonResponse:
+    caller, given = _operating(request, job_id, "name", "payload", "key")
+    schedule, unchanged = operations.send(caller, job_id, given.get("name"), given.get("payload"), key=given.get("key"))
+    return _changed(caller, schedule, unchanged or "")
+
+
+@endpoint(CHANGE)
+def end_sleep(request: HttpRequest, job_id: str) -> JsonResponse:
+    caller, _ = _operating(request, job_id)
+    schedule, unchanged = operations.end_sleep(caller, job_id)
+    if unchanged:
+        raise InvalidJobStateError(unchanged)
+    return _changed(caller, schedule)
+
+
+@endpoint(CHANGE)
+def retry(request: HttpRequest, job_id: str) -> JsonResponse:
+    caller, _ = _operating(request, job_id)
+    if (latest := operations.find_run(caller, job_id)[1]) is None:
+        raise InvalidJobStateError(f"{job_id} has no run to run again.")
+    return _changed(caller, operations.retry_run(caller, latest.id)[0])
+
+
+def _as_text(value: object) -> str:
+    return value.isoformat().replace("+00:00", "Z") if isinstance(value, date | time) else str(value)
 
 
 def _operating(request: HttpRequest, job_id: str, *fields: str) -> tuple[Caller, dict[str, Any]]:

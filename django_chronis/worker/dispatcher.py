@@ -16,6 +16,7 @@ from django_chronis.worker.due_work import DueWork, find_work
 from django_chronis.worker.feeder import BATCH, Fed, Feeder
 from django_chronis.worker.lease import Lease
 from django_chronis.worker.pacing import Pacing
+from django_chronis.workflows.children import tend_children
 
 _SURVEY_USE = 10
 _LONGEST_SURVEY_USE = 0.5  # Seconds.
@@ -95,6 +96,8 @@ class Dispatcher:
         context = replace(context, due_since=self._due_since, knows_of_no_pause=is_recent and not self._survey.pauses)
         if self._survey.any_blocked and self._openings.should_unblock(self._clock.estimate()):
             self._unblock(poll, now)
+        if self._survey.any_child_notes and self._tend_children(poll):
+            return poll
         startable = [feeder for feeder in self._feeders if feeder.has_startable()]
         self._pacing.polling(work_is_due=bool(startable))
         for feeder in self._feeders:
@@ -120,6 +123,16 @@ class Dispatcher:
                 self._pacing.claimed(started := feeder.feed_ahead(coming, context))
                 return started > 0
         return False
+
+    def _tend_children(self, poll: Poll) -> bool:
+        """True while children are being stopped, so that none of them is started meanwhile."""
+        self._survey = self._survey._replace(any_child_notes=False)
+        tended = self._transactions.run(tend_children)
+        if tended.has_more or tended.has_readied:
+            self._survey_until = 0
+        poll.worked |= tended.has_worked
+        poll.waiting |= tended.has_more
+        return tended.has_stopped
 
     def _unblock(self, poll: Poll, due_by: datetime) -> None:
         limits = self._openings.queue_limits

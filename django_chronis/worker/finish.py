@@ -9,6 +9,7 @@ from django_chronis.logs import logger
 from django_chronis.models import Run, Schedule
 from django_chronis.models.call import Definition
 from django_chronis.models.instances import copied
+from django_chronis.models.run import FENCE
 from django_chronis.runs.lifecycle import apply_outcome, offer_task
 from django_chronis.runs.outcome import Outcome
 from django_chronis.runs.unit_of_work import News, Report, Transactions, UnitOfWork, lock_runs
@@ -22,8 +23,7 @@ BATCH = 500
 BATCH_BYTES = 8 * 1024 * 1024
 _Owned = dict[str, tuple[Definition, Run]]
 _SUCCEEDED = RunStatus.SUCCEEDED.value
-_FENCE = ("status", "worker", "attempt", "started_at")
-_attempt = attrgetter(*_FENCE)
+_attempt = attrgetter(*FENCE)
 
 
 class Completer:
@@ -52,7 +52,8 @@ class Completer:
         for completion in finished.disowned:
             if completion.run.worker == self._worker:
                 logger.warning("The result of %s is ignored: this worker no longer owns the run.", completion.run.id)
-        if self._openings.runs_ended(each.run for each in batch) or finished.readied:
+        has_kin = any(each.run.parent or each.outcome.at_steps for each in batch)
+        if self._openings.runs_ended(each.run for each in batch) or finished.readied or has_kin:
             self._pacing.poll_now.set()
         self._pacing.room_freed()
         return not finished.busy
@@ -117,7 +118,7 @@ def _store_plain_successes(unit: UnitOfWork, completions: list[Completion]) -> l
     """
     plain = {each.run.id: each for each in completions if _is_plain_success(each)}
     store, rows, runs = unit.store, unit.rows, []
-    found = rows.lock_values(Run, ("id", "schedule_id", *_FENCE), list(plain))
+    found = rows.lock_values(Run, ("id", "schedule_id", *FENCE), list(plain))
     starts = {at: store.dialect.time_from(store.connection, at) for at in {row[-1] for row in found} if at}
     for key, schedule, status, worker, attempt, at in found:
         done = plain[key]
@@ -137,7 +138,7 @@ def _store_plain_successes(unit: UnitOfWork, completions: list[Completion]) -> l
 def _is_plain_success(completion: Completion) -> bool:
     outcome, run = completion.outcome, completion.run
     has_more = outcome.log or outcome.progress_json or outcome.checkpoint_json or run.error or run.cause
-    has_more = has_more or run.unique_key or run.expires_at
+    has_more = has_more or run.unique_key or run.expires_at or run.cancelling
     return outcome.status is RunStatus.SUCCEEDED and run.schedule_id is None and not has_more
 
 

@@ -11,7 +11,7 @@ from django_chronis.db.clock import elapsed
 from django_chronis.errors import SchedulerError
 from django_chronis.execution.child.pipe import NOTE, Pipe, SharedCounter, SharedNumber
 from django_chronis.execution.forks import current_pid
-from django_chronis.execution.run_context import ProgressValues, RunContext
+from django_chronis.execution.run_context import Claim, ProgressValues, RunContext
 
 _PERIOD_SECONDS = 0.2
 # So many notes of each kind are sent at once in each period. The rest wait for its end, and go together.
@@ -56,6 +56,10 @@ class ChildContext(RunContext):
 
     def find_last_success(self) -> datetime | None:
         found: datetime | None = self._send("find_last_success")
+        return found
+
+    def claim(self) -> Claim | None:
+        found: Claim | None = self._send("portable_claim")
         return found
 
     def is_stopping(self) -> bool:
