@@ -1,4 +1,4 @@
-# make demo    the example site and its scheduler, on 127.0.0.1: the admin at /admin/, reminders at /assistant/
+# make demo    the example site and its scheduler, on 127.0.0.1: /admin/, reminders at /assistant/, and /orders/
 # make test    the tests that need no server; ARGS goes to pytest
 
 PYTHON ?= python3
@@ -23,8 +23,8 @@ $(VENV)/.created:
 	"$(PYTHON)" -m venv "$(VENV)"
 	@touch "$@"
 
-$(VENV)/.demo-installed: pyproject.toml | $(VENV)/.created
-	$(PIP) --editable .
+$(VENV)/.demo-installed: pyproject.toml Makefile | $(VENV)/.created
+	$(PIP) --editable ".[holidays,metrics]"
 	@touch "$@"
 
 $(VENV)/.test-installed: pyproject.toml | $(VENV)/.created

@@ -36,8 +36,8 @@ def main() -> None:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         site = f"http://{HOST}:{server.server_port}"
         print(
-            f"\n  Admin:     {site}/admin/\n  Reminders: {site}/assistant/\n  Username:  {USERNAME}\n"
-            f"  Password:  {password}\n\n  Ctrl-C stops the site and the scheduler.\n",
+            f"\n  Admin:     {site}/admin/\n  Reminders: {site}/assistant/\n  Orders:    {site}/orders/\n"
+            f"  Username:  {USERNAME}\n  Password:  {password}\n\n  Ctrl-C stops the site and the scheduler.\n",
             flush=True,
         )
         try:

@@ -38,6 +38,7 @@ INSTALLED_APPS = [
     "django_chronis",
     "example_project.appointments",
     "example_project.assistant",
+    "example_project.orders",
     "example_project.shop",
 ]
 MIDDLEWARE = [

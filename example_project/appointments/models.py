@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.db import models, transaction
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
@@ -32,6 +33,11 @@ class Appointment(models.Model):
             if job and job.status in ("scheduled", "paused"):
                 after.set_reminder()
 
+    def clean(self):
+        # The scheduler refuses a time thousands of years away, and in `save` that would be a server error.
+        if self.starts_at and self.starts_at > timezone.now() + timedelta(days=36_525):
+            raise ValidationError({"starts_at": "Enter a time within the next 100 years."})
+
     @property
     def reminder_id(self):
         return f"appointment-{self.pk}"
@@ -42,9 +48,8 @@ class Appointment(models.Model):
         if job and (is_past or job.owner != owner):  # A job's owner cannot be changed.
             scheduler.delete_job(self.reminder_id)
         if not is_past:
-            scheduler.once(self.starts_at - timedelta(hours=1)).config(
-                job_id=self.reminder_id, replace=True, owner=owner, if_missed="run_once"
-            ).run("remind_customer", self.pk)
+            reminder = scheduler.once(self.starts_at - timedelta(hours=1))
+            reminder.config(job_id=self.reminder_id, replace=True, owner=owner).run("remind_customer", self.pk)
 
 
 @receiver(post_delete, sender=Appointment)

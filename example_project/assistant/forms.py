@@ -1,10 +1,8 @@
 import hashlib
 import secrets
-from contextlib import suppress
 from datetime import datetime
 
 from django import forms
-from django.utils import timezone
 
 KINDS = {"delay": "in", "at": "at", "every": "every", "cron": "cron"}
 
@@ -24,22 +22,11 @@ class ReminderForm(forms.Form):
         return {"title": title, kind: when, "key": key}
 
     def refuse(self, reply):
-        """A tool's refusal of a time is written for a model, and names arguments that a person never sees."""
-        error, kind, when = reply["error"], self.cleaned_data["kind"], self.cleaned_data["when"]
-        now = datetime.fromisoformat(reply["now"])
-        if error["code"] != "invalid_arguments" or kind == "cron":
-            message = error["message"]
-        elif kind != "at":
-            message = f"“{when}” will not do as a length of time. Enter one from 1s to 100 years, such as 10m or 2h."
-        elif _has_passed(when, now):
+        """The tool says why. Two of its refusals begin with an argument's name, which a person never sees."""
+        message, kind, when = reply["error"]["message"], self.cleaned_data["kind"], self.cleaned_data["when"]
+        if message.startswith("at is ") and "in the past" in message:
+            now = datetime.fromisoformat(reply["now"])
             message = f"{when} has passed: it is now {now:%Y-%m-%d %H:%M}. Enter a later time."
-        else:
-            message = f"“{when}” will not do as a date and time. Enter both, as in {now:%Y-%m-%d} 23:00."
+        elif kind in ("delay", "every") and message.startswith(f"{kind} is "):
+            message = f"“{when}” will not do as a length of time. Enter one above zero, such as 10m or 2h."
         self.add_error("when", message)
-
-
-def _has_passed(text, now):
-    with suppress(ValueError):
-        moment = datetime.fromisoformat(text)
-        return (moment if moment.tzinfo else timezone.make_aware(moment)) <= now
-    return False

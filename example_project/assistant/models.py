@@ -1,4 +1,9 @@
+from django.conf import settings
 from django.db import models
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
+
+from django_chronis import scheduler
 
 
 class Notice(models.Model):
@@ -16,3 +21,11 @@ class Notice(models.Model):
 
     def __str__(self):
         return self.title
+
+
+@receiver(post_delete, sender=settings.AUTH_USER_MODEL)
+def erase_owner(instance, **kwargs):
+    """An owner is only a name, so nothing cascades to what it owns."""
+    owner = f"user:{instance.pk}"
+    scheduler.delete_owner(owner)
+    Notice.objects.filter(owner=owner).delete()

@@ -1,6 +1,6 @@
 """The forms stand where a model would: they make the same tool calls."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import wraps
 
 from django.contrib import messages
@@ -8,7 +8,7 @@ from django.contrib.auth import get_user_model
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import LoginView, redirect_to_login
 from django.db import transaction
-from django.db.models import F
+from django.db.models import Count, F, Max
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -19,6 +19,8 @@ from example_project.assistant.models import Notice
 from example_project.assistant.reminders import owner_for, tools_for
 
 NEVER = datetime.max.replace(tzinfo=UTC)
+GRACE = timedelta(seconds=10)  # A running worker has delivered a reminder by then.
+MOST_NOTICES = 50
 REFUSALS = {"not_found": "That reminder no longer exists.", "wrong_state": "That reminder has already ended."}
 
 
@@ -77,16 +79,17 @@ def create(request):
 
 @action
 def snooze(request, notice_id):
-    notice = Notice.objects.filter(owner=owner_for(request), pk=notice_id).first()
-    if notice is None:
-        messages.error(request, REFUSALS["not_found"])
-    elif notice.dismissed:
-        _tell(request, tools_for(request).call("get_schedule", {"id": notice.rule_id}))
-    else:
-        reply = tools_for(request).call("snooze_schedule", {"id": notice.rule_id, "delay": "10m"})
+    """The notice comes back as a reminder of its own. `snooze_schedule` would move the series that it came from."""
+    tools, key = tools_for(request), f"snooze-{notice_id}"
+    if notice := _notices(request).filter(pk=notice_id).first():
+        reply = tools.call("create_schedule", {"title": notice.title, "delay": "10m", "key": key})
         _tell(request, reply)
         if reply["ok"]:
             _dismiss(request, notice_id)
+    elif (reply := tools.call("get_schedule", {"id": key}))["ok"] and reply["schedule"]["next_times"]:
+        _tell(request, reply)  # A second click.
+    else:
+        messages.error(request, "That notice is no longer open, so nothing was snoozed.")
 
 
 @action
@@ -115,12 +118,28 @@ def _page(request, form):
 
 def _lists(request):
     reply = tools_for(request).call("list_schedules")
-    upcoming = [
-        {**each, "next_time": datetime.fromisoformat(each["next_times"][0]) if each["next_times"] else None}
-        for each in reply.get("schedules", [])
-    ]
+    now = datetime.fromisoformat(reply["now"])
+    upcoming = [_upcoming(each, now) for each in reply.get("schedules", [])]
     upcoming.sort(key=lambda each: each["next_time"] or NEVER)
-    return {"reply": reply, "upcoming": upcoming, "notices": _notices(request).order_by("-scheduled_for")[:50]}
+    # One row for each reminder, so that a frequent one cannot crowd the others out.
+    reminders = _notices(request).values("rule_id").annotate(latest=Max("pk"), times=Count("pk"))
+    times = dict(reminders.order_by("-latest").values_list("latest", "times")[:MOST_NOTICES])
+    notices = [(each, times[each.pk]) for each in Notice.objects.filter(pk__in=times).order_by("-scheduled_for")]
+    return {"reply": reply, "upcoming": upcoming, "notices": notices, "older": reminders.count() - len(times)}
+
+
+def _upcoming(schedule, now):
+    next_time = datetime.fromisoformat(schedule["next_times"][0]) if schedule["next_times"] else None
+    skips = schedule.get("skips", [])
+    has_many_skips = isinstance(skips, str)  # The tool's list leaves them out then.
+    spans = [] if has_many_skips else [[datetime.fromisoformat(each[end]) for end in ("at", "until")] for each in skips]
+    return {
+        **schedule,
+        "next_time": next_time,
+        "is_overdue": next_time is not None and next_time < now - GRACE,
+        "skips": [(start, end if end - start >= timedelta(minutes=1) else None) for start, end in spans if end >= now],
+        "has_many_skips": has_many_skips,
+    }
 
 
 def _tell(request, reply):

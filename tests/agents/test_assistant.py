@@ -37,7 +37,7 @@ def test_a_reminder_reaches_only_its_user_once_and_can_be_snoozed_and_cancelled(
 
         page = ada.post(f"/assistant/{notice}/snooze/", follow=True)
         assert (len(page.context["notices"]), len(page.context["upcoming"])) == (0, 1)
-        ada.post(f"/assistant/{rule}/cancel/")
+        ada.post(f"/assistant/{page.context['upcoming'][0]['id']}/cancel/")
         clock.advance(hours=1)
         assert len(clock.events) == 1
 
@@ -64,4 +64,4 @@ def test_a_reminder_appears_in_the_browser_when_a_real_worker_delivers_it(site, 
         expect(page.get_by_role("status")).to_contain_text("due in 10 minutes")
         page.locator("#upcoming li", has_text="tea").get_by_role("button", name="Cancel").click()
         expect(page.get_by_role("status")).to_contain_text("is cancelled")
-    assert [job.status for job in scheduler.query_jobs()] == ["scheduled", "cancelled"]
+    assert [job.status for job in scheduler.query_jobs()] == ["scheduled", "completed", "cancelled"]

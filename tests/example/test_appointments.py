@@ -194,3 +194,19 @@ def test_the_admin_links_the_reminder_and_its_form_undoes_no_cancel(clock, ada, 
     assert admin_client.post(address, form).status_code == 302
     assert ">Cancelled</a>" in admin_client.get(address).text
     assert admin_client.get("/admin/appointments/appointment/add/").status_code == 200
+
+
+def test_a_reminder_to_a_customer_with_no_address_is_not_called_sent(clock, visit, bob, mailoutbox):
+    User.objects.filter(pk=bob.pk).update(email="")
+    silent = book(bob, visit.starts_at)
+    clock.advance(hours=2)
+    results = [scheduler.get_runs(each.reminder_id)[0].result for each in (visit, silent)]
+    assert (results, len(mailoutbox)) == (["Sent.", "Not sent: the customer has no email address."], 1)
+
+
+@pytest.mark.parametrize("zone", ["UTC", "America/New_York"])
+def test_a_start_in_the_year_9999_is_refused_in_the_form(clock, ada, admin_client, settings, zone):
+    settings.TIME_ZONE = zone
+    form = {"customer": ada.pk, "title": "Filling", "starts_at_0": "9999-12-31", "starts_at_1": "23:00:00"}
+    page = admin_client.post("/admin/appointments/appointment/add/", form)
+    assert page.context["adminform"].form.errors == {"starts_at": ["Enter a time within the next 100 years."]}

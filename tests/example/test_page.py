@@ -7,6 +7,7 @@ import pytest
 from django.contrib.sessions.models import Session
 from django.db import connection
 from django.test import Client
+from django.utils.html import strip_tags
 
 from django_chronis import scheduler
 from example_project import settings as example
@@ -27,7 +28,15 @@ def _adapter(settings):
     ("kind", "when", "message"),
     [
         ("at", "2026-01-01 09:00", "2026-01-01 09:00 has passed: it is now 2027-01-04 10:00."),
-        ("at", "9am", "“9am” will not do as a date and time. Enter both, as in 2027-01-04 23:00."),
+        ("at", "2026-12-29 9:00", "2026-12-29 9:00 has passed: it is now 2027-01-04 10:00."),
+        ("at", "9am", "Cannot read &#x27;9am&#x27; as a time. Use the form 2027-03-04T09:00"),
+        ("at", "2027-02-30 9:00", "does not exist"),
+        ("at", "9999-01-01 9:00", "is out of range. Use a year from 1970 to 9000."),
+        ("delay", "1 year", "months and years vary in length. Use days such as 30d"),
+        ("every", "1 year", "months and years vary in length. Use days such as 30d"),
+        ("delay", "40000d", "is too long. Use at most 100 years."),
+        ("every", "10", "it has no unit"),
+        ("every", "0s", "“0s” will not do as a length of time."),
         ("delay", "0s", "“0s” will not do as a length of time."),
         ("every", "5s", "Make it at least 1 minute."),
         ("cron", "61 * * * *", "is not a valid minute"),
@@ -90,6 +99,98 @@ def test_a_button_that_is_sent_again_touches_no_later_delivery(clock, admin_clie
         admin_client.post(f"{notice}/{button}/")
     clock.advance(hours=1)
     assert [f"{each.scheduled_for:%H:%M}" for each in Notice.objects.filter(dismissed=False)] == ["10:15"]
+
+
+def shown(client):
+    return " ".join(strip_tags(client.get("/assistant/lists/").text).split())
+
+
+def told(page):
+    return [(message.tags, str(message)) for message in page.context["messages"]]
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("kind", "when", "minutes", "times"),
+    [
+        ("every", "1d", 24 * 60, ["05 10:00", "05 10:10", "06 10:00"]),
+        ("cron", "5,15 10 * * *", 5, ["04 10:05", "04 10:15", "04 10:15", "05 10:05"]),
+    ],
+)
+def test_a_snooze_brings_the_notice_back_and_leaves_the_series_alone(clock, admin_client, kind, when, minutes, times):
+    admin_client.post(CREATE, TEA | {"kind": kind, "when": when}, follow=True)
+    clock.advance(minutes=minutes)
+    [series] = scheduler.query_jobs()
+    snooze = f"/assistant/notices/{Notice.objects.get().pk}/snooze/"
+    for _ in range(2):
+        assert told(admin_client.post(snooze, follow=True)) == [("success", "“Tea” is due in 10 minutes.")]
+    assert scheduler.get_job(series.job_id) == series
+    clock.advance(days=1)
+    assert [f"{each.scheduled_for:%d %H:%M}" for each in Notice.objects.order_by("scheduled_for")] == times
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("first", ["dismiss", "snooze"])
+def test_a_snooze_of_a_notice_that_was_dealt_with_reports_no_success(clock, admin_client, first):
+    admin_client.post(CREATE, TEA | {"kind": "every"})
+    clock.advance(minutes=5)
+    notice = f"/assistant/notices/{Notice.objects.get().pk}"
+    admin_client.post(f"{notice}/{first}/", follow=True)
+    clock.advance(minutes=10)
+    page = admin_client.post(f"{notice}/snooze/", follow=True)
+    assert told(page) == [("error", "That notice is no longer open, so nothing was snoozed.")]
+    assert len(page.context["upcoming"]) == 1
+
+
+def test_a_deleted_users_reminders_and_notices_go_too(clock, admin_client, client, django_user_model):
+    client.force_login(ada := django_user_model.objects.create(username="ada"))
+    for each, title in (client, "Hers"), (admin_client, "His"):
+        each.post(CREATE, TEA | {"kind": "every", "title": title})
+    clock.advance(minutes=5)
+    django_user_model.objects.filter(pk=ada.pk).delete()
+    clock.advance(minutes=5)
+    assert [job.name for job in scheduler.query_jobs()] == ["His"]
+    assert [each.title for each in Notice.objects.all()] == ["His", "His"]
+
+
+def test_repeats_of_a_notice_take_one_row_and_hide_no_other(clock, admin_client, monkeypatch):
+    admin_client.post(CREATE, TEA)
+    admin_client.post(CREATE, TEA | {"title": "Blink", "kind": "every", "when": "1m"})
+    clock.advance(hours=1)
+    page = shown(admin_client)
+    assert "BlinkDue Mon 4 Jan 2027, 11:00:00, the latest of 60 Snooze 10 min Done TeaDue Mon 4 Jan 2027, 10:05" in page
+    assert "older" not in page
+    monkeypatch.setattr("example_project.assistant.views.MOST_NOTICES", 1)
+    assert "the latest of 60 Snooze 10 min Done And 1 older" in shown(admin_client)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("act", "words"),
+    [
+        (lambda job, clock: None, "Next: Tue 5 Jan 2027, 09:00:00"),
+        (lambda job, clock: scheduler.pause_job(job), "Paused."),
+        (lambda job, clock: scheduler.pause_job(job, until="2028-01-01"), "Paused. Next: Sat 1 Jan 2028, 09:00:00"),
+        (
+            lambda job, clock: scheduler.skip_job(job),
+            "Skipped: Tue 5 Jan 2027, 09:00. Next: Wed 6 Jan 2027, 09:00:00",
+        ),
+        (
+            lambda job, clock: scheduler.skip_job(job, at="2027-01-06T00:00", until="2027-01-08T12:00"),
+            "Skipped: Wed 6 Jan 2027, 00:00 to Fri 8 Jan 2027, 12:00. Next: Tue 5 Jan 2027, 09:00:00",
+        ),
+        (
+            lambda job, clock: [scheduler.skip_job(job, at=f"2027-03-{day}T09:00") for day in range(1, 22)],
+            "Many of its times are skipped. Next: Tue 5 Jan 2027, 09:00:00",
+        ),
+        (lambda job, clock: clock.jump(days=1), "Overdue since Tue 5 Jan 2027, 09:00:00"),
+    ],
+)
+def test_an_upcoming_reminder_has_its_year_and_says_what_holds_it_up(clock, admin_client, act, words):
+    admin_client.post(CREATE, TEA | {"kind": "cron", "when": "0 9 * * *"})
+    [job] = scheduler.query_jobs()
+    act(job.job_id, clock)
+    assert shown(admin_client).endswith(f"Tea {job.description}. {words} Cancel")
 
 
 @pytest.mark.once

@@ -53,6 +53,8 @@ def test_the_demo_runs_jobs_until_ctrl_c_and_its_login_outlasts_a_restart(folder
     assert not real_database.exists()
     with running(folder) as again, browser.open(again["Reminders"]) as page:
         assert (again["Password"], "Remind me" in page.read().decode()) == (shown["Password"], True)
+        with browser.open(again["Orders"]) as orders:
+            assert "Place order" in orders.read().decode()
 
 
 def test_no_worker_can_write_between_a_read_and_a_write_of_the_site(folder):
@@ -75,3 +77,8 @@ def test_a_port_that_is_taken_is_named_with_the_mend(folder):
         done = subprocess.run([*DEMO, str(port)], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 1
     assert re.fullmatch(rf"Cannot listen on 127\.0\.0\.1:{port} .* make demo PORT=\d+\n", done.stderr)
+
+
+def test_make_demo_installs_the_extras_that_its_pages_point_to(tmp_path):
+    planned = subprocess.run(["make", "-n", "demo", f"VENV={tmp_path}"], cwd=ROOT, capture_output=True, text=True)
+    assert '--editable ".[holidays,metrics]"' in planned.stdout
