@@ -97,8 +97,8 @@ _TOOLS = (
     Tool(
         "update_schedule",
         "Change the fields given and keep the rest. Give at most one of delay, at, every, cron, rrule or "
-        "random_window. On an 'every' schedule, delay or at moves the next fire and keeps the interval; any other "
-        "then fires only once. A new time revives one that has ended.",
+        "random_window. Giving delay or at makes it one-time, except that an 'every' schedule goes on repeating from "
+        "then. A new time revives one that has ended.",
         {
             **_ID,
             "title": _TITLE,
@@ -116,10 +116,10 @@ _TOOLS = (
     ),
     Tool(
         "snooze_schedule",
-        "Move the next fire to another time, or repeat a one-time reminder that has fired. Give delay or until. "
-        "Repeats before that time are dropped, so a time earlier than the next fire adds a fire and drops none. An "
-        "'every' schedule with no exclude then counts on from the new time. One that calls a function is never moved "
-        "before its own time. A second snooze replaces the first.",
+        "Fire at a new time, even a one-time reminder that has fired. Give delay or until. Fires due before then are "
+        "dropped. If a repeating schedule has none before then, this is an extra fire. An 'every' schedule with no "
+        "exclude then counts on from the new time. A schedule with a function can only be delayed. A second snooze "
+        "replaces the first.",
         {
             **_ID,
             "delay": Parameter("This long from now: '10m', '1h'."),

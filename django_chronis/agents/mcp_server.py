@@ -40,7 +40,7 @@ def serve(
 
 
 async def _serve(tools: AgentTools) -> None:
-    from mcp import types
+    from mcp import MCPError, types
     from mcp.server.lowlevel import Server
     from mcp.server.stdio import stdio_server
 
@@ -49,6 +49,8 @@ async def _serve(tools: AgentTools) -> None:
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         reply = await tools.acall(params.name, params.arguments)
+        if not reply["ok"] and reply["error"]["code"] == "unknown_tool":  # The protocol's error, since no tool ran.
+            raise MCPError(types.INVALID_PARAMS, reply["error"]["message"])
         text = types.TextContent(type="text", text=json.dumps(reply, ensure_ascii=False))
         return types.CallToolResult(content=[text], structured_content=reply, is_error=not reply["ok"])
 

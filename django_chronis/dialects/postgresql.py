@@ -1,3 +1,4 @@
+import inspect
 import json
 from collections.abc import Sequence
 from datetime import datetime, timezone
@@ -104,7 +105,8 @@ class PostgreSQL(Dialect):
             cursor.execute("SELECT pg_backend_pid()")
             # A pooler gives out process ids of its own. Behind one, the notices would go to its other clients.
             is_direct = cursor.fetchone()[0] == connection.connection.info.backend_pid
-            if can_listen := is_direct and callable(connection.connection.notifies):  # Not so in psycopg2.
+            notifies = connection.connection.notifies  # A list in psycopg2, and with no timeout before psycopg 3.2.
+            if can_listen := is_direct and callable(notifies) and "timeout" in inspect.signature(notifies).parameters:
                 cursor.execute("LISTEN django_chronis")
         return bool(can_listen)
 

@@ -15,7 +15,12 @@ from django_chronis.events.refusal import DeliveryRefused
 
 SHORTEST_KEY = 24  # In bytes, as the specification asks. A shorter one works, with a warning.
 
-_OVERLOADED = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
+_OVERLOADED = (
+    HTTPStatus.TOO_MANY_REQUESTS,
+    HTTPStatus.BAD_GATEWAY,
+    HTTPStatus.SERVICE_UNAVAILABLE,
+    HTTPStatus.GATEWAY_TIMEOUT,
+)
 
 
 class Webhook:

@@ -1,11 +1,14 @@
 """What can go wrong as a worker starts: a database that is not migrated, or one that hangs."""
 
 import os
+import pkgutil
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
+from django.conf import settings
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from django_chronis import models
@@ -15,6 +18,8 @@ from django_chronis.errors import SchedulerError
 from django_chronis.logs import logger
 
 _LEAST_SECONDS = 20
+_APP = "django_chronis"
+_RECORD = "django_migrations"
 
 
 @contextmanager
@@ -50,7 +55,22 @@ def exiting_if_stuck(connection: BaseDatabaseWrapper, lease: float) -> Iterator[
 
 def check_migrated(store: Store) -> None:
     """Raises SchedulerError, with the command to run."""
+    tables = set(store.connection.introspection.table_names())
+    mend = "Run: manage.py migrate" + ("" if store.alias == "default" else f" --database {store.alias}")
+    if _RECORD in tables and (wanted := _unapplied_migrations(store)):
+        later = f", and {len(wanted) - 1} after it" if wanted[1:] else ""
+        raise SchedulerError(f"The database lacks the migration {_APP}.{wanted[0]}{later}. {mend}")
     needed = {getattr(models, name)._meta for name in models.__all__}
-    if not {each.db_table for each in needed if each.managed} <= set(store.connection.introspection.table_names()):
-        which = "" if store.alias == "default" else f" --database {store.alias}"
-        raise SchedulerError(f"The scheduler's tables are missing. Run: manage.py migrate{which}")
+    if not {each.db_table for each in needed if each.managed} <= tables:
+        raise SchedulerError(f"The scheduler's tables are missing. {mend}")
+
+
+def _unapplied_migrations(store: Store) -> list[str]:
+    """Empty if the tables did not come from the package's migrations, as in a test run that turns migrations off."""
+    if _APP in settings.MIGRATION_MODULES:
+        return []
+    with store.connection.cursor() as cursor:
+        cursor.execute(f"SELECT name FROM {_RECORD} WHERE app = %s", [_APP])
+        applied = {name for (name,) in cursor.fetchall()}
+    known = {each.name for each in pkgutil.iter_modules(import_module(f"{_APP}.migrations").__path__)}
+    return sorted(name for name in known - applied if not name.startswith("_")) if applied else []

@@ -34,6 +34,8 @@ async def call(client, tool, **arguments):
 
 
 def test_a_desktop_agent_lists_the_tools_and_creates_collects_and_cancels(tmp_path):
+    from mcp import MCPError
+
     async def conversation(client):
         hints = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
         assert len(hints) == 11
@@ -56,7 +58,9 @@ def test_a_desktop_agent_lists_the_tools_and_creates_collects_and_cancels(tmp_pa
         assert daily["next_times"][0].endswith("T09:00:00+09:00")
         assert (await call(client, "cancel_schedule", id=daily["id"]))["schedule"]["status"] == "cancelled"
         assert (await call(client, "list_schedules"))["schedules"] == []
-        assert (await call(client, "drop_tables"))["error"]["code"] == "unknown_tool"
+        with pytest.raises(MCPError, match=r"no tool 'list_schedule'\. Did you mean 'list_schedules'") as refused:
+            await client.call_tool("list_schedule", {})
+        assert refused.value.code == -32602
         assert (await call(client, "create_schedule", title=["x"]))["error"]["code"] == "invalid_arguments"
 
     command = Path(sys.executable).with_name("agent-scheduler")

@@ -181,7 +181,7 @@ def test_events_that_failed_together_do_not_come_back_together(with_adapters, en
     assert 1 <= min(waits) <= max(waits) <= 1.25
 
 
-@pytest.mark.parametrize(("status", "sent"), [(429, 1), (503, 1), (500, 3)])
+@pytest.mark.parametrize(("status", "sent"), [(429, 1), (502, 1), (503, 1), (504, 1), (500, 3)])
 def test_an_overloaded_receiver_gets_no_other_event_meanwhile(with_adapters, endpoint, journal, status, sent):
     endpoint.answers.append((status, {"Retry-After": "600"}))
     rest = {"BACKEND": "function", "FUNCTION": "tests.site.jobs.deliver"}

@@ -91,10 +91,12 @@ def test_start_closes_its_callers_connection_unless_a_transaction_is_open(transa
 @pytest.mark.once
 def test_start_in_ready_says_what_to_do_and_lets_migrate_run(site, with_app, tmp_path):
     env = with_app(apps=APPS) | {"DATABASE_URL": f"sqlite:///{tmp_path}/new.sqlite3"}
-    for arguments in ["django_chronis", "0001"], ["django_chronis"]:  # An install, and then an upgrade.
+    install = ["django_chronis", "0001"], "The scheduler's tables are missing"
+    upgrade = ["django_chronis"], "The database lacks the migration django_chronis.0002_windows_and_causes, and "
+    for arguments, cause in install, upgrade:
         process = site.start("migrate", *arguments, env=env)
         assert process.wait() == 0, process.stderr
-        assert "not started. The scheduler's tables are missing" in process.stderr
+        assert f"not started. {cause}" in process.stderr
         assert "Remove that call and run manage.py run_scheduler" in process.stderr
     process = site.start("shell", "-v0", "-c", "import django_chronis as c; print(c.scheduler.is_running())", env=env)
     assert (process.wait(), process.stdout) == (0, "True\n")
