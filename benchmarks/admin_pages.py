@@ -6,6 +6,7 @@ Needs the `postgres` extra and a PostgreSQL superuser on this machine. The datab
 import argparse
 import logging
 import os
+import random
 import statistics
 import sys
 import time
@@ -99,6 +100,27 @@ def grow(size):
         cursor.execute("ANALYZE")
 
 
+def add_totals(now):
+    """A day of totals for fifty functions, each with a thousand runs an hour whose times are spread widely."""
+    from django_chronis.models import Run, Tally
+    from django_chronis.runs.totals import totals_of
+
+    chance = random.Random(0)
+
+    def run(number):
+        began = now - timedelta(seconds=chance.lognormvariate(0, 1))
+        due = began - timedelta(seconds=chance.lognormvariate(-3, 1))
+        times = {"created_at": due, "scheduled_for": due, "started_at": began, "finished_at": now}
+        status = "failed" if chance.random() < 0.02 else "succeeded"
+        return Run(lane=f"5/default/task.{number % 50}", status=status, attempt=1, **times)
+
+    hourly, recent = totals_of(map(run, range(50_000))), totals_of(map(run, range(50_000 // 12)))
+    for back in range(24):
+        hour = now.replace(minute=0) - timedelta(hours=back)
+        for minute, totals in [(None, hourly)] if back > 1 else [(each, recent) for each in range(0, 60, 5)]:
+            Tally.objects.bulk_create(Tally(**each | {"hour": hour, "minute": minute}) for each in totals)
+
+
 def pages():
     """Addresses by name."""
     from django_chronis.models import Run, Schedule, Worker
@@ -132,6 +154,11 @@ def pages():
         "Runs": "run/",
         "Runs, failed": "run/?status=failed",
         "A run": f"run/{run}/change/",
+        "Functions, last hour": "function/",
+        "Functions, last day": "function/?over=day",
+        "Failures": "failure/",
+        "Run a group again, counted": "failure/retry/?function=fails&error=ZeroDivisionError",
+        "Queues": "queue/",
         "Workers": "worker/",
         "A worker": f"worker/{Worker.objects.values_list('pk', flat=True)[0]}/change/",
         "Paused owners": "owner/",
@@ -190,6 +217,7 @@ def compare(options):
     with simulate(START) as clock, connection.cursor() as cursor:
         seed(clock)
         cursor.execute("SET session_replication_role = replica")  # The copies' foreign keys need no checking.
+        add_totals(clock.now)
         grow(SMALL)
         small = measure(client, options.rounds, explain=False)
         grow(options.size)

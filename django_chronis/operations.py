@@ -2,6 +2,7 @@
 
 from django_chronis.models.schedule import job_infos
 from django_chronis.monitoring.explanation import explain, why_waiting
+from django_chronis.monitoring.function_states import function_states
 from django_chronis.monitoring.health import Health, health
 from django_chronis.monitoring.queue_states import lines, queue_states
 from django_chronis.owners.erasure import delete_owner, owner_note
@@ -10,8 +11,10 @@ from django_chronis.owners.redaction import job_info, reason_for, run_info
 from django_chronis.runs.caller import Caller, Quota
 from django_chronis.runs.caller_metadata import stamped
 from django_chronis.runs.enqueue import Request
+from django_chronis.runs.failure_groups import failure_groups
 from django_chronis.runs.unique_keys import checked_unique
 from django_chronis.schedules.backfill import Backfill, backfill, cancel_backfill, plan_backfill, unfinished_backfill
+from django_chronis.schedules.bulk_actions import CANCEL, RETRY, RunFilter, act_on_matching, count_matching
 from django_chronis.schedules.bulk_creation import create_many
 from django_chronis.schedules.cancellation import cancel, delete
 from django_chronis.schedules.creation import create
@@ -38,6 +41,8 @@ from django_chronis.workflows.messages import end_sleep, find_run, send
 from django_chronis.workflows.timeline import timeline
 
 __all__ = [
+    "CANCEL",
+    "RETRY",
     "Backfill",
     "Caller",
     "Enqueued",
@@ -45,11 +50,14 @@ __all__ = [
     "Quota",
     "Request",
     "Result",
+    "RunFilter",
+    "act_on_matching",
     "backfill",
     "brought_forward_from",
     "cancel",
     "cancel_backfill",
     "checked_unique",
+    "count_matching",
     "create",
     "create_many",
     "delete",
@@ -58,11 +66,13 @@ __all__ = [
     "enqueue",
     "enqueue_many",
     "explain",
+    "failure_groups",
     "find",
     "find_run",
     "find_snooze",
     "find_task",
     "first",
+    "function_states",
     "health",
     "job_info",
     "job_infos",

@@ -59,6 +59,7 @@ class Cause(StrEnum):
     PUT_OFF = "put_off"
     EXPIRY = "expiry"
     UNIQUE = "unique"
+    RUN_AGAIN = "run_again"  # It failed, and another run was made for its slot.
     WAIT = "wait"  # Its workflow sleeps, or waits for a message, for children or for a step's next try.
     TURN = "turn"  # It is a child that waits under the `limit` of its gather.
 

@@ -11,8 +11,10 @@ from django_chronis.admin.owner_admin import OwnerAdmin
 from django_chronis.admin.queue_admin import QueueAdmin
 from django_chronis.admin.run_admin import RunAdmin
 from django_chronis.admin.schedules.schedule_admin import JobAdmin, RuleAdmin
+from django_chronis.admin.tasks.failure_admin import FailureAdmin
+from django_chronis.admin.tasks.function_admin import FunctionAdmin
 from django_chronis.admin.worker_admin import WorkerAdmin
-from django_chronis.models import Dashboard, Job, Owner, Queue, Rule, Run, Worker
+from django_chronis.models import Dashboard, Failure, Function, Job, Owner, Queue, Rule, Run, Worker
 
 __all__ = ["register", "schedule_url"]
 
@@ -24,6 +26,8 @@ def register(site: admin.AdminSite) -> None:
         (Job, JobAdmin),
         (Rule, RuleAdmin),
         (Run, RunAdmin),
+        (Function, FunctionAdmin),
+        (Failure, FailureAdmin),
         (Worker, WorkerAdmin),
         (Owner, OwnerAdmin),
         (Queue, QueueAdmin),

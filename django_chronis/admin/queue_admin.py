@@ -22,7 +22,7 @@ from django_chronis.admin.console.visit import Visit
 from django_chronis.errors import SchedulerError
 from django_chronis.models import QueuePause
 from django_chronis.models.queue import EVERYTHING, lasting
-from django_chronis.monitoring.queue_states import QueueState
+from django_chronis.monitoring.queue_states import QueueState, WaitsFor
 
 
 class QueueAdmin(ConsoleAdmin):
@@ -118,12 +118,23 @@ def _columns(visit: Visit) -> list[Column]:
     return [
         Column("name", _("Queue"), lambda queue: queue.name),
         Column("detail", _("State"), state),
-        Column("waiting", _("Waiting"), lambda queue: queue.waiting),
+        Column("waiting", _("Waiting"), _waiting),
         Column("running", _("Running"), lambda queue: queue.running),
         Column("took", _("Oldest wait"), lambda queue: cells.between(queue.oldest, visit.now)),
         Column("limits", _("Limits"), _limits),
         Column("buttons", "", button),
     ]
+
+
+def _waiting(queue: QueueState) -> str:
+    causes = {
+        WaitsFor.WORKER: gettext("%s for a worker"),
+        WaitsFor.PAUSE: gettext("%s for a pause to end"),
+        WaitsFor.LIMIT: gettext("%s for a lock or a limit"),
+        WaitsFor.EARLIER_RUN: gettext("%s for an earlier run"),
+    }
+    parts = [causes[cause] % count for cause, count in queue.waiting_for.items() if count]
+    return cells.stacked(queue.waiting, *parts)
 
 
 def _limits(queue: QueueState) -> str:

@@ -28,10 +28,12 @@ from django_chronis.admin.console.confirmations import report_refusals
 from django_chronis.admin.console.listing import ConsoleAdmin
 from django_chronis.admin.console.submissions import Once
 from django_chronis.admin.console.visit import OF_KIND, Visit, kind_of
-from django_chronis.errors import JobNotFoundError, SchedulerError
+from django_chronis.admin.workflow_timeline import send_view, timeline_panel
+from django_chronis.errors import InvalidJobStateError, JobNotFoundError, SchedulerError
 from django_chronis.infos import Progress
 from django_chronis.models import Attempt, Run, Schedule
 from django_chronis.models.call import job_of
+from django_chronis.models.workflow import run_of
 from django_chronis.runs.stored_tasks import as_jobs
 from django_chronis.statuses import UNFINISHED, RunStatus
 
@@ -53,6 +55,8 @@ class RunAdmin(ConsoleAdmin):
         return [
             self.route("<object_id>/again/", self.again_view, "again"),
             self.route("<object_id>/stop/", self.stop_view, "stop"),
+            self.route("<object_id>/send/", self.send_view, "send"),
+            self.route("<object_id>/end-sleep/", self.end_sleep_view, "end_sleep"),
             self.route("<object_id>/edit/", self.edit_view, "edit"),
             *super().get_urls(),
         ]
@@ -96,6 +100,7 @@ class RunAdmin(ConsoleAdmin):
         first_try = run.attempt == 1 and run.started_at and not run.manual
         facts = [
             *(_task_facts(visit, schedule) if schedule.only_run else [(_("Schedule"), run_name(visit, run))]),
+            (_("Child of"), run.parent and cells.link(visit.url("run_change", run_of(run.parent)), run_of(run.parent))),
             (_("Scheduled for"), at(run.scheduled_for)),
             (_("Slots"), run.slots > 1 and run.slots),
             (_("Last slot"), at(run.last_slot)),
@@ -129,6 +134,7 @@ class RunAdmin(ConsoleAdmin):
             edit_button=_edit_button(visit, schedule),
             facts=[(label, value) for label, value in facts if value],
             texts=[(label, text) for label, text in outputs if text] + _texts(run),
+            timeline=timeline_panel(visit, run, schedule),
             attempts=[
                 {
                     "row": each,
@@ -165,10 +171,18 @@ class RunAdmin(ConsoleAdmin):
         return HttpResponseRedirect(visit.schedule_url(job))
 
     def again_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        return self._operate(request, object_id, _run_again, gettext("It will run again, as %s."))
+        return self._operate(request, object_id, _run_again, gettext("It will run again."))
 
     def stop_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        return self._operate(request, object_id, _stop, gettext("Told %s to stop."))
+        return self._operate(request, object_id, _stop, gettext("The run was told to stop."))
+
+    def end_sleep_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        return self._operate(request, object_id, _end_sleep, gettext("It goes on as soon as a worker takes it."))
+
+    def send_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        visit = self.visit(request)
+        visit.require("operate", "job")
+        return send_view(visit, self.find(request, object_id), self.trail(visit))
 
     def _operate(
         self, request: HttpRequest, object_id: str, operation: Callable[[Visit, Run], str], done: str
@@ -181,10 +195,12 @@ class RunAdmin(ConsoleAdmin):
             page = visit.url("run_change", run.pk) if self.has_view_permission(request) else None
             return HttpResponseRedirect(page or visit.schedule_url(job))
         try:
-            messages.success(request, done % Once(visit).do(lambda: operation(visit, run)))
+            Once(visit).do(lambda: operation(visit, run))
+            messages.success(request, done)
         except SchedulerError as error:
             visit.refuse(str(error))
-        return HttpResponseRedirect(visit.schedule_url(job))
+        stays = run.waits and self.has_view_permission(request)  # A workflow is followed on its run's page.
+        return HttpResponseRedirect(visit.url("run_change", run.pk) if stays else visit.schedule_url(job))
 
     @admin.action(description=_("Run again"), permissions=["operate"])
     def run_again(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
@@ -231,6 +247,12 @@ def _edit_button(visit: Visit, task: Schedule) -> str:
 
 def _run_again(visit: Visit, run: Run) -> str:
     return str(operations.retry_run(visit.caller, run.pk, once=True)[1].pk)
+
+
+def _end_sleep(visit: Visit, run: Run) -> str:
+    if unchanged := operations.end_sleep(visit.caller, run.pk).unchanged:
+        raise InvalidJobStateError(unchanged)
+    return str(run.pk)
 
 
 def _stop(visit: Visit, run: Run) -> str:

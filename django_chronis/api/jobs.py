@@ -133,7 +133,7 @@ class Jobs(Fluent):
         return _run_info(*self.gateway.change(lambda caller: operations.run_now(caller, id_text(job_id), keep=keep)))
 
     def retry_run(self, run_id: str) -> RunInfo:
-        """A new run for the slot of one that failed or did not run, which stays in the history.
+        """A new run for the slot of one that failed or did not run. A task or a workflow goes on in its own run.
 
         Raises InvalidJobStateError if a later run of that slot has succeeded or is unfinished.
         """

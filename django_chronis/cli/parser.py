@@ -59,6 +59,7 @@ def add_commands(parser: ArgumentParser, prog: str, *, site: bool) -> None:
     _changing(commands)
     _backfilling(commands)
     _workflows(commands)
+    _many_runs(commands)
     _reading(commands)
     _consuming(commands)
     _whole_store(commands)
@@ -144,6 +145,25 @@ def _workflows(commands: _Commands) -> None:
     commands.with_id(
         "workflow_commands.retry", "run a failed run again; a workflow goes on from its failure", "retry order-7"
     )
+
+
+def _many_runs(commands: _Commands) -> None:
+    functions = commands.add("task_commands.functions", "show how each function has fared", "functions --over day")
+    functions.add_argument("--over", choices=("hour", "day"), default="hour", help="the last one (default: hour)")
+    failures = commands.add("task_commands.failures", "group failed runs by function and error", "failures")
+    failures.add_argument("--limit", type=_count, default=100, metavar="N", help="at most this many (default: 100)")
+    for parser in (
+        commands.add(
+            "task_commands.retry_all", "run again the failures that match", "retry-all --error ConnectionError --yes"
+        ),
+        commands.add("task_commands.cancel_all", "cancel what matches and waits", "cancel-all --queue mail --yes"),
+    ):
+        for label in "function", "queue", "owner":
+            parser.add_argument(f"--{label}", type=_filled, help=f"only runs with this {label}")
+        parser.add_argument(
+            "--error", type=_filled, metavar="CLASS", help="only runs whose latest error is of this class"
+        )
+        parser.add_argument("--yes", action="store_true", help="do it; without this, the runs are only counted")
 
 
 def _reading(commands: _Commands) -> None:
@@ -283,6 +303,12 @@ def _filters(parser: ArgumentParser, limit: int | None = None) -> None:
         parser.add_argument(f"--{label}", help=f"only rules with this {label}")
     default = f" (default: {limit})" if limit else ""
     parser.add_argument("--limit", type=_count, default=limit, metavar="N", help=f"at most this many{default}")
+
+
+def _filled(text: str) -> str:
+    if not text.strip():  # Such as a shell's variable that is not set.
+        raise ArgumentTypeError("it is empty. Leave the flag out to match everything")
+    return text.strip()
 
 
 def _count(text: str) -> int:

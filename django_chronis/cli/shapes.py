@@ -83,6 +83,7 @@ def queue(state: QueueState) -> dict[str, Any]:
     return {
         "name": state.name,
         "waiting": state.waiting,
+        "waiting_for": state.waiting_for,
         "running": state.running,
         "oldest": time(state.oldest),
         "paused": state.pause is not None,

@@ -1,8 +1,9 @@
 """What is stored."""
 
 from django_chronis.models.alert import Incident, Notice
+from django_chronis.models.bulk_action import BulkAction, Failure
 from django_chronis.models.change import Change
-from django_chronis.models.dashboard import Dashboard
+from django_chronis.models.dashboard import Dashboard, Function
 from django_chronis.models.environment import Environment
 from django_chronis.models.kinds import Job, Rule
 from django_chronis.models.owner import Owner
@@ -20,10 +21,13 @@ from django_chronis.models.workflow import ChildNote, Message, Step
 __all__ = [
     "Attempt",
     "BlockedRun",
+    "BulkAction",
     "Change",
     "ChildNote",
     "Dashboard",
     "Environment",
+    "Failure",
+    "Function",
     "Incident",
     "Job",
     "Message",

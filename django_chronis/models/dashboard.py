@@ -12,3 +12,14 @@ class Dashboard(Tally):
         verbose_name = _("dashboard")
         verbose_name_plural = _("dashboard")
         default_permissions = ()
+
+
+class Function(Tally):
+    """Likewise, for the page of functions."""
+
+    class Meta:
+        app_label = "django_chronis"
+        proxy = True
+        verbose_name = _("function")
+        verbose_name_plural = _("functions")
+        default_permissions = ()

@@ -1,6 +1,6 @@
 from django.db import models
 
-from django_chronis.models.schema import InstantField
+from django_chronis.models.schema import InstantField, UnicodeTextField
 
 
 class Tally(models.Model):
@@ -11,11 +11,13 @@ class Tally(models.Model):
 
     id = models.BigAutoField(primary_key=True)
     hour = InstantField()
+    minute = models.SmallIntegerField(null=True)  # The first of the five that it stands for. NULL for all.
     status = models.CharField(max_length=16)
     runs = models.BigIntegerField()
     timed = models.BigIntegerField()  # Those of them whose lateness is in the two columns below.
     late_seconds = models.FloatField()
     latest_seconds = models.FloatField()
+    functions_json = UnicodeTextField(null=True)  # See `runs/totals.py`.
 
     class Meta:
         app_label = "django_chronis"

@@ -9,7 +9,19 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from django_chronis.alert_settings import site_sends_alerts
 from django_chronis.db.store import Store
-from django_chronis.models import Attempt, Change, Incident, Message, Notice, QueuePause, Run, Schedule, Step, Tag
+from django_chronis.models import (
+    Attempt,
+    BulkAction,
+    Change,
+    Incident,
+    Message,
+    Notice,
+    QueuePause,
+    Run,
+    Schedule,
+    Step,
+    Tag,
+)
 from django_chronis.models.run import RunQuerySet
 from django_chronis.runs.child_notes import note_deletion
 from django_chronis.statuses import ENDED, UNFINISHED, JobStatus, RunStatus
@@ -33,6 +45,8 @@ def prune(store: Store, before: datetime) -> Iterator[Pruned]:
         ended_pauses := store.all(QueuePause).filter(paused_until__lt=min(before, store.now() - _PAUSES_KEPT))
     ).exists():
         store.atomically(partial(store.delete, ended_pauses))
+    if (old_actions := store.all(BulkAction).filter(at__lt=before)).exists():
+        store.atomically(partial(store.delete, old_actions))
     spare = (
         Q(schedule=None)
         & (Q(parent=None) | ~Exists(Step.objects.filter(id=OuterRef("parent"))))  # A child goes after its parent.

@@ -24,7 +24,7 @@ from django_chronis.schedules.cancellation import end_schedule
 from django_chronis.schedules.edits import Result, check_may_override, edit, record_change, wrong_state
 from django_chronis.schedules.queries import runs_of, visible
 from django_chronis.schedules.snooze import drop_snooze, waiting_run
-from django_chronis.statuses import SUCCESSES, UNFINISHED, Origin
+from django_chronis.statuses import FAILURES, SUCCESSES, UNFINISHED, Cause, Origin
 from django_chronis.storable import decoded
 
 _NOTHING_TO_STOP = "Nothing of it is waiting or running."
@@ -65,16 +65,20 @@ def retry_run(caller: Caller, run_id: str, *, once: bool = False) -> tuple[Sched
             )
         run = _extra_run(unit, caller, schedule, old.scheduled_for, f"{old.id} run again {caller.who}.")
         record_change(unit, caller, schedule, "retry_run", run=run.id, of=old.id)
+        if old.status in FAILURES:
+            unit.store.runs.filter(id=old.id).update(cause=Cause.RUN_AGAIN.value)
         return run
 
-    def change_task(unit: UnitOfWork, task: Run) -> None:
-        _check_has_failed(task)
-        _check_may_go_on(unit, task)
-        run_again(unit, task, f"Run again {caller.who}.", is_workflow=is_workflow(unit.store, task))
-        if task.parent:
-            unit.add(ChildNote, step=task.parent)
+    return _edit_run(caller, run_id, change, lambda unit, task: retry_task(unit, caller, task))
 
-    return _edit_run(caller, run_id, change, change_task)
+
+def retry_task(unit: UnitOfWork, caller: Caller, task: Run) -> None:
+    """For a locked run that has no schedule."""
+    _check_has_failed(task)
+    _check_may_go_on(unit, task)
+    run_again(unit, task, f"Run again {caller.who}.", is_workflow=is_workflow(unit.store, task))
+    if task.parent:
+        unit.add(ChildNote, step=task.parent)
 
 
 def _reopen(unit: UnitOfWork, caller: Caller, schedule: Schedule, run: Run) -> Run:
@@ -189,7 +193,7 @@ def _extra_run(
         raise InvalidJobStateError(f"{schedule.job_id} has an extra run waiting already.")
     run = waiting or transitions.open_run(unit, schedule, slot)
     run.origin, run.due_at, run.reason = (
-        Origin.MANUAL,
+        transitions.origin_by_hand(unit, schedule, slot),
         min(run.due_at or unit.now, unit.now) if waiting else unit.now,
         reason,
     )

@@ -70,6 +70,13 @@ class _Scheduler(Collector):
             for queue, value in zip(queues, values, strict=True):
                 gauge.add_metric([queue.name], value)
             yield gauge
+        split = GaugeMetricFamily(
+            "chronis_queue_waiting", "The depth, by what they wait for.", labels=["queue", "cause"]
+        )
+        for queue in queues:
+            for cause, count in queue.waiting_for.items():
+                split.add_metric([queue.name, cause.value], count)
+        yield split
 
     def _health(self) -> Iterator[Metric]:
         health = operations.health(self.store)

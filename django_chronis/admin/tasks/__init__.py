@@ -1,0 +1,1 @@
+"""The pages for work in bulk: functions, failures, and acting on many runs at once."""
