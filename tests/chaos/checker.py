@@ -25,6 +25,10 @@ def check(storm, journal):
         _overlaps,
         _limits,
         _tasks,
+        _atomic_steps,
+        _finished_steps,
+        _messages,
+        _parents,
         _pauses,
         _events,
         _neighbours,
@@ -161,7 +165,7 @@ def _limits(evidence):
 
 def _tasks(evidence):
     """Each task that was accepted has succeeded, unless it was to run at most once or was in four crashes."""
-    for result in evidence.storm.tasks:
+    for result in (*evidence.storm.tasks, *evidence.storm.workflows):
         runs = evidence.runs_of[result.id]
         if len(runs) != 1:
             yield f"the task {result.id} has {len(runs)} runs"
@@ -169,6 +173,61 @@ def _tasks(evidence):
             may_be_lost = evidence.job(run).on_lost == "fail" or (run.crashes or 0) > 3
             if not (run.status == "lost" and may_be_lost):
                 yield f"the task {result.id} is {run.status}"
+
+
+def _step_of(entry):
+    return entry["run_id"], entry["name"]
+
+
+def _atomic_steps(evidence):
+    """An atomic step that a workflow got past has one row, of the call whose value it got. No other has two."""
+    names = Group.objects.filter(name__startswith="step/").values_list("name", flat=True)
+    rows = _grouped((name.split("/") for name in names), lambda parts: (parts[1], parts[2]))
+    got = {_step_of(each): each["value"] for each in evidence.entries["passed"] if each["atomic"]}
+    for key in sorted(rows.keys() | got.keys()):
+        if len(rows[key]) != 1:
+            yield f"the step {key[1]} of {key[0]} has {len(rows[key])} rows"
+        elif key in got and got[key] != rows[key][0][3]:
+            yield f"the step {key[1]} of {key[0]} has the row of one call and the value of another"
+
+
+def _finished_steps(evidence):
+    """Once a workflow has got past a step, that keeps its value and is not called, unless by an earlier attempt."""
+    calls = _grouped(evidence.entries["step"], _step_of)
+    for (run_id, name), passes in _grouped(evidence.entries["passed"], _step_of).items():
+        first = min(passes, key=lambda entry: entry["at"])
+        if any(each["at"] > first["at"] and each["attempt"] >= first["attempt"] for each in calls[run_id, name]):
+            yield f"the step {name} of {run_id} ran again"
+        if (count := len({each["value"] for each in passes})) > 1:
+            yield f"the step {name} of {run_id} gave {count} values"
+
+
+def _messages(evidence):
+    """They are numbered as they are sent, so in every pass each wait must get the number of its own position."""
+    got = {(each["run_id"], each["position"], each["payload"]) for each in evidence.entries["received"]}
+    for run_id, position, payload in sorted(got):
+        if payload != position:
+            yield f"wait {position} of {run_id} received message {payload}"
+
+
+def _parents(evidence):
+    """A parent goes on once, and after its children. As for overlap, a lost attempt is exempt."""
+    went_on = _grouped(evidence.entries["went on"], lambda entry: entry["run_id"])
+    children = _grouped(evidence.entries["child"], lambda entry: (entry["parent"], entry["position"]))
+    for run in (run for result in evidence.storm.workflows for run in evidence.runs_of[result.id]):
+        owned = [each for each in went_on[run.id] if evidence.status_of(run.id, each["attempt"]) != "lost"]
+        if len(owned) != (run.status == "succeeded"):
+            yield f"{run.id} went on {len(owned)} times"
+        for entry in went_on[run.id]:
+            for position, attempt in enumerate(entry["values"]):
+                ends = children[run.id, position]
+                if len({each["run_id"] for each in ends}) > 1:
+                    yield f"{run.id} has more than one child at {position}"
+                if attempt and not any(each["attempt"] == attempt and each["at"] < entry["at"] for each in ends):
+                    yield f"{run.id} went on before its child {position} had ended"
+    for run in evidence.runs.values():
+        if run.parent and run.status not in ("succeeded", "cancelled") and (run.crashes or 0) <= 3:
+            yield f"the child {run.id} is {run.status}"
 
 
 def _pauses(evidence):

@@ -13,17 +13,17 @@ def work(seconds=0, failures=0, gated=False):
     time.sleep(seconds)
     if gated:
         journal.wait_at(f"attempt-{current_run().attempt}")
-    return _end(failures)
+    return end(failures)
 
 
 @scheduler.function("chaos-async")
 async def work_async(seconds=0, failures=0):
     journal.write("start")
     await asyncio.sleep(seconds)
-    return _end(failures)
+    return end(failures)
 
 
-def _end(failures):
+def end(failures=0):
     attempt = current_run().attempt
     journal.write("end", failed=attempt <= failures)
     if attempt <= failures:

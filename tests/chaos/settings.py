@@ -4,6 +4,6 @@ TASKS = {
     "default": {
         "BACKEND": "django_chronis.tasks.ChronisBackend",
         "QUEUES": [],
-        "OPTIONS": {"MODULES": ["tests.chaos.tasks"]},
+        "OPTIONS": {"MODULES": ["tests.chaos.tasks", "tests.chaos.workflows"]},
     }
 }

@@ -23,6 +23,7 @@ from tests.processes import wait_until
 
 LEASE = 2
 WORKERS = 3
+LAST_FAULTS = 4  # No workflow starts during these, so that the calm need not wait for one.
 SETTINGS = {
     "LEASE": LEASE,
     "SHUTDOWN_TIMEOUT": 1,
@@ -88,6 +89,7 @@ class Storm:
         self._site, self._random = site, random.Random(seed)
         self._env = {"TEST_CHAOS": "1", "DJANGO_SETTINGS_MODULE": "tests.chaos.settings"}
         self._tasks = import_module("tests.chaos.tasks")
+        self._workflows = import_module("tests.chaos.workflows")
         self._proxy = None if connection.vendor == "sqlite" else Proxy()
         if self._proxy:
             self._env["DATABASE_URL"] = self._proxy.url
@@ -99,7 +101,8 @@ class Storm:
         self._thaws = {}
         self.faults, self.edits = Counter(), Counter()
         self.snoozes = defaultdict(set)
-        self.one_shots, self.tasks = [], []
+        self.one_shots, self.tasks, self.workflows = [], [], []
+        self._unsent = {}  # For each workflow, the numbers of the messages that it is still to be sent.
         self.pauses = []  # Each is a queue, and two times between which it was surely paused.
         wait_until(lambda: Worker.objects.count() == WORKERS)
         flavours = [*IN_CHILDREN, *LIMITED, HANGS] + [FLAVOURS[number % len(FLAVOURS)] for number in range(schedules)]
@@ -108,6 +111,7 @@ class Storm:
             self.recurring += [scheduler.every(seconds=1).emit({"n": n}) for n in range(schedules // 10)]
 
     def rage(self, slots, faults):
+        self._start_workflows(6)
         wait_until(lambda: Run.objects.filter(status="succeeded").exists())
         order = iter(FAULTS)  # Each kind once, and then at random.
         while self.faults.total() < faults or self.slots() < slots:
@@ -116,6 +120,9 @@ class Storm:
                 self._strike(next(order, None) or self._random.choice(FAULTS))
                 for _ in range(9):
                     self._edit()
+                self._send_messages()
+                if self.faults.total() < faults - LAST_FAULTS or self.slots() < slots:
+                    self._start_workflows(2)
             time.sleep(self._random.uniform(0.3, 1))  # The pace of the faults, not a wait for anything.
 
     def calm(self, seconds=60):
@@ -128,6 +135,8 @@ class Storm:
 
         def is_calm():
             self._restart_the_dead()
+            with suppress(OperationalError):
+                self._send_messages()
             waiting = scheduler.query_jobs({"status": ["scheduled", "paused"]}, limit=1)
             return not waiting and not Run.objects.filter(finished_at=None).exists()
 
@@ -238,6 +247,22 @@ class Storm:
                 case "pause_queue":
                     self._pause_queue(self._random.choice(PAUSED), soon)
             self.edits[edit] += 1
+
+    def _start_workflows(self, count):
+        for _ in range(count):
+            self.workflows.append(result := self._workflows.order.enqueue(self._random.choice([None, 2])))
+            self._unsent[result.id] = list(range(self._workflows.MESSAGES))
+
+    def _send_messages(self):
+        """Some come before their wait and some after it, and each is sent twice under one key."""
+        for job_id, numbers in list(self._unsent.items()):
+            for number in numbers[: self._random.randrange(3)]:
+                with suppress(InvalidJobStateError):  # The checker will say whether it may have ended.
+                    for _ in range(2):
+                        scheduler.send(job_id, "note", number, key=f"note {number}")
+                numbers.remove(number)
+            if not numbers:
+                del self._unsent[job_id]
 
     def _pause_queue(self, queue, until):
         if not any(name == queue and end > timezone.now() for name, _, end in self.pauses):

@@ -24,6 +24,8 @@ def test_every_promise_holds_through_a_storm_of_faults(site, tmp_path, journal, 
     outcomes = Counter(Run.objects.values_list("status", flat=True))
     print(
         f"\nCHAOS {storm.slots()} slots; faults {dict(storm.faults)}; edits {dict(storm.edits)}; runs {dict(outcomes)}"
+        f"; {len(storm.workflows)} workflows"
     )
     assert check(storm, journal) == []
+    assert journal("went on")
     assert {"succeeded", "emitted", "failed", "timed_out", "skipped"} <= outcomes.keys()

@@ -1,6 +1,7 @@
 """The checker can fail. Each test forces one race, with its safeguard in place and with it taken out."""
 
 import signal
+from importlib import import_module
 from types import SimpleNamespace
 
 import pytest
@@ -10,6 +11,7 @@ from django_chronis import scheduler
 from django_chronis.models import Run
 from tests.chaos import jobs
 from tests.chaos.checker import check
+from tests.chaos.settings import TASKS
 from tests.history import statuses
 from tests.processes import freeze, wait_until
 
@@ -17,7 +19,14 @@ pytestmark = pytest.mark.databases("postgresql")
 
 
 def start_worker(site, sabotage="", **chronis):
-    return site.worker(env={"TEST_CHAOS": "1", "TEST_SABOTAGE": sabotage}, **chronis)
+    env = {"TEST_CHAOS": "1", "TEST_SABOTAGE": sabotage, "DJANGO_SETTINGS_MODULE": "tests.chaos.settings"}
+    return site.worker(env=env, **chronis)
+
+
+@pytest.fixture
+def workflows(settings):
+    settings.TASKS = TASKS
+    return import_module("tests.chaos.workflows")
 
 
 def run(builder, **arguments):
@@ -29,9 +38,9 @@ def now(**options):
     return scheduler.once(when=timezone.now()).config(if_missed="run_once", **options)
 
 
-def faults_after_stopping(site, journal):
+def faults_after_stopping(site, journal, *workflows):
     assert {worker.stop() for worker in site.processes} == {0}
-    return check(SimpleNamespace(recurring=[], one_shots=[], tasks=[], pauses=[]), journal)
+    return check(SimpleNamespace(recurring=[], one_shots=[], tasks=[], workflows=workflows, pauses=[]), journal)
 
 
 @pytest.mark.parametrize("sabotage", ["", "fence"])
@@ -86,3 +95,42 @@ def test_it_finds_two_runs_that_held_one_lock(site, journal, sabotage):
 
     fault = "limits: 2 ran together under the lock account"
     assert faults_after_stopping(site, journal) == ([fault] if sabotage else [])
+
+
+@pytest.mark.parametrize("sabotage", ["", "step_fence"])
+def test_it_finds_an_atomic_step_that_committed_twice(site, journal, workflows, sabotage):
+    late = start_worker(site, sabotage, LEASE=2)
+    result = workflows.line.enqueue(gated=True)
+    (call,) = wait_until(lambda: journal("step"))
+    freeze(late)
+    journal.open("attempt-2")
+    start_worker(site, LEASE=10)
+    result.join(60)
+
+    journal.open("attempt-1")
+    late.send(signal.SIGCONT)
+    wait_until(lambda: "is ignored" in late.stderr)
+
+    faults = [
+        f"atomic_steps: the step line of {call['run_id']} has 2 rows",
+        f"finished_steps: the step line of {call['run_id']} gave 2 values",
+    ]
+    assert faults_after_stopping(site, journal) == (faults if sabotage else [])
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "fault"),
+    [
+        ("forget_steps", "finished_steps: the step charge of {} ran again"),
+        ("reread_messages", "messages: wait 1 of {} received message 0"),
+        ("wake_twice", "parents: {} went on 2 times"),
+    ],
+)
+def test_it_finds_a_workflow_that_did_something_twice(site, journal, workflows, sabotage, fault):
+    result = workflows.order.enqueue()
+    for number in range(workflows.MESSAGES):
+        scheduler.send(result.id, "note", number)
+    start_worker(site, sabotage)
+    wait_until(lambda: not Run.objects.filter(finished_at=None).exists())
+
+    assert fault.format(journal("step")[0]["run_id"]) in faults_after_stopping(site, journal, result)

@@ -37,6 +37,15 @@ def is_open(gate):
     return Path(f"{os.environ['TEST_JOURNAL']}.{gate}").exists()
 
 
+def is_first(name):
+    """True for the first caller with this name, in whichever process."""
+    try:
+        Path(f"{os.environ['TEST_JOURNAL']}.{name}").touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
 def wait_at(gate, seconds=120):
     deadline = time.monotonic() + seconds
     while not is_open(gate) and time.monotonic() < deadline:

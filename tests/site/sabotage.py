@@ -17,6 +17,45 @@ def fence():
     finish.still_owns = lambda claimed, stored: True
 
 
+def step_fence():
+    """A step is recorded whoever owns its run."""
+    fenced = PostgreSQL.fenced
+
+    def for_any_attempt(self, connection, attempt, *args, **options):
+        return fenced(self, connection, {"id": attempt["id"]}, *args, **options)
+
+    PostgreSQL.fenced = for_any_attempt
+
+
+def forget_steps():
+    from django_chronis.workflows.journal import Journal
+
+    Journal._stored = {}
+
+
+def reread_messages():
+    from django_chronis.models import Message
+    from django_chronis.workflows import wait_records
+
+    wait_records.unread_messages = lambda store, step: Message.objects.filter(run_id=step.run_id).order_by("id")
+
+
+def wake_twice():
+    """A workflow that has gone on from its gather is resumed once more."""
+    from django_chronis.runs.outcome import Outcome
+    from django_chronis.statuses import RunStatus
+    from django_chronis.workflows.replay import Replay
+
+    conclude = Replay.conclude
+
+    def conclude_or_wait(self, outcome):
+        has_gone_on = any(each["run_id"] == self.run.run_id for each in journal.read("went on"))
+        is_again = has_gone_on and journal.is_first("woken")
+        return Outcome(RunStatus.PENDING, at_steps=()) if is_again else conclude(self, outcome)
+
+    Replay.conclude = conclude_or_wait
+
+
 def pause_before_claiming():
     """A worker that has read pending runs waits at a gate before it claims them."""
     with_definitions = claim.with_definitions
