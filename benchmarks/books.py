@@ -65,6 +65,21 @@ TASK_BOOKS = {
         ]
     },
 }
+# Here the records are how many runs have succeeded, and how many steps are stored.
+WORKFLOW_BOOKS = {
+    "chronis": Books(
+        _RUNS,
+        _OURS.unfinished,
+        f"SELECT count(*), (SELECT count(*) FROM django_chronis_step) FROM {_RUNS} "
+        "WHERE status = 'succeeded' AND attempt < 2",
+    ),
+    "dbos": Books(
+        "dbos.workflow_status",
+        "SELECT count(*) FROM dbos.workflow_status WHERE status IN ('ENQUEUED', 'PENDING')",
+        "SELECT count(*), (SELECT count(*) FROM dbos.operation_outputs) FROM dbos.workflow_status "
+        "WHERE status = 'SUCCESS'",
+    ),
+}
 # The runs that wait for a limit are older than the burst, and never finish.
 BESIDE_WAITING = replace(_OURS, unfinished=_OURS.unfinished + " AND scheduled_for >= '{since}'")
 

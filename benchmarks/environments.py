@@ -19,6 +19,7 @@ _PACKAGES = {
     "django-vtasks": ["django-vtasks[valkey]~=3.2", "uvloop", *_DJANGO],
     "django-tasks-db": ["django-tasks-db~=0.13.0", *_DJANGO],
     "dj-queue": ["dj-queue~=0.14.0", *_DJANGO],
+    "dbos": ["dbos~=3.4"],
     "py-spy": ["py-spy"],
 }
 # The package of each peer.

@@ -13,6 +13,9 @@ from urllib.parse import unquote, urlsplit
 EACH_SECOND = 100
 INTO_FLOOD_SECONDS = 3.1  # Halfway through one of the flood's jobs, which all begin and end together.
 TASK_WORK = ("drain", "mix", "enqueue", "enqueue-many", "lone", "wal", "snapshot")
+SLEEPING_WORK = ("sleepers", "no-sleepers")
+WORKFLOW_WORK = ("steps", "workflows", "gather", *SLEEPING_WORK)
+STEPS_IN_EACH = 10
 WAITING_WORK = ("beside-limit", "beside-lock")
 WAITING_FOR_EACH_DUE = 10
 FUNCTIONS = [f"job_{number}" for number in range(50)]
@@ -49,11 +52,12 @@ class Order:
         return cls(**json.loads(os.environ["BENCHMARK_ORDER"]))
 
     def environment(self) -> dict[str, str]:
+        site = "task_site" if self.work in TASK_WORK else "workflow_site" if self.work in WORKFLOW_WORK else "site"
         return {
             "BENCHMARK_ORDER": json.dumps(asdict(self)),
             "BENCHMARK_FOLDER": self.folder,
             "DATABASE_URL": self.url,
-            "DJANGO_SETTINGS_MODULE": f"benchmarks.{'task_site' if self.work in TASK_WORK else 'site'}.settings",
+            "DJANGO_SETTINGS_MODULE": f"benchmarks.{site}.settings",
         }
 
     def django_database(self) -> dict[str, Any]:
@@ -81,6 +85,12 @@ class Order:
             number = chance.randrange(first, min(first + 100, self.size))
             calls[number] = calls[number]._replace(args=(number, SLEEP_SECONDS))
         return [call._replace(queue=chance.choice(QUEUES), owner=f"shop:{chance.randrange(OWNERS)}") for call in calls]
+
+    def workflows(self) -> list[tuple[int, int]]:
+        """For each, the number of its first step, and how many it has."""
+        if self.work == "steps":
+            return [(0, self.size)]
+        return [(number * STEPS_IN_EACH, STEPS_IN_EACH) for number in range(self.size)]
 
     def delay(self, number: int) -> float:
         """Seconds from the first job's due time to this one's."""

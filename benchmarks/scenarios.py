@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from benchmarks.environments import PEERS
-from benchmarks.order import FUNCTIONS
+from benchmarks.order import FUNCTIONS, SLEEPING_WORK
 
 Figures = dict[str, float]
 
 DEFAULT_THREADS = 20
 CONTENDERS = ("chronis", *PEERS)
 ON_REDIS = ("celery", "django-vtasks-redis")
-COUNTED_WORK = ("wal", "snapshot")  # Bytes and pages hardly vary, so one round is enough.
+COUNTED_WORK = ("wal", "snapshot", *SLEEPING_WORK)  # Bytes, pages and queries hardly vary, so one round is enough.
 IDLE_WORK = ("future", "stock", "unserved", "future-owners")
 # The part of a burst that a slow peer is given, so that a round stays short. Rates are compared, not times.
 SHARES = {
@@ -22,6 +22,7 @@ SHARES = {
     "django-vtasks-redis": 0.3,
     **dict.fromkeys(("django-ox", "django-vtasks", "dj-queue"), 0.07),
 }
+_MOST_IN_A_WORKFLOW = {"steps": 10_000, "gather": 100_000}
 COMPARISONS = {"at least": operator.ge, "at most": operator.le, "under": operator.lt, "over": operator.gt}
 
 
@@ -44,6 +45,8 @@ class Case:
             return self
         share = SHARES.get(self.contender, 1) if shares and self.work in ("one-shots", "drain") else 1
         size = self.size if self.size == 100 else self.size * burst * share / 10_000
+        if self.work in ("steps", "gather"):
+            size = min(size, _MOST_IN_A_WORKFLOW[self.work])
         if self.work == "stock":  # The stock is shared with the case that brings a tenth of it due.
             return replace(self, size=10 * AMONG_STORED.sized(burst, shares=shares).size)
         return replace(self, size=max(100, round(size)))
@@ -202,9 +205,32 @@ def _fairness() -> list[Row]:
     ]
 
 
+def _workflows() -> Scenario:
+    steps = _ours("steps of one workflow", "steps", size=1000, pooled=True)
+    many = _ours("ten-step workflows", "workflows", size=200, pooled=True)
+    reconnecting = replace(many, name=f"{many.name}, CONN_MAX_AGE = 0", pooled=False)
+    gather, plain = _ours("a gather", "gather", size=50_000), _ours("as many plain tasks", "drain", size=50_000)
+    sleepers = _ours("idle beside sleeping workflows", "sleepers", size=1_000_000)
+    alone = _ours("idle with no workflow", "no-sleepers", size=100)
+    dbos = _peer(many, "dbos", "from a queue", pooled=False), _peer(many, "dbos", "called from threads")
+    targets = (
+        Target("Steps of one workflow", steps, "steps/s", ("at least", 2), (_peer(steps, "dbos"),)),
+        Target("Ten-step workflows", many, "workflows/s", ("at least", 2), dbos),
+        Target("The same, with a new connection for each", reconnecting, "workflows/s", None, dbos),
+        Target("A gather's children", gather, "tasks/s", ("at least", 0.7), (plain,)),
+        Target("Its worker's memory", gather, "MB at the peak", ("under", 200)),
+        Target("An idle worker beside sleeping workflows", sleepers, "queries/s", ("at most", 1.1), (alone,)),
+        Target("Its processor time", sleepers, "% CPU", ("under", 1)),
+    )
+    rows = [Row(case, target.unit) for target in targets for case in (target.case, *target.over)]
+    rows = [*dict.fromkeys(rows), Row(alone, "% CPU"), Row(gather, "tasks/s with storing them")]
+    return Scenario("Workflows: one worker process with 20 threads", rows, targets)
+
+
 SCENARIOS = {
     "targets": Scenario("The targets: one worker process with its default settings", _targets(), _TARGETS),
     "peers": Scenario("The other task queues, in several set-ups", _peers()),
+    "workflows": _workflows(),
     "snapshot": Scenario(
         "Pages that an idle worker reads, polling once a second, while an old snapshot holds vacuum back",
         [Row(_SNAPSHOT, unit) for unit in ("pages/s under the snapshot", "pages/s once it has gone")],

@@ -23,14 +23,16 @@ from benchmarks.brokers import Broker
 from benchmarks.calls import Calls
 from benchmarks.databases import Database
 from benchmarks.environments import python_for
-from benchmarks.order import EACH_SECOND, TASK_WORK, WAITING_FOR_EACH_DUE, WAITING_WORK, Order
+from benchmarks.order import EACH_SECOND, TASK_WORK, WAITING_FOR_EACH_DUE, WAITING_WORK, WORKFLOW_WORK, Order
 from benchmarks.processes import Crew, Spoiled, cpu_seconds, resident_mib
 from benchmarks.scenarios import ON_REDIS, Case, Figures
 from benchmarks.task_trials import TaskTrial
+from benchmarks.workflow_trials import WorkflowTrial
 
 IDLE_SECONDS = 10
 _REST_SECONDS = 0.4  # The least time between a worker's saying that it is up and the work's coming due.
 _STORED_EACH_SECOND = {"among-stored": 10_000, "cron": 2500}  # First guesses; later rounds go by the last.
+_WITHOUT_DJANGO = ("pgqueuer", "apscheduler", "celery", "dbos")
 _OUR_STEP = [sys.executable, "-m", "benchmarks.contenders.chronis"]
 _MANAGE = [sys.executable, "-m", "django"]
 
@@ -57,6 +59,9 @@ class Trials(ExitStack):
                     broker = stack.enter_context(closing(Broker(order)))
                     stack.enter_context(crew)  # Its processes must end before its keys are deleted.
                 return TaskTrial(case, database, broker, order, crew, partial(self._wrapped, case)).measure()
+        if case.work in WORKFLOW_WORK:
+            with self._stage(case) as stage:
+                return WorkflowTrial(case, *stage, partial(self._wrapped, case)).measure()
         for _ in range(4):
             if figures := self._race(case):
                 return figures
@@ -64,7 +69,7 @@ class Trials(ExitStack):
 
     def prepare(self, case: Case) -> None:
         """Do the heavy writing now, where it disturbs no measurement."""
-        if case.contender not in ("pgqueuer", "apscheduler", "celery", *self._templates) and case.vendor == "postgres":
+        if case.contender not in (*_WITHOUT_DJANGO, *self._templates) and case.vendor == "postgres":
             database, _, crew = self.enter_context(self._stage(replace(case, work="drain")))
             crew.run([python_for(case.contender), "-m", "benchmarks.contenders.django_tasks", "migrate"])
             self._templates[case.contender] = database.value("SELECT current_database()")

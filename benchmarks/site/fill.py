@@ -1,6 +1,8 @@
 """Storing more work than the public calls can. Every row is one that the product built, or a copy of one."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
@@ -12,7 +14,7 @@ from benchmarks.order import WAITING_FOR_EACH_DUE, Order
 from benchmarks.site import due as jobs
 from django_chronis import scheduler
 from django_chronis.db.row_access import Rows
-from django_chronis.models import BlockedRun, Run, Schedule
+from django_chronis.models import BlockedRun, Run, Schedule, Step
 from django_chronis.models.instances import column_names, copied, new_row
 from django_chronis.schedules.definition import build
 
@@ -66,15 +68,31 @@ def _stock(size: int) -> None:
     run.id, run.schedule_id, run.scheduled_for, run.finished_at = "run_", 1, now, now
     then = f"now() - interval '1 day' - ({size} - n) * interval '1 second' * {min(1, 1e6 / size)}"
     times = dict.fromkeys(("scheduled_for", "created_at", "due_at", "started_at", "finished_at"), then)
+    with _indexed_afterwards(Schedule, Run):
+        _clone_schedules(_draft(function="job", when=_in_a_week()), size, "n", **done)
+        _clone(run, size, id="'run_' || lpad(to_hex(n), 26, '0')", schedule_id="n + 1", **times)
+
+
+def clone_sleeper(size: int) -> None:
+    """Copies of the one workflow that sleeps, each with its step, and each to wake a second after the last."""
+    run, step = Run.objects.get(), Step.objects.get()
+    run_id = "'run_' || lpad(to_hex(n), 26, '0')"
+    step_id, later = f"{run_id} || '{step.id.removeprefix(run.id)}'", " + n * interval '1 second'"
+    with _indexed_afterwards(Run, Step):
+        _clone(run, size, id=run_id, at_steps=step_id, due_at=f"due_at{later}", ready_at=f"ready_at{later}")
+        _clone(step, size, id=step_id, run_id=run_id, wake_at=f"wake_at{later}")
+
+
+@contextmanager
+def _indexed_afterwards(*models: type[Model]) -> Iterator[None]:
+    """Building an index or checking a key once is several times faster than doing so for each row."""
+    tables = [model._meta.db_table for model in models]
     with transaction.atomic(), connection.cursor() as cursor:
-        # Building an index or checking a key once is several times faster than doing so for each row.
-        tables = [Schedule._meta.db_table, Run._meta.db_table]
         cursor.execute(_DETACHABLE, [tables, tables])
         detachable = cursor.fetchall()
         for drop, _ in detachable:
             cursor.execute(drop)
-        _clone_schedules(_draft(function="job", when=_in_a_week()), size, "n", **done)
-        _clone(run, size, id="'run_' || lpad(to_hex(n), 26, '0')", schedule_id="n + 1", **times)
+        yield
         for _, restore in detachable:
             cursor.execute(restore)
 
