@@ -13,8 +13,9 @@ from django.db.models import QuerySet
 
 from django_chronis import values
 from django_chronis.db.store import Store
-from django_chronis.models import BlockedRun, Change, Incident, Notice, Owner, PollingSpan, Schedule
+from django_chronis.models import BlockedRun, BulkAction, Change, Incident, Notice, Owner, PollingSpan, Schedule
 from django_chronis.models.alert import ALERTS, LOCK
+from django_chronis.owners.erased_runs import ask_to_stop
 from django_chronis.runs.caller import Caller
 from django_chronis.runs.reservations import reserved_until, wait_out
 from django_chronis.runs.retention import BATCH, delete_runs, delete_schedules
@@ -27,7 +28,7 @@ _MOST_OPEN_RUNS = 10_000  # In one transaction, unless one schedule has more.
 
 
 def delete_owner(caller: Caller, owner: object) -> int:
-    """Returns how many schedules and tasks it deleted. The outcome of an attempt under way is dropped."""
+    """Returns how many schedules and tasks it deleted. An attempt under way is told to stop, and is forgotten."""
     name, store, deleted = values.label("owner", id_text(owner)), caller.store, 0
     reserved: list[datetime | None] = []
     caller.transact(partial(_pause, name))
@@ -53,6 +54,7 @@ def _delete_tasks(caller: Caller, name: str, reserved: list[datetime | None], un
     ids = _first_ids(store.locking(store.runs.alone().filter(owner=name)))
     if ids:
         reserved.append(reserved_until(store.runs.filter(id__in=ids)))
+        ask_to_stop(store, store.runs.filter(id__in=ids), unit.now)
         delete_entries(caller, ["run"], ids)
         store.delete(store.all(BlockedRun).filter(id__in=ids))
         forget_schedules(unit, set(ids))
@@ -84,6 +86,7 @@ def _delete_schedules(caller: Caller, ids: list[int], reserved: list[datetime | 
     locked = list(store.locking(store.schedules.filter(id__in=ids).order_by("id")).values_list("id", "job_id"))
     ids = [key for key, _ in locked]
     reserved.append(reserved_until(store.runs.filter(schedule_id__in=ids)))
+    ask_to_stop(store, store.runs.filter(schedule_id__in=ids), unit.now)
     runs = list(store.runs.filter(schedule_id__in=ids).values_list("id", flat=True))
     for start in range(0, len(runs), BATCH):
         delete_entries(caller, ["run"], runs[start : start + BATCH])
@@ -109,6 +112,7 @@ def _delete_rest(caller: Caller, name: str, unit: UnitOfWork) -> bool:
     store.delete(store.all(PollingSpan).filter(worker__in=consumers))
     delete_entries(caller, ["owner"], [name])
     delete_noted_entries(caller, name)
+    store.delete(store.all(BulkAction).filter(owner=name))
     store.delete(store.all(Owner).filter(name=name))
     return True
 

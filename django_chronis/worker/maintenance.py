@@ -7,6 +7,7 @@ from django_chronis.db.clock import elapsed
 from django_chronis.db.store import Store
 from django_chronis.execution.attempt import Execution
 from django_chronis.execution.job_context import JobContext
+from django_chronis.owners.erased_runs import erased_among
 from django_chronis.runs.outcome import STOPPED
 from django_chronis.runs.retention import Pruned, prune
 from django_chronis.runs.totals import merge_totals
@@ -127,7 +128,8 @@ class Pruner:
 def pass_on_stops(store: Store, worker: str, executions: list[Execution]) -> None:
     if jobs := {each.run.id: each for each in executions if not each.definition.is_rule}:
         asked = store.runs.running().filter(worker=worker, stop_requested=True)
-        for run_id in jobs.keys() & set(asked.values_list("id", flat=True)):
+        erased = erased_among(store, (each.run for each in jobs.values() if each.definition.owner is not None))
+        for run_id in jobs.keys() & {*asked.values_list("id", flat=True), *erased}:
             _stop(jobs[run_id])
 
 

@@ -4,9 +4,10 @@ from django.apps import apps
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.db import connection
 
-from django_chronis import InMemoryStorage, InvalidScheduleError, PollingScheduler, scheduler
+from django_chronis import InMemoryStorage, InvalidScheduleError, PollingScheduler, current_run, scheduler
 from django_chronis.models import BlockedRun, Incident, Job, Notice, Owner, Run
 from django_chronis.owners import erasure as erasing
+from django_chronis.worker.maintenance import pass_on_stops
 from tests.admin.pages import url
 from tests.alerts.conftest import alerting
 from tests.cli.programs import InSite
@@ -80,6 +81,40 @@ def test_a_run_under_way_ends_without_a_trace_and_the_worker_goes_on(site, journ
     other = now.run("note")
     wait_until(lambda: journal("end") and statuses(other) == ["succeeded"])
     assert (worker.stop(), tables_that_have("ada-7"), Run.objects.count()) == (0, set(), 1)
+
+
+def test_a_run_under_way_is_stopped_and_that_of_a_deleted_job_is_not(site, journal):
+    now = scheduler.once().config(if_missed="run_once")
+    now.config(owner="ada-7").run("await", "never")
+    deleted = now.config(owner="bob").run("await")
+    worker = site.worker()
+    wait_until(lambda: len(journal("start")) == 2)
+    scheduler.delete_job(deleted.job_id)
+    scheduler.delete_owner("ada-7")
+    wait_until(lambda: journal("cancelled"))
+    journal.open("go")
+    wait_until(lambda: journal("end"))
+    assert (worker.stop(), len(journal("cancelled")), tables_that_have("ada-7")) == (0, 1, set())
+
+
+def test_a_job_that_erases_its_own_owner_goes_on_and_the_owners_other_runs_do_not(clock):
+    asked = []
+
+    @scheduler.function("close-account")
+    def close_account():
+        scheduler.delete_owner("ada-7")
+        executions = worker.engine.executions()
+        pass_on_stops(worker.engine.store, worker.engine.lease.id, executions)
+        asked.extend([current_run().stopping, *(each.stopped_as is not None for each in executions)])
+
+    scheduler.once().config(owner="ada-7", priority=9).run("close-account")
+    scheduler.once().config(owner="ada-7").run("anote")
+    with stepping(clock, threads=2) as worker:
+        worker.fill()
+        for each in worker.engine.executions():
+            each.run.stoppable = True
+        worker.finish(1)
+    assert asked == [False, False, True]
 
 
 def test_history_goes_in_bounded_steps(clock, monkeypatch):
