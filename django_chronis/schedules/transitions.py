@@ -6,6 +6,7 @@ from datetime import datetime, timedelta, timezone
 from django_chronis.models import Run, Schedule
 from django_chronis.models.call import Definition
 from django_chronis.models.lanes import lane_of
+from django_chronis.models.run import BACKFILLED
 from django_chronis.runs.lifecycle import close_run, offer_task
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules.overlap import mark_ready
@@ -66,6 +67,13 @@ def note_end(schedule: Schedule, run: Run) -> None:
 def speaks_for(schedule: Schedule, run: Run) -> bool:
     """Whether the run says how its schedule is doing now. A backfill's does not, unless there is only the one slot."""
     return run.origin is not Origin.BACKFILL or schedule.is_one_shot
+
+
+def origin_by_hand(unit: UnitOfWork, schedule: Schedule, slot: datetime) -> Origin:
+    """A backfilled slot that is run again is still the past's, and says nothing of how its schedule is doing now."""
+    is_past = slot < unit.now and not schedule.is_one_shot
+    backfilled = unit.store.runs.filter(BACKFILLED, schedule_id=schedule.id, scheduled_for=slot)
+    return Origin.BACKFILL if is_past and backfilled.exists() else Origin.MANUAL
 
 
 def _stands_as_last_outcome(schedule: Schedule, unstarted: Run) -> bool:

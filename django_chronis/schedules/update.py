@@ -45,8 +45,10 @@ from django_chronis.schedules.snooze import (
 from django_chronis.schedules.task_jobs import add_tags
 from django_chronis.schedules.transitions import end_run, set_next_slot
 from django_chronis.statuses import JobStatus, Origin, RunStatus
+from django_chronis.storable import decoded
 from django_chronis.timing import EXCLUSION_ARGS, Trigger, export_state, format_utc, slots_between
 
+_RECORDED = 200  # Characters of a value, in the audit trail.
 _FIXED = {"job_id", "owner", "key", "replace"}
 _PROGRESS = {  # What an edit moves along the way, and the audit trail leaves out.
     *("lane", "due_at", "armed_at", "trigger_spec", "windows_json", "snoozed_slot", "local_slot"),
@@ -122,6 +124,8 @@ def apply(
     }
     if changed.pop("argument_types", None) and before.argument_types != schedule.argument_types:
         changed["argument_types"] = [_briefly(json.dumps(each.argument_types)) for each in (before, schedule)]
+    if max(len(before.trigger_args_json), len(schedule.trigger_args_json)) > _RECORDED and "trigger_args" in changed:
+        changed["trigger_args"] = _differing_arguments(before, schedule)
     if changed:
         record_change(unit, caller, schedule, "update", changed=changed)
     if schedule.next_slot != before.next_slot:
@@ -159,7 +163,18 @@ def _warn_if_one_shot_is_past(caller: Caller, schedule: Schedule, now: datetime)
 
 
 def _briefly(value: object) -> object:
-    return shown(value) if isinstance(value, str) and len(value) > 200 else value
+    return shown(value) if isinstance(value, str) and len(value) > _RECORDED else value
+
+
+def _differing_arguments(before: Schedule, after: Schedule) -> list[object]:
+    """For a timing that is too long to record whole, since its start and its end may not show the change."""
+    old, new = (decoded(each.trigger_args_json, {}) for each in (before, after))
+    names = [name for name in old | new if old.get(name) != new.get(name)]
+
+    def short(value: object) -> object:
+        return shown(value) if len(str(value)) > _RECORDED else value
+
+    return [json.dumps({name: short(each[name]) for name in names if name in each}) for each in (old, new)]
 
 
 def try_update(caller: Caller, job_id: str, changes: Mapping[str, Any], *, restart: bool) -> Schedule:

@@ -25,7 +25,8 @@ def test_a_pause_with_an_end_and_a_note_answers_why_it_did_not_run(clock, ada):
     page = Page(ada.get(url(job), {"at": "2027-01-04 20:00"}))
     answer = scheduler.explain(job.job_id, "2027-01-04 20:00").message
     assert "Paused by ada (admin): Moving the database" in answer
-    assert answer in page.text
+    without_the_id = answer.replace(f" ({scheduler.get_runs(job.job_id)[1].run_id})", "")
+    assert without_the_id in page.text
     assert "ada admin" in Page(ada.get(url(job, "history"))).text
     assert [run.status for run in scheduler.get_runs(job.job_id)] == ["succeeded", "skipped"]
 

@@ -29,8 +29,8 @@ def test_the_button_beside_a_fire_skips_that_fire_and_undo_brings_it_back(clock,
     ada.post(url(rule, "unskip"), undo)
     assert buttons(ada, rule, "skip") == fires
     trail = Page(ada.get(url(rule, "history"))).text
-    assert "Skip undone at:" in trail
-    assert "Skipped at:" in trail
+    assert "Skip undone At:" in trail
+    assert "Skipped At:" in trail
 
 
 @pytest.mark.parametrize(

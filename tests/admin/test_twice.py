@@ -57,8 +57,9 @@ def test_two_requests_at_once_add_once_and_both_say_so(transactional_db, ada):
             (to, said), (also_to, also_said) = pool.map(post, [address] * 2, [data] * 2)
             assert (Schedule.objects.count() - schedules, Run.objects.count() - run_count) == added, address
             assert to == also_to
-            shorter, longer = sorted((said, also_said), key=len)
-            assert longer.removeprefix("That was sent twice, and done once. ") == shorter
+            twice = "That was sent twice, and done once. "  # In a selection, each may have been first for some rows.
+            assert said.startswith(twice) or also_said.startswith(twice)
+            assert said.removeprefix(twice) == also_said.removeprefix(twice)
 
 
 def test_a_page_that_is_loaded_again_acts_again(clock, ada):
@@ -102,7 +103,7 @@ def test_a_run_that_was_run_again_links_to_the_new_one_in_place_of_its_button(cl
         html = ada.get(address).content.decode()
         assert f'{new.run_id[4:]}/change/">See the new run' in html
         assert "/again/" not in html
-    assert f"run again already, as {new.run_id}" in told(ada.post(f"{ROOT}run/{old.run_id}/again/"))
+    assert "That run has been run again already." in told(ada.post(f"{ROOT}run/{old.run_id}/again/"))
     assert len(runs(job)) == 2
 
 
@@ -122,7 +123,7 @@ def test_a_missed_slot_that_a_backfill_has_made_good_links_to_that_run_and_does_
         html = ada.get(address).content.decode()
         assert f'{good.run_id[4:]}/change/">See the new run' in html
         assert "/again/" not in html
-    assert f"run again already, as {good.run_id}" in told(ada.post(f"{ROOT}run/{missed.run_id}/again/"))
+    assert "That run has been run again already." in told(ada.post(f"{ROOT}run/{missed.run_id}/again/"))
     ada.post(f"{ROOT}run/", {"action": "run_again", "_selected_action": [missed.run_id], "index": 0})
     clock.advance()
     assert len(journal()) == 1

@@ -7,24 +7,27 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from django_chronis.admin.console import cells
-from django_chronis.admin.console.labels import CHANGES, STATUSES, TONES
+from django_chronis.admin.console.labels import STATUSES, TONES
 from django_chronis.admin.console.visit import Visit, kind_of
-from django_chronis.models import Change, Run, Schedule, Worker
+from django_chronis.admin.console.wording import Wording
+from django_chronis.models import Run, Schedule, Worker
 from django_chronis.models.call import job_of
+from django_chronis.models.run import BACKFILLED
 from django_chronis.options import FAILURE_OPTIONS, SITE_OPTIONS, STARTING_OPTIONS, Choice, Option, Seconds, Switch
-from django_chronis.statuses import SUCCESSES, UNFINISHED, JobStatus, RunStatus
-from django_chronis.storable import decoded
+from django_chronis.statuses import FAILURES, SUCCESSES, UNFINISHED, JobStatus, RunStatus
 
 STRIP_LENGTH = 10
 # Each can be a mebibyte or 64 KiB, and no table shows them.
 BULKY_IN_SCHEDULE = ("args_json", "kwargs_json", "argument_types_json", "payload_json", "metadata_json")
 BULKY_IN_RUN = ("args_json", "kwargs_json", "event_json", "result_json", "checkpoint_json", "traceback", "log")
+_PLAIN_WITHOUT_HEADING = ("name", "status", "detail", "timing", "strip", "buttons", "slot", "fire", "skip")
 
 
 @dataclass(frozen=True)
@@ -33,11 +36,19 @@ class Column:
     heading: object
     cell: Callable[[Any], object]
 
+    @property
+    def label(self) -> object:
+        """What stands over each of its cells on a phone, where a table has no headings."""
+        return "" if self.name in _PLAIN_WITHOUT_HEADING else self.heading
+
 
 @dataclass(frozen=True)
 class Table:
     columns: Sequence[Column]
     rows: list[list[tuple[str, object]]]
+
+    def rows_with_columns(self) -> list[list[tuple[Column, object]]]:
+        return [[(column, cell) for column, (_name, cell) in zip(self.columns, row, strict=True)] for row in self.rows]
 
 
 def table(columns: Sequence[Column], rows: Iterable[Any]) -> Table:
@@ -51,13 +62,13 @@ class Strips:
         self._visit = visit
         self.runs: dict[int | None, list[Run]] = defaultdict(list)  # Oldest first.
 
-    def load(self, schedules: Iterable[Schedule], *more_columns: str) -> None:
+    def load(self, schedules: Iterable[Schedule]) -> None:
         ranges = [
             Q(schedule_id=each.pk, sequence__gt=each.last_sequence - STRIP_LENGTH) for each in schedules if each.pk
         ]
         if ranges:
             runs = self._visit.store.runs.filter(reduce(operator.or_, ranges))
-            found = runs.only("schedule_id", "sequence", "status", *more_columns)
+            found = runs.only("schedule_id", "sequence", "status")
             for run in sorted(found, key=lambda run: run.sequence):
                 self.runs[run.schedule_id].append(run)
 
@@ -71,6 +82,18 @@ class Strips:
         )
         spoken = ", ".join(names[each] for each in statuses)
         return format_html('<span class="chronis-strip" role="img" aria-label="{}">{}</span>', spoken, marks)
+
+
+def last_failures(visit: Visit, schedules: Iterable[Schedule], *, live: bool = False) -> dict[int | None, Run]:
+    """By its schedule's key, however many records have followed it. With `live`, a backfill's runs come last."""
+    failed = visit.store.runs.filter(schedule_id=OuterRef("pk"), status__in=FAILURES)
+    keys = [each.pk for each in schedules if each.pk]
+    any_kind, own = (
+        Subquery(each.order_by("-sequence").values("id")[:1]) for each in (failed, failed.exclude(BACKFILLED))
+    )
+    last = Coalesce(own, any_kind) if live else any_kind
+    ids = visit.store.schedules.filter(pk__in=keys).annotate(failure=last).values_list("failure", flat=True)
+    return {run.schedule_id: run for run in visit.store.runs.filter(id__in=list(ids)).defer(*BULKY_IN_RUN)}
 
 
 def schedule_link(visit: Visit, schedule: Schedule) -> str:
@@ -121,6 +144,8 @@ def next_fire(visit: Visit, schedule: Schedule) -> str:
         until = None if schedule.is_held else schedule.paused_until
         return cells.stacked(_("On hold"), until and _("resumes %s") % cells.relative(until, visit.now), snoozed)
     fire = schedule.next_fire()
+    if fire is None and schedule.next_slot:
+        return cells.stacked(cells.NOTHING, _("What was to come is skipped."))
     if end and fire in (None, end):
         return cells.stacked(cells.relative(end, visit.now), snoozed)
     return cells.stacked(cells.when(fire, visit.now, schedule.local(fire)), snoozed)
@@ -144,21 +169,27 @@ def run_buttons(visit: Visit, run: Run, schedule: Schedule) -> str:
     if not visit.may("operate", kind_of(schedule)):
         return rerun
     if run.status == RunStatus.PENDING or (run.is_running and not schedule.is_rule):
-        return _("Stopping") if run.stop_requested else cells.button(visit.url("run_stop", run.pk), _("Stop"))
+        return (
+            _("Stopping")
+            if run.stop_requested
+            else cells.button(visit.url("run_stop", run.pk, **visit.kept), _("Stop"))
+        )
     if run.status in (*UNFINISHED, *SUCCESSES) or (schedule.is_set_aside and not schedule.only_run):
         return rerun
+    again = visit.url("run_again", run.pk, **visit.kept)
     if run.slots == 1 or run.last_slot is None:
-        return rerun or cells.button(visit.url("run_again", run.pk), _("Run again"))
+        return rerun or cells.button(again, _("Run again"))
     span = {"start": run.scheduled_for, "end": run.last_slot}
     query = {name: (schedule.local(moment) or moment).isoformat(" ") for name, moment in span.items()}
     every = cells.link(
         visit.url(f"{kind_of(schedule)}_backfill", schedule.pk, **query), _("Run all %d again…") % run.slots
     )
-    return format_html("{} {}", every, rerun or cells.button(visit.url("run_again", run.pk), _("Run the first again")))
+    return format_html("{} {}", every, rerun or cells.button(again, _("Run the first again")))
 
 
 def run_columns(visit: Visit, schedule: Schedule | None = None) -> list[Column]:
     """For the runs of one schedule, times are in its zone."""
+    wording = Wording.of(schedule)
 
     def slot(run: Run) -> str:
         local = schedule.local(run.scheduled_for) if schedule else None
@@ -172,25 +203,7 @@ def run_columns(visit: Visit, schedule: Schedule | None = None) -> list[Column]:
         Column("slot", _("Scheduled for"), slot),
         Column("status", _("Outcome"), outcome),
         Column("took", _("Took"), lambda run: cells.between(run.started_at, run.finished_at)),
-        Column("detail", _("Detail"), lambda run: cells.brief(run.error or run.reason)),
-    ]
-
-
-def change_columns(visit: Visit) -> list[Column]:
-    def what(change: Change) -> str:
-        detail = decoded(change.detail_json, {})
-        edits = [
-            f"{name}: {cells.brief(str(old), 60)} \N{RIGHTWARDS ARROW} {cells.brief(str(new), 60)}"
-            for name, (old, new) in detail.pop("changed", {}).items()
-        ]
-        others = [f"{name}: {value}" for name, value in detail.items()]
-        return cells.stacked(CHANGES.get(change.action, change.action), *edits, *others)
-
-    return [
-        Column("when", _("When"), lambda change: cells.when(change.at, visit.now)),
-        Column("detail", _("What"), what),
-        Column("who", _("Who"), lambda change: change.actor or cells.NOTHING),
-        Column("door", _("Through"), lambda change: change.door),
+        Column("detail", _("Detail"), lambda run: cells.brief(run.error or wording(run.reason or ""))),
     ]
 
 

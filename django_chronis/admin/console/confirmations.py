@@ -19,6 +19,7 @@ from django_chronis.admin.console import cells
 from django_chronis.admin.console.form_fields import refusals
 from django_chronis.admin.console.submissions import Once
 from django_chronis.admin.console.visit import Visit
+from django_chronis.admin.console.wording import Wording
 from django_chronis.errors import InvalidScheduleError, SchedulerError
 from django_chronis.models import Schedule
 from django_chronis.storable import TITLE_LENGTH
@@ -209,7 +210,7 @@ def perform(visit: Visit, action: Action, schedules: Sequence[Schedule], **optio
 
     def act(schedule: Schedule) -> bool:
         def warn(message: str) -> None:
-            warnings.append(f"{cells.brief(schedule.name, 60)}: {message}")
+            warnings.append(_about(schedule, message))
 
         return bool(action.perform(replace(visit.caller, warn=warn), schedule.job_id, **options))
 
@@ -218,7 +219,7 @@ def perform(visit: Visit, action: Action, schedules: Sequence[Schedule], **optio
             if once.do(partial(act, schedule), row=schedule.pk) if action.adds else act(schedule):
                 changed.append(schedule)
         except SchedulerError as error:
-            refused.append(f"{cells.brief(schedule.name, 60)}: {error}")
+            refused.append(_about(schedule, error))
     if changed:
         messages.success(visit.request, action.done % len(changed))
     if left := len(schedules) - len(changed) - len(refused):
@@ -231,6 +232,11 @@ def perform(visit: Visit, action: Action, schedules: Sequence[Schedule], **optio
         )
     report_refusals(visit, refused)
     return changed
+
+
+def _about(schedule: Schedule, message: object) -> str:
+    name, text = cells.brief(schedule.name, 60), Wording.of(schedule)(message)
+    return f"{name}: It{text.removeprefix(name)}" if text.startswith(f"{name} ") else f"{name}: {text}"
 
 
 def report_refusals(visit: Visit, refused: list[str]) -> None:

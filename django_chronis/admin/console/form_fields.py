@@ -13,7 +13,9 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from django_chronis.admin.console.wording import Wording
 from django_chronis.errors import SchedulerError
+from django_chronis.models import Schedule
 from django_chronis.options import Callback, Choice, Count, Option, Seconds, Switch
 from django_chronis.timing import describe_duration, parse_duration, parse_zone
 
@@ -23,13 +25,15 @@ def refusals() -> Iterator[None]:
     try:
         yield
     except SchedulerError as error:
-        raise forms.ValidationError(str(error)) from None
+        raise forms.ValidationError(Wording()(error)) from None
 
 
-def show_refusal(form: forms.Form, error: SchedulerError, box: str | None = None) -> None:
+def show_refusal(
+    form: forms.Form, error: SchedulerError, box: str | None = None, *, about: Schedule | None = None
+) -> None:
     """Beside `box`, or the box of the field's own name. At the top if the form has neither."""
     name = box or error.field
-    form.add_error(name if name in form.fields else None, str(error))
+    form.add_error(name if name in form.fields else None, Wording.of(about)(error))
 
 
 _SWITCH_CHOICES = [("", gettext_lazy("The default")), (True, gettext_lazy("Yes")), (False, gettext_lazy("No"))]
@@ -94,7 +98,7 @@ def text_area(example: str, rows: int) -> forms.Textarea:
 
 
 class Json(Line):
-    def __init__(self, label: Any, help_text: Any, *, example: str, rows: int = 3) -> None:
+    def __init__(self, label: Any, help_text: Any, *, example: str, rows: int = 4) -> None:
         super().__init__(label, help_text, widget=text_area(example, rows))
 
     def read(self, text: str) -> Any:

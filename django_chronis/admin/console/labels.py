@@ -62,3 +62,34 @@ CHANGES = {
     "pause_owner": _("Owner paused"),
     "resume_owner": _("Owner resumed"),
 }
+
+# The fields of the operations, as the forms call them. An option has its own label.
+FIELDS = {
+    "job_id": _("Id"),
+    "args": _("Arguments"),
+    "kwargs": _("Keyword arguments"),
+    "argument_types": _("Types of the arguments"),
+    "trigger_type": _("Timing"),
+    "trigger_args": _("Timing"),
+    "cron": _("Cron expression"),
+    "rrule": _("Rule"),
+    "when": _("At"),
+    "at": _("At"),
+    "window": _("Between"),
+    "count": _("Times a day"),
+    "business_day": _("Business day"),
+    "workdays": _("Workdays"),
+    "timezone": _("Time zone"),
+    "start_at": _("Not before"),
+    "end_at": _("Not after"),
+    "max_runs": _("Most runs"),
+    "exclude": _("Exclusions"),
+    "if_excluded": _("If excluded"),
+    "next_slot": _("Next fire"),
+}
+
+IF_EXCLUDED = {
+    "skip": _("Leave the fire out"),
+    "before": _("Move it to the nearest day before"),
+    "after": _("Move it to the next day or hour left"),
+}

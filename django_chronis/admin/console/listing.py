@@ -13,6 +13,7 @@ from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path
+from django.utils.html import format_html
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -21,7 +22,10 @@ from django_chronis.admin.console import themes
 from django_chronis.admin.console.columns import Column
 from django_chronis.admin.console.signed_out import returning_after_login
 from django_chronis.admin.console.visit import Visit, unquoted
+from django_chronis.admin.console.wording import Wording
 from django_chronis.errors import shown
+from django_chronis.models import Run, Schedule
+from django_chronis.models.call import job_of
 from django_chronis.values import could_be_stored
 
 if TYPE_CHECKING:
@@ -174,7 +178,9 @@ class ConsoleAdmin(_ModelAdmin):
         """The whole row, or a 404."""
         key = unquoted(object_id)
         if self._is_key(key) and (rows := list(self.get_queryset(request).defer(None).filter(pk=key))):
-            return rows[0]
+            if isinstance(row := rows[0], Schedule | Run):
+                self.visit(request).wording = Wording.of(job_of(row) if isinstance(row, Run) else row)
+            return row
         raise Http404(f"No {self.noun} has the id {shown(key)}.")
 
     def _is_key(self, text: str) -> bool:
@@ -252,7 +258,8 @@ class ConsoleAdmin(_ModelAdmin):
 def _displayed(column: Column, is_sortable: bool) -> Callable[[Any], object]:
     @admin.display(description=str(column.heading), ordering=column.name if is_sortable else None)
     def cell(row: Any) -> object:
-        return column.cell(row)
+        value = column.cell(row)  # Django writes the cell's own tag, so the label goes inside it.
+        return format_html('<div data-label="{}">{}</div>', column.label, value) if column.label else value
 
     cell.__name__ = column.name  # Django makes the column's CSS class from it.
     return cell

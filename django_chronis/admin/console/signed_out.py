@@ -23,7 +23,11 @@ def returning_after_login(site: AdminSite, view: Callable[..., HttpResponse]) ->
     def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if request.method != "POST" or is_from_script(request) or site.has_permission(request):
             return view(request, *args, **kwargs)
-        messages.warning(request, _("You had been signed out, so nothing was done. Try again once you are signed in."))
+        if request.POST.keys() - {"csrfmiddlewaretoken"}:
+            told = _("You had been signed out, so nothing was done, and what you entered is lost. Enter it again.")
+        else:
+            told = _("You had been signed out, so nothing was done. Try again once you are signed in.")
+        messages.warning(request, told)
         return redirect_to_login(_page_of(request), reverse("admin:login", current_app=site.name))
 
     vars(guarded)["login_url"] = reverse_lazy("admin:login", current_app=site.name)  # For LoginRequiredMiddleware.

@@ -11,13 +11,14 @@ from django.contrib.admin import AdminSite
 from django.contrib.admin.utils import quote, unquote
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
 
 from django_chronis.admin.console import themes
+from django_chronis.admin.console.wording import Wording
 from django_chronis.api.polling import scheduler
 from django_chronis.db.store import Store
 from django_chronis.models import Run, Schedule
@@ -26,6 +27,7 @@ from django_chronis.schedules.manual_runs import reruns
 
 # By function and not by `kind`: that has an index, and a row whose kind is damaged still lands in a list.
 OF_KIND = {"job": Q(function__isnull=False), "rule": Q(function__isnull=True)}
+LIST_VAR = "_changelist_filters"  # Django's own name for it.
 
 
 def kind_of(schedule: Schedule) -> str:
@@ -54,6 +56,17 @@ class Visit:
     def __init__(self, request: HttpRequest, site: AdminSite) -> None:
         self.request, self.site = request, site
         self.reruns: dict[str, str] = {}
+        self.wording = Wording()  # That of the schedule which the request is about, once it is found.
+        # The filters, search and order of the list of schedules that led here.
+        self.list_query = QueryDict(request.GET.get(LIST_VAR, "")).urlencode()
+
+    @property
+    def kept(self) -> dict[str, str]:
+        """For the address of a page that leads back to that list."""
+        return {LIST_VAR: self.list_query} if self.list_query else {}
+
+    def list_url(self, kind: str) -> str:
+        return "?".join(filter(None, (self.url(f"{kind}_changelist"), self.list_query)))
 
     @cached_property
     def caller(self) -> Caller:
@@ -69,10 +82,10 @@ class Visit:
         return self.store.now()
 
     def warn(self, message: str) -> None:
-        messages.warning(self.request, _as_written(message))
+        messages.warning(self.request, _as_written(self.wording(message)))
 
     def refuse(self, message: str) -> None:
-        messages.error(self.request, _as_written(message))
+        messages.error(self.request, _as_written(self.wording(message)))
 
     def load_reruns(self, runs: Collection[Run]) -> None:
         """Find out, in one or two queries, which of the runs on a page were run again."""
@@ -97,13 +110,13 @@ class Visit:
         """A task, or an alert, has only its run's page."""
         if schedule.only_run:
             return self.url("run_change", schedule.only_run.pk)
-        return self.url(f"{kind_of(schedule)}_{page}", schedule.pk)
+        return self.url(f"{kind_of(schedule)}_{page}", schedule.pk, **self.kept)
 
     def render(self, template: str, title: object, trail: list[tuple[object, str]], **context: Any) -> TemplateResponse:
         """`trail` has the breadcrumbs between the app and this page."""
         self.request.current_app = self.site.name
         frame = {"title": title, "subtitle": None, "trail": trail, "trail_is_list": django.VERSION >= (6, 1)}
-        frame["chronis_theme"] = themes.installed()
+        frame |= {"chronis_theme": themes.installed(), "kept": self.kept}
         if is_from_script(self.request):
             frame["messages"] = []  # They are left for a page that somebody will see.
         return TemplateResponse(

@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from django_chronis import operations
@@ -14,8 +15,8 @@ from django_chronis.admin.console.columns import (
     Column,
     Strips,
     Table,
+    last_failures,
     next_fire,
-    rerun_link,
     run_buttons,
     run_link,
     run_name,
@@ -26,12 +27,14 @@ from django_chronis.admin.console.columns import (
 )
 from django_chronis.admin.console.listing import ConsoleAdmin
 from django_chronis.admin.console.visit import OF_KIND, Visit, kind_of
+from django_chronis.admin.console.wording import Wording
 from django_chronis.admin.dashboard import attention, charts
 from django_chronis.admin.dashboard.attention import SHOWN, Attention, Found
 from django_chronis.errors import JobNotFoundError
+from django_chronis.models import Run
 from django_chronis.models.call import job_of
 from django_chronis.monitoring.explanation import labels, needs_a_consumer
-from django_chronis.statuses import FAILURES
+from django_chronis.timing import describe_duration
 
 
 class DashboardAdmin(ConsoleAdmin):
@@ -60,13 +63,16 @@ class DashboardAdmin(ConsoleAdmin):
         found = attention.gather(visit.store, kinds, visit.now)
         outcomes, lateness, past_axis = charts.last_day(visit.store, visit.now)
         workers = visit.store.workers.present().order_by("started_at")[:50]
+        slow = _slow_runs(visit, health, kinds)
         return visit.render(
             "dashboard",
             _("Dashboard"),
             [],
             is_live=True,
             health=health,
-            slow=health.slow_runs and _slow_table(visit, health, kinds),
+            summary=Wording(names={job.job_id: job.name for job in map(job_of, slow)})(health.summary),
+            zone=timezone.get_current_timezone_name(),
+            slow=slow and _slow_table(visit, health, slow),
             is_empty=not (visit.store.schedules.exists() or visit.store.runs.exists()),
             add_url=visit.may("add", "job") and visit.url("job_add"),
             sees_schedules=bool(kinds),
@@ -86,22 +92,35 @@ class DashboardAdmin(ConsoleAdmin):
         )
 
 
-def _slow_table(visit: Visit, health: operations.Health, kinds: list[str]) -> Table | None:
+def _slow_runs(visit: Visit, health: operations.Health, kinds: list[str]) -> list[Run]:
     found = visit.store.runs.filter(id__in=[each.run_id for each in health.slow_runs]).select_related("schedule")
-    runs = [run for run in found.order_by("slow_since") if kind_of(job_of(run)) in kinds]
+    return [run for run in found.order_by("slow_since") if kind_of(job_of(run)) in kinds]
+
+
+def _slow_table(visit: Visit, health: operations.Health, runs: list[Run]) -> Table:
+    costly = {each.run_id for each in health.slow_runs if each.costs_slots}
+
+    def why(run: Run) -> str:
+        if not (limit := job_of(run).slow_after):
+            return _("It is taking far longer than usual, and later slots are being skipped.")
+        if run.pk in costly:
+            return _("It has run for over %s, and later slots are being skipped.") % describe_duration(limit)
+        return _("It has run for over %s.") % describe_duration(limit)
+
     columns = [
         Column("name", _("Schedule"), lambda run: run_name(visit, run)),
         Column("when", _("Started"), lambda run: run_link(visit, run, cells.when(run.started_at, visit.now))),
-        Column("detail", "", lambda run: _("It is taking far longer than usual, and later slots are being skipped.")),
+        Column("detail", "", why),
         Column("buttons", "", lambda run: run_buttons(visit, run, job_of(run))),
     ]
-    return table(columns, runs) if runs else None
+    return table(columns, runs)
 
 
 def _panels(visit: Visit, found: Attention, health: operations.Health) -> list[dict[str, Any]]:
     strips = Strips(visit)
-    strips.load([each.schedule for each in found.failing[:SHOWN]], "error", "slots", "last_slot")
-    failures = {key: run for key, runs in strips.runs.items() for run in runs if run.status in FAILURES}
+    schedules = [each.schedule for each in found.failing[:SHOWN]]
+    strips.load(schedules)
+    failures = last_failures(visit, schedules, live=True)
     visit.load_reruns(failures.values())
 
     def at(each: Found) -> str:
@@ -113,9 +132,7 @@ def _panels(visit: Visit, found: Attention, health: operations.Health) -> list[d
 
     def again(each: Found) -> str:
         run = each.schedule.only_run or failures.get(each.schedule.pk)
-        if run is None:
-            return ""
-        return rerun_link(visit, run) if each.schedule.open_runs else run_buttons(visit, run, each.schedule)
+        return run_buttons(visit, run, each.schedule) if run else ""
 
     limited = {waiting.queue for waiting in health.waiting if waiting.limited}
 
@@ -143,15 +160,16 @@ def _panels(visit: Visit, found: Attention, health: operations.Health) -> list[d
         incomplete = len(rows) > SHOWN
         lists = {"job": _("More jobs"), "rule": _("More rules")} if incomplete and query else {}
         kinds = {kind_of(each.schedule) for each in rows}
+        more = [cells.link(visit.url(f"{kind}_changelist", **query), lists[kind]) for kind in lists if kind in kinds]
+        if incomplete and name == "missed" and visit.may("view", "run"):  # The lists go by the last outcome only.
+            more = [cells.link(visit.url("run_changelist", status="missed"), _("All missed runs"))]
         return {
             "name": name,
             "title": title,
             "tone": tone if rows else "idle",
             "count": f"{SHOWN}+" if incomplete else len(rows),
             "table": table([named, *columns], rows[:SHOWN]),
-            "more": [
-                cells.link(visit.url(f"{kind}_changelist", **query), lists[kind]) for kind in lists if kind in kinds
-            ],
+            "more": more,
         }
 
     failing = [

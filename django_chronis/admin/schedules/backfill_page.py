@@ -1,5 +1,6 @@
 """The page that shows a backfill's slots and then asks, and the view that cancels a backfill."""
 
+import json
 from typing import Any
 
 from django import forms
@@ -15,6 +16,7 @@ from django_chronis.admin.console import cells
 from django_chronis.admin.console.form_fields import Line, show_refusal
 from django_chronis.admin.console.submissions import Once
 from django_chronis.admin.console.visit import Visit, kind_of
+from django_chronis.admin.console.wording import Wording
 from django_chronis.errors import SchedulerError
 from django_chronis.models import Schedule
 from django_chronis.statuses import RunStatus
@@ -27,10 +29,17 @@ class BackfillForm(forms.Form):
     end = Line(_("To"), _("It is included. A day stands for all of its slots."), required=True)
     again = forms.BooleanField(label=_("Also run the slots that succeeded"), required=False)
 
+    def span(self) -> str:
+        """The page sends it back, to say which span its slots were of."""
+        return json.dumps(self.cleaned_data)
+
 
 def backfill_view(visit: Visit, schedule: Schedule, trail: list[tuple[object, str]]) -> HttpResponse:
     """A GET shows the slots. Only the POST of the span that was shown stores runs."""
     request, posted = visit.request, visit.request.method == "POST"
+    if posted and "_show" in request.POST:
+        typed = {name: request.POST.get(name, "") for name in BackfillForm.base_fields}
+        return HttpResponseRedirect(visit.url(f"{kind_of(schedule)}_backfill", schedule.pk, **typed, **visit.kept))
     form = BackfillForm(request.POST if posted else request.GET if "start" in request.GET else None)
     form.fields["start"].help_text = escape(gettext("A day, or a day and a time, in %s.") % schedule.timezone)
     for name in "start", "end":
@@ -39,12 +48,12 @@ def backfill_view(visit: Visit, schedule: Schedule, trail: list[tuple[object, st
     if form.is_valid():
         caller, span = visit.caller, form.cleaned_data
         try:
-            if posted:
+            if posted and request.POST.get("shown", form.span()) == form.span():
                 _report(visit, Once(visit).do(lambda: len(operations.backfill(caller, schedule.job_id, **span).slots)))
                 return HttpResponseRedirect(visit.schedule_url(schedule))
-            shown = _shown(operations.plan_backfill(caller, schedule.job_id, **span))
+            shown = _shown(operations.plan_backfill(caller, schedule.job_id, **span)) | {"was_edited": posted}
         except SchedulerError as error:
-            show_refusal(form, error)
+            show_refusal(form, error, about=schedule)
     return visit.render(
         "backfill",
         gettext("Backfill: %s") % cells.brief(schedule.name, 80),
@@ -71,7 +80,14 @@ def _shown(plan: operations.Backfill) -> dict[str, Any]:
         [cells.clock_time(plan.schedule.local(slot) or slot) for slot in part] for part in (first, rest[-_AT_EACH_END:])
     ]
     between = len(rest[:-_AT_EACH_END])
-    return {"plan": plan, "count": len(plan.slots), "first": listed[0], "between": between, "last": listed[1]}
+    return {
+        "plan": plan,
+        "count": len(plan.slots),
+        "first": listed[0],
+        "between": between,
+        "last": listed[1],
+        "warnings": [Wording.of(plan.schedule)(each) for each in plan.warnings],
+    }
 
 
 def cancel_view(visit: Visit, schedule: Schedule) -> HttpResponse:

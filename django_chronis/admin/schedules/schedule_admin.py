@@ -62,7 +62,7 @@ class _RefusedInForm(Exception):
     """The form has the message, and is to be shown again."""
 
 
-def _minding(form: forms.Form | None, action: Action) -> Action:
+def _minding(form: forms.Form | None, action: Action, schedule: Schedule) -> Action:
     """The action, with a refusal of one of the form's fields shown beside it, and not on the next page."""
     if form is None:
         return action
@@ -73,7 +73,7 @@ def _minding(form: forms.Form | None, action: Action) -> Action:
         except SchedulerError as error:
             if error.field not in form.fields:
                 raise
-            show_refusal(form, error)
+            show_refusal(form, error, about=schedule)
             raise _RefusedInForm from error
 
     return replace(action, perform=perform)
@@ -154,7 +154,7 @@ class ScheduleAdmin(ConsoleAdmin):
                 "preview": preview(form),
                 "previewed_fields": " ".join(TimingForm.base_fields),
                 "preview_url": visit.url(f"{self.noun}_preview", schedule and schedule.pk),
-                "form_url": request.path,
+                "form_url": visit.schedule_url(schedule) if schedule else request.path,
             }
         if schedule and self.has_delete_permission(request):
             context["delete_url"] = visit.schedule_url(schedule, "delete")
@@ -200,6 +200,13 @@ class ScheduleAdmin(ConsoleAdmin):
             *super().get_urls(),
         ]
 
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        self.visit(request).list_query = request.GET.urlencode()
+        return super().changelist_view(request, extra_context)
+
+    def trail(self, visit: Visit) -> list[tuple[object, str]]:
+        return [(label, visit.list_url(self.noun)) for label, _url in super().trail(visit)]
+
     def trail_to(self, visit: Visit, schedule: Schedule) -> list[tuple[object, str]]:
         return [*self.trail(visit), (cells.brief(schedule.name, 60), visit.schedule_url(schedule))]
 
@@ -211,7 +218,7 @@ class ScheduleAdmin(ConsoleAdmin):
             if not self._is_key(object_id) or visit.store.schedules.filter(pk=object_id).exists():
                 raise
             messages.warning(request, gettext("That %s is already deleted.") % self.opts.verbose_name)
-            return HttpResponseRedirect(visit.url(f"{self.noun}_changelist"))
+            return HttpResponseRedirect(visit.list_url(self.noun))
 
     def action_view(self, action: Action, request: HttpRequest, object_id: str) -> HttpResponse:
         visit, posted = self.visit(request), request.method == "POST"
@@ -220,11 +227,9 @@ class ScheduleAdmin(ConsoleAdmin):
         form = form_for(visit, action, request.POST if posted else None, schedule)
         if posted and (form is None or form.is_valid()):
             with suppress(_RefusedInForm):
-                self._perform(visit, _minding(form, action), [schedule], **(form.options() if form else {}))
+                self._perform(visit, _minding(form, action, schedule), [schedule], **(form.options() if form else {}))
                 gone = action is DELETE
-                return HttpResponseRedirect(
-                    visit.url(f"{self.noun}_changelist") if gone else visit.schedule_url(schedule)
-                )
+                return HttpResponseRedirect(visit.list_url(self.noun) if gone else visit.schedule_url(schedule))
         return ask(visit, action, [schedule], form, self.trail_to(visit, schedule))
 
     def skip_view(self, request: HttpRequest, object_id: str) -> HttpResponse:

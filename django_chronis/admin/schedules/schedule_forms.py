@@ -26,6 +26,7 @@ from django_chronis.timing import describe_duration
 
 # A form carries each value twice, URL-encoded, and Django refuses a request past 2.5 MB.
 _EDITABLE_CHARACTERS = 30_000
+_MOST_ROWS = 20
 F = TypeVar("F", bound="type[ScheduleForm]")
 _WHEN = ("trigger_type", *(name for kind in KINDS.values() for name in kind.boxes), "timezone", "start_at", "restart")
 _EXCLUSIONS = (*EXCLUDE_BOXES, "if_excluded")
@@ -60,7 +61,11 @@ class ScheduleForm(TimingForm):
                 label=_("Priority"), help_text=hint, required=False, min_value=least, max_value=most
             )
         for name, field in self.fields.items():
-            if isinstance(field, Json) and len(self.initial.get(name) or "") > _EDITABLE_CHARACTERS:
+            if not isinstance(field, Json):
+                continue
+            text, attrs = self.initial.get(name) or "", field.widget.attrs
+            attrs["rows"] = min(max(attrs["rows"], text.count("\n") + 1), _MOST_ROWS)
+            if len(text) > _EDITABLE_CHARACTERS:
                 field.disabled, field.show_hidden_initial = True, False
                 field.help_text = gettext("Too large to edit here. Use update_job().")
 
@@ -100,6 +105,7 @@ class ScheduleForm(TimingForm):
         if self.question:
             return None
         caller, schedule = self.visit.caller, self.schedule
+        self.visit.wording = self.wording  # For the warnings.
         fields = self.timing()
         for name in self.changed_data if schedule else self.fields:
             if name not in TimingForm.base_fields:
@@ -114,7 +120,7 @@ class ScheduleForm(TimingForm):
         try:
             return operations.find(caller, Once(self.visit).do(store))
         except SchedulerError as error:
-            self.add_error(box_at_fault(self, error), str(error))
+            self.add_error(box_at_fault(self, error), self.wording(error))
             return None
 
 
@@ -156,7 +162,7 @@ class JobForm(ScheduleForm):
     ]
 
     function = forms.ChoiceField(label=_("Function"), help_text=_("Those registered with @scheduler.function."))
-    args = Json(_("Arguments"), _("A JSON list."), example='[7, "daily"]', rows=2)
+    args = Json(_("Arguments"), _("A JSON list."), example='[7, "daily"]')
     kwargs = Json(_("Keyword arguments"), _("A JSON object."), example='{"order_id": 7}')
 
     def __init__(self, visit: Visit, schedule: Schedule | None, data: Any = None) -> None:

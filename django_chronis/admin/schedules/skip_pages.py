@@ -61,7 +61,7 @@ def skip_view(visit: Visit, schedule: Schedule, trail: list[tuple[object, str]])
         try:
             result = operations.skip(visit.caller, schedule.job_id, **form.options())
         except SchedulerError as error:
-            show_refusal(form, error, form.box_for(error.field))
+            show_refusal(form, error, form.box_for(error.field), about=schedule)
         else:
             _report(visit, result, gettext("Skipped."))
             return HttpResponseRedirect(visit.schedule_url(schedule))

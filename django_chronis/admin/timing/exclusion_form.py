@@ -7,6 +7,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from django_chronis.admin.console.form_fields import text_area
+from django_chronis.admin.console.labels import IF_EXCLUDED
 from django_chronis.admin.timing.timing_fields import (
     WEEKDAY_CHOICES,
     WEEKDAYS,
@@ -36,15 +37,7 @@ class ExclusionForm(forms.Form):
     excluded_hours = Excluded(
         _("Quiet hours"), _("One span or several, with commas. A span does not include its end."), example="22:00-07:00"
     )
-    if_excluded = forms.ChoiceField(
-        label=_("If excluded"),
-        required=False,
-        choices=[
-            ("skip", _("Leave the fire out")),
-            ("before", _("Move it to the nearest day before")),
-            ("after", _("Move it to the next day or hour left")),
-        ],
-    )
+    if_excluded = forms.ChoiceField(label=_("If excluded"), required=False, choices=list(IF_EXCLUDED.items()))
 
     def exclusions(self, changed: Collection[str]) -> dict[str, Any]:
         """For the operations. `exclude` is one list, so a box that was not changed gives what is stored now."""

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from django_chronis.admin.console.form_fields import Duration, Line, Zone, text_area
 from django_chronis.admin.console.visit import Visit
+from django_chronis.admin.console.wording import Wording
 from django_chronis.admin.timing.exclusion_form import ExclusionForm, stored_exclusions
 from django_chronis.admin.timing.timing_fields import (
     MONTH_DAY_CHOICES,
@@ -23,7 +24,7 @@ from django_chronis.conf import site_zone
 from django_chronis.errors import InvalidScheduleError
 from django_chronis.models import Schedule
 from django_chronis.statuses import JobStatus
-from django_chronis.timing import describe_duration, every_type, load_trigger, public_type
+from django_chronis.timing import describe_duration, every_type, load_trigger, parse_zone, public_type
 
 _KIND_BOXES = {name for kind in KINDS.values() for name in kind.boxes}
 _SHARED = ("timezone", "start_at", "end_at", "max_runs", "jitter")
@@ -100,6 +101,12 @@ class TimingForm(ExclusionForm):
     def restarts(self) -> bool:
         """Nothing else starts a cancelled schedule again, even in a form that was opened before the cancel."""
         return "restart" in self.fields and bool(self["restart"].data)
+
+    @property
+    def wording(self) -> Wording:
+        """In the zone that the form gives."""
+        stored, typed = Wording.of(self.schedule), getattr(self, "cleaned_data", {}).get("timezone")
+        return Wording(parse_zone(typed) if typed else stored.zone or site_zone(), stored.names)
 
     def stored(self, schedule: Schedule) -> dict[str, Any]:
         shown = {

@@ -41,7 +41,8 @@ def preview(form: TimingForm) -> dict[str, Any]:
             schedule = _draft(form, warnings)
     except SchedulerError as error:
         box = box_at_fault(form, error)
-        return {"error": f"{form.fields[box].label}: {error}" if box else str(error)}
+        return {"error": f"{form.fields[box].label}: {form.wording(error)}" if box else form.wording(error)}
+    warnings = [form.wording(each) for each in warnings]
     if schedule is None:
         return {"description": _("Fill in the timing to see when it fires.")}
     if schedule.status == JobStatus.CANCELLED:
@@ -50,13 +51,21 @@ def preview(form: TimingForm) -> dict[str, Any]:
     try:
         slots = [schedule.local(slot) or slot for slot in _fires(schedule, now)]
     except SearchTooLongError as error:
-        return {"description": schedule.description(), "error": str(error)}
+        return {"description": schedule.description(), "error": form.wording(error)}
     return {
         "description": schedule.description(),
         "times": [f"{cells.clock_time(slot)} ({cells.relative(slot, now)})" for slot in slots],
         "warning": " ".join([*(_notes(form.schedule, schedule, now) if slots else ()), *warnings]),
-        "error": "" if slots else _("No fire is to come."),
+        "error": "" if slots else _without_fires(schedule, now),
     }
+
+
+def _without_fires(schedule: Schedule, now: datetime) -> str:
+    if schedule.is_one_shot and (fire := schedule.next_fire()) and fire <= now:
+        return _("That time has passed, so it will fire at once or be recorded as missed.")
+    if schedule.is_one_shot and schedule.open_runs:
+        return _("Its one run is waiting or under way.")
+    return _("No fire is to come.")
 
 
 def ending_question(form: TimingForm) -> str | None:
