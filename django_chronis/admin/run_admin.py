@@ -112,7 +112,7 @@ class RunAdmin(ConsoleAdmin):
             (_("Attempt"), run.attempt),
             (_("Worker"), cells.code(run.worker)),
             (_("Task"), cells.code(run.task_id)),
-            (_("Reason"), run.reason),
+            (_("Reason"), visit.wording(run.reason or "")),
             (_("Waiting"), run.is_pending and operations.why_waiting(visit.caller, schedule, run)),
             *_attempt_facts(run, schedule),
         ]

@@ -98,7 +98,8 @@ def _children(visit: Visit, step: StepInfo) -> str:
         for child in failed.only("position", "error", "reason")[:_FAILED_CHILDREN]
     ]
     if more := max(count - len(lines), 0):
-        lines.append(ngettext("and %d more", "and %d more", more) % more)
+        rest = gettext("and %d more") if len(lines) == _FAILED_CHILDREN else gettext("Run again or deleted since: %d")
+        lines.append(rest % more)
     return format_html(
         '{}<details data-key="{}"><summary>{}</summary><ul class="chronis-named">{}</ul></details>',
         bar,

@@ -67,8 +67,9 @@ def reported(run: CurrentRun) -> Iterator[None]:
     with sentry_sdk.isolation_scope() as scope:
         scope.clear_breadcrumbs()
         _tag(scope, run.job_id, run.run_id, run.attempt, function)
-        collected = sentry_sdk.get_client().options.get("data_collection") or {}
-        personal = {"owner": run.owner} if collected.get("user_info") else {}
+        options = sentry_sdk.get_client().options  # From version 3, `data_collection` replaces `send_default_pii`.
+        sends_users = (options.get("data_collection") or {}).get("user_info", options.get("send_default_pii"))
+        personal = {"owner": run.owner} if sends_users else {}
         scope.set_context("run", {"scheduled_for": format_utc(run.scheduled_for), **personal})
         began, status = elapsed(), None
         if is_declared:

@@ -110,15 +110,16 @@ def _delete_ended(store: Store, ids: list[str]) -> int:
 
 
 def delete_runs(store: Store, ids: list[str]) -> int:
-    return _delete_any(store, store.runs.filter(id__in=ids))
+    runs = store.runs.filter(id__in=ids)
+    _lock_unfinished(store, runs)
+    return _delete_with_records(store, runs)
 
 
-def _delete_any(store: Store, runs: RunQuerySet) -> int:
-    """An unfinished one is locked first, so that its attempt adds no step meanwhile."""
+def _lock_unfinished(store: Store, runs: RunQuerySet) -> None:
+    """Before they are deleted, so that their attempts add no step meanwhile."""
     unfinished = list(store.locking(runs.filter(finished_at=None)).values_list("id", "parent"))
     for start in range(0, len(unfinished), BATCH):
         note_deletion(store, unfinished[start : start + BATCH])
-    return _delete_with_records(store, runs)
 
 
 def _delete_with_records(store: Store, runs: RunQuerySet) -> int:
@@ -133,7 +134,9 @@ def delete_schedules(store: Store, ids: list[int]) -> int:
 
 
 def _delete_whole(store: Store, ids: list[int]) -> Pruned:
-    runs = _delete_any(store, store.runs.filter(schedule_id__in=ids))
+    if unfinished := list(store.all(Schedule).filter(id__in=ids, open_runs__gt=0).values_list("id", flat=True)):
+        _lock_unfinished(store, store.runs.filter(schedule_id__in=unfinished))
+    runs = _delete_with_records(store, store.runs.filter(schedule_id__in=ids))
     for model in Change, Tag:
         store.delete(store.all(model).filter(schedule_id__in=ids))
     return Pruned(runs, store.delete(store.all(Schedule).filter(id__in=ids)))

@@ -65,7 +65,7 @@ def as_jobs(caller: Caller, tasks: Iterable[Run]) -> list[Schedule]:
 def matching_tasks(caller: Caller, filters: Mapping[str, Any], limit: int | None) -> list[Schedule]:
     """Oldest first, for filters that have been checked. The database narrows them down, and the rest is done here."""
     tasks, found = visible_tasks(caller).order_by("id"), list[Schedule]()
-    if Kind.JOB not in filters.get("kind", Kind) or any(map(filters.get, ("namespace", "target"))):
+    if Kind.JOB not in filters.get("kind", list(Kind)) or any(map(filters.get, ("namespace", "target"))):
         return []
     if "job_id" in filters:
         tasks = tasks.filter(id__in=filters["job_id"])
@@ -84,7 +84,7 @@ def matching_tasks(caller: Caller, filters: Mapping[str, Any], limit: int | None
     after = ""
     while (limit is None or len(found) < limit) and (batch := list(tasks.filter(id__gt=after)[: limit or _BATCH])):
         for job in as_jobs(caller, batch):
-            fits = job.shown_status in filters.get("status", JobStatus) and job.function == filters.get(
+            fits = job.shown_status in filters.get("status", list(JobStatus)) and job.function == filters.get(
                 "function", job.function
             )
             if fits and wanted <= {digest(*each) for each in decoded(job.metadata_json, {}).items()}:

@@ -3,6 +3,8 @@
 import random
 from datetime import datetime, timedelta, timezone
 
+from django.db.models import Q
+
 from django_chronis.models import Run, Schedule
 from django_chronis.models.call import Definition
 from django_chronis.models.lanes import lane_of
@@ -70,10 +72,12 @@ def speaks_for(schedule: Schedule, run: Run) -> bool:
 
 
 def origin_by_hand(unit: UnitOfWork, schedule: Schedule, slot: datetime) -> Origin:
-    """A backfilled slot that is run again is still the past's, and says nothing of how its schedule is doing now."""
+    """A slot that was backfilled, or after which another has failed, says nothing of how its schedule does now."""
     is_past = slot < unit.now and not schedule.is_one_shot
-    backfilled = unit.store.runs.filter(BACKFILLED, schedule_id=schedule.id, scheduled_for=slot)
-    return Origin.BACKFILL if is_past and backfilled.exists() else Origin.MANUAL
+    later_failure = Q(scheduled_for__gt=slot, status__in=FAILURES) & ~Q(cause=Cause.RUN_AGAIN.value)
+    found = (BACKFILLED & Q(scheduled_for=slot)) | (later_failure if schedule.last_run_status in FAILURES else Q())
+    is_old = is_past and unit.store.runs.filter(found, schedule_id=schedule.id).exists()
+    return Origin.BACKFILL if is_old else Origin.MANUAL
 
 
 def _stands_as_last_outcome(schedule: Schedule, unstarted: Run) -> bool:

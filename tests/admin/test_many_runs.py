@@ -195,3 +195,12 @@ def test_acting_takes_the_right_to_operate_jobs(failures, staff):
     assert [viewer.get(ROOT + page).status_code for page in pages] == [200, 200, 403, 403]
     assert "Run again" not in Page(viewer.get(f"{ROOT}failure/")).text
     assert {staff("operate_rule").get(ROOT + page).status_code for page in pages} == {403}
+
+
+def test_a_job_is_failing_until_its_latest_failure_is_made_good(failures, clock):
+    found = []
+    for run in list(Run.objects.exclude(schedule=None).order_by("sequence")):
+        scheduler.retry_run(run.id)
+        clock.advance()
+        found.append(Schedule.objects.get().last_run_status)
+    assert found == ["failed", "succeeded"]

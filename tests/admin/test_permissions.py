@@ -43,7 +43,10 @@ def requests(job, rule):
     for address in f"{run}/again/", f"{run}/stop/", f"{owner}/pause/", f"{owner}/resume/":
         yield "post", address, OPERATOR
     yield "post", f"{ROOT}run/{job.job_id}/edit/", OPERATOR | EDITOR
-    yield "get", f"{ROOT}queue/", READERS
+    yield from (("get", f"{ROOT}{page}/", READERS) for page in ("queue", "function", "failure"))
+    for method in "get", "post":
+        pages = f"{run}/send/", f"{run}/end-sleep/", f"{ROOT}failure/retry/", f"{ROOT}failure/cancel/"
+        yield from ((method, address, OPERATOR) for address in pages)
     yield "get", f"{ROOT}queue/pause/?name=default", OPERATOR
     yield from (("post", f"{ROOT}queue/{name}/?name=default", OPERATOR) for name in ("pause", "resume"))
     for each in job, rule:

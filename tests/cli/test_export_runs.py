@@ -227,7 +227,7 @@ def test_an_empty_export_says_so(cli):
         (RULE | {"runs": {}}, "a list of objects"),
         (RULE | {"runs": [{"run_id": "r"}]}, "scheduled_for is None"),
         (RULE | {"runs": [RUN | {"run_id": "r" * 65}]}, "at most 64"),
-        (RULE | {"runs": [RUN | {"status": "succeeded"}]}, "'pending', 'running'"),
+        (RULE | {"runs": [RUN | {"status": "succeeded"}]}, "'pending' or 'running'"),
         (RULE | {"runs": [RUN | {"status": "running", "attempt": 1}]}, "worker is None"),
         (RULE | {"runs": [RUN | {"chekpoint": 1}]}, "Did you mean 'checkpoint'"),
         (RULE | {"runs": [RUN | {"checkpoint": "\0"}]}, "NUL"),

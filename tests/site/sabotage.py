@@ -8,7 +8,6 @@ from django.db import OperationalError
 
 from django_chronis.db.store import Store
 from django_chronis.dialects.postgresql import PostgreSQL
-from django_chronis.runs import lifecycle as run_states
 from django_chronis.worker import claim, finish
 from tests.site import journal
 
@@ -78,15 +77,15 @@ def lock():
 
 def freeze():
     """Stop this process inside its first transaction that starts a run."""
-    start_run = run_states.start_attempt
+    start_run = claim.start_attempt
 
     def start_and_freeze(*args, **kwargs):
-        run_states.start_attempt = start_run
+        claim.start_attempt = start_run
         print("freezing", file=sys.stderr, flush=True)
         signal.raise_signal(signal.SIGSTOP)  # After os.kill, this thread could run on and commit.
         start_run(*args, **kwargs)
 
-    run_states.start_attempt = start_and_freeze
+    claim.start_attempt = start_and_freeze
 
 
 def unanswered_commit():

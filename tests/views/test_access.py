@@ -7,10 +7,11 @@ from django_chronis.urls import urlpatterns
 
 LIST = "/chronis/schedules/"
 ACTIONS = ["pause", "resume", "snooze", "unsnooze", "skip", "run", "cancel"]
+ON_RUNS = {"stop": 200, "send": 409, "end-sleep": 200, "retry": 409}  # With their answers when there is no run.
 
 
 def reads(client, job_id):
-    return {client.get(f"{LIST}{job_id}/{tail}").status_code for tail in ("", "runs/")}
+    return {client.get(f"{LIST}{job_id}/{tail}").status_code for tail in ("", "runs/", "steps/")}
 
 
 def posts(client, job_id):
@@ -33,7 +34,21 @@ def _schedules(clock):
 
 
 def test_these_tests_know_every_url():
-    assert {each.name for each in urlpatterns} == {"schedules", "schedule", "runs", *ACTIONS, "health", "metrics"}
+    changes = {name.replace("-", "_") for name in (*ACTIONS, *ON_RUNS)}
+    reading = {"schedules", "schedule", "runs", "steps", "health", "metrics"}
+    assert {each.name for each in urlpatterns} == reading | changes
+
+
+@pytest.mark.parametrize("action", ON_RUNS)
+def test_acting_on_a_run_needs_the_right_to_operate_its_kind_or_to_own_it(person, owners, action):
+    def answer(client, job_id="job"):
+        return client.post(f"{LIST}{job_id}/{action}/", {"name": "a"} if action == "send" else {}).status_code
+
+    assert answer(Client()) == 403
+    assert answer(person("operate_job", enforce_csrf_checks=True)) == 403
+    assert answer(person(owner="other"), "rule") == 404
+    assert answer(person("view_job", "operate_rule")) in (403, 404)
+    assert answer(person("operate_job")) == ON_RUNS[action]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 
 from django_chronis import scheduler
-from django_chronis.schedules import transitions
+from django_chronis.worker import claim
 from django_chronis.worker.engine import Engine
 from django_chronis.worker.inline import store_outcomes
 from tests.worker.stepping import HeldExecutor
@@ -59,8 +59,8 @@ def test_an_edit_that_waited_for_the_claim_does_not_bring_the_slot_back(engine, 
     slot = soon(engine)
     past_the_hour = f"BYMINUTE={slot.minute};BYSECOND={slot.second}"
     job = scheduler.rrule(f"FREQ=DAILY;BYHOUR={slot.hour};{past_the_hour}").run("note")
-    claimed, start_run = threading.Event(), transitions.start_run
-    monkeypatch.setattr(transitions, "start_run", lambda *args, **kwargs: (start_run(*args, **kwargs), claimed.set()))
+    claimed, start_run = threading.Event(), claim.start_attempt
+    monkeypatch.setattr(claim, "start_attempt", lambda *args, **kwargs: (start_run(*args, **kwargs), claimed.set()))
 
     def edit():
         claimed.wait(30)

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from django_chronis import scheduler
 from django_chronis.db import wake_ups
-from django_chronis.models import Run
+from django_chronis.models import Run, Schedule
 from tests.history import statuses
 from tests.processes import wait_until
 from tests.queries import store_many
@@ -119,5 +119,5 @@ def test_no_reserved_run_starts_once_it_has_been_deleted(site, journal, erases):
     assert scheduler.delete_owner("ada") if erases else scheduler.delete_job(job_id)
     journal.open("go")
     last = scheduler.once().config(priority=0).run("note")
-    wait_until(lambda: statuses(last) == ["succeeded"])
+    wait_until(lambda: statuses(last) == ["succeeded"] and not Schedule.objects.live().exists())
     assert len(journal("start")) == (THREADS if erases else 59)

@@ -136,7 +136,7 @@ def _group_columns(visit: Visit) -> list[Column]:
 
     def example(group: FailureGroup) -> str:
         url = visit.url("run_change", group.example_run_id) if may_view else None
-        return cells.link(url, cells.brief(group.example))
+        return cells.link(url, cells.brief(group.example.removeprefix(f"{group.error}: ")))
 
     def button(group: FailureGroup) -> str:
         url = visit.url("failure_retry", function=group.function, error=group.error)
@@ -145,8 +145,8 @@ def _group_columns(visit: Visit) -> list[Column]:
     return [
         Column("name", _("Function and error"), lambda group: cells.stacked(group.function, group.error)),
         Column("count", _("Runs"), lambda group: number_format(group.count, force_grouping=True)),
-        Column("first", _("First seen"), lambda group: cells.when(group.first_seen, visit.now)),
-        Column("last", _("Last seen"), lambda group: cells.when(group.last_seen, visit.now)),
+        Column("when", _("First seen"), lambda group: cells.when(group.first_seen, visit.now)),
+        Column("when", _("Last seen"), lambda group: cells.when(group.last_seen, visit.now)),
         Column("detail", _("Example"), example),
         Column("buttons", "", button),
     ]

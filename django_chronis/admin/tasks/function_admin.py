@@ -74,7 +74,9 @@ def _columns(visit: Visit) -> list[Column]:
                         f'height="{height}"><title>{escape(label)}: {failures}/{runs}</title></rect>'
                     )
         return format_html(
-            '<svg width="96" height="24" role="img" aria-label="{}">{}</svg>', spoken, mark_safe("".join(bars))
+            '<svg width="96" height="24" role="img" aria-label="{}"><line x2="96" y1="23.5" y2="23.5"/>{}</svg>',
+            spoken,
+            mark_safe("".join(bars)),
         )
 
     def button(state: FunctionState) -> str:
