@@ -242,9 +242,11 @@ class Dialect:
         """Whether the run is as `attempt` says. If so it stays so until the commit, and any `row` is inserted."""
         values = [
             self.time_for(connection, each) if isinstance(each, datetime) else each
-            for each in (*(row or {}).values(), *attempt.values())
+            for each in (*(row or {}).values(), attempt["id"], *attempt.values())
         ]
-        owned = " AND ".join(f"{name} = %s" for name in attempt) + (self.bounded_idling if is_bounded else "")
+        # IS TRUE hides these from the planner, which might else read every running run by the index of statuses.
+        same = " AND ".join(f"{name} = %s" for name in attempt)
+        owned = f"id = %s AND ({same}) IS TRUE{self.bounded_idling if is_bounded else ''}"
         found = f"FROM {RUNS}{self.index_hint.format('PRIMARY')} WHERE {owned}{self.share_clause}"
         with connection.cursor() as cursor:
             if row is None:

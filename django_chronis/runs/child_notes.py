@@ -11,8 +11,10 @@ from django_chronis.statuses import SUCCESSES
 
 
 def open_gathers(store: Store, run_ids: Collection[str]) -> list[str]:
+    if not run_ids:  # As in nearly every transaction, which should not pay for building a query.
+        return []
     steps = store.all(Step).filter(run_id__in=run_ids, kind=StepKind.GATHER.value, status=StepStatus.WAITING.value)
-    return list(steps.values_list("id", flat=True)) if run_ids else []
+    return list(steps.values_list("id", flat=True))
 
 
 def notes_of_endings(store: Store, ended: list[Run]) -> list[dict[str, Any]]:

@@ -20,6 +20,7 @@ from django_chronis.workflows.children import tend_children
 
 _SURVEY_USE = 10
 _LONGEST_SURVEY_USE = 0.5  # Seconds.
+_TENDING_REST = 30
 _MOST_WAITING_BYTES = 16 * 1024 * 1024
 
 
@@ -50,7 +51,7 @@ class Dispatcher:
         self._completions, self._pacing, self._openings = completions, pacing, openings
         self._feeders, self._is_held_back = feeders, is_held_back
         self._survey, self._survey_until = Survey([], [], False), 0.0
-        self._holds_back = False
+        self._holds_back, self._tend_after = False, 0.0
         self._due_since: datetime | None = None
         self._next_at: datetime | None = None
         self._coming: list[list[DueWork]] = []  # For each feeder, the work that is due at `_next_at`.
@@ -96,7 +97,7 @@ class Dispatcher:
         context = replace(context, due_since=self._due_since, knows_of_no_pause=is_recent and not self._survey.pauses)
         if self._survey.any_blocked and self._openings.should_unblock(self._clock.estimate()):
             self._unblock(poll, now)
-        if self._survey.any_child_notes and self._tend_children(poll):
+        if self._survey.any_child_notes and not self._tending_can_wait() and self._tend_children(poll):
             return poll
         startable = [feeder for feeder in self._feeders if feeder.has_startable()]
         self._pacing.polling(work_is_due=bool(startable))
@@ -124,10 +125,17 @@ class Dispatcher:
                 return started > 0
         return False
 
+    def _tending_can_wait(self) -> bool:
+        """While there is work to start, counting children after each batch would cost a tenth of a gather's time."""
+        return self._clock.elapsed() < self._tend_after and any(each.has_startable() for each in self._feeders)
+
     def _tend_children(self, poll: Poll) -> bool:
         """True while children are being stopped, so that none of them is started meanwhile."""
         self._survey = self._survey._replace(any_child_notes=False)
+        began = self._clock.elapsed()
         tended = self._transactions.run(tend_children)
+        ended, only_counted = self._clock.elapsed(), not (tended.has_more or tended.has_readied or tended.has_stopped)
+        self._tend_after = ended + min(_TENDING_REST * (ended - began), _LONGEST_SURVEY_USE) if only_counted else 0
         if tended.has_more or tended.has_readied:
             self._survey_until = 0
         poll.worked |= tended.has_worked

@@ -3,9 +3,11 @@ from itertools import count
 import pytest
 
 from django_chronis import InvalidJobStateError, scheduler
+from django_chronis.db.clock import ManualClock
 from django_chronis.db.row_access import Rows
 from django_chronis.models import ChildNote, Run
 from django_chronis.testing import simulate
+from django_chronis.worker import dispatcher
 from django_chronis.workflows import ChildFailed, gather, sleep, wait_functions, wait_records
 from tests.conftest import START
 from tests.history import at
@@ -42,6 +44,24 @@ def test_no_more_than_the_limit_run_at_once(flows, start, clock):
                 assert worker.fill() == []
             worker.finish()
     assert (rounds, result.join(0).status) == ([1, 2, 2, 1, 1], "FAILED")
+
+
+def test_children_are_counted_seldom_while_more_can_start_and_at_once_when_none_can(flows, start, clock, monkeypatch):
+    counts, seconds, tend = [], [0.0], dispatcher.tend_children
+
+    def slowly(unit):
+        counts.append(unit)
+        seconds[0] += 0.01
+        return tend(unit)
+
+    monkeypatch.setattr(dispatcher, "tend_children", slowly)
+    monkeypatch.setattr(ManualClock, "elapsed", lambda self: seconds[0])
+    result = start(lambda: gather(flows.child.prepare(n) for n in range(20)))
+    with stepping(clock, threads=2) as worker:
+        while worker.fill():
+            worker.finish()
+    assert result.join(0).return_value == list(range(20))
+    assert len(counts) <= 3
 
 
 def test_every_way_in_which_a_child_ends_wakes_the_parent(flows, start, clock):

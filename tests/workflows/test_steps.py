@@ -1,13 +1,15 @@
 """Steps, and replay."""
 
 import asyncio
+import re
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 
 import pytest
 from django.contrib.auth.models import Group
-from django.db import transaction
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 
 from django_chronis import InvalidJobStateError, InvalidScheduleError, scheduler
 from django_chronis.workflows import asleep, replay, sleep, step
@@ -224,3 +226,19 @@ def test_a_step_beside_a_wait_is_let_end_and_is_recorded(flows, start, clock, do
     assert done() == ["beside"]
     clock.advance(hours=1)
     assert (ended(result), done()) == ([None, "beside"], ["beside"])
+
+
+@pytest.mark.databases("postgresql")
+def test_a_step_is_one_statement_that_finds_its_run_by_the_primary_key(flows, start, clock):
+    def flow():
+        with CaptureQueriesContext(connection) as made:
+            flows.do("a")
+        (query,) = made.captured_queries
+        with connection.cursor() as cursor:
+            cursor.execute("SET LOCAL enable_seqscan = off")
+            cursor.execute(f"EXPLAIN {query['sql']}")
+            return re.findall(r"Scan using (\w+)", str(cursor.fetchall()))
+
+    result = start(flow)
+    clock.advance(seconds=1)
+    assert ended(result) == ["django_chronis_run_pkey"]
