@@ -1,20 +1,29 @@
 """Links that a test can silence: a proxy in front of the test database, and a log that nobody reads."""
 
 import os
+import re
 import select
 import socket
 import threading
+import time
 from contextlib import suppress
 
 from django.db import connection
 
 from tests.processes import database_url
 
+_ONLY_A_WORKER_SENDS = re.compile(rb"SKIP LOCKED|django_chronis_(worker|schedule)")
+
 
 class Proxy:
-    """On loopback. A silenced connection stays open and carries nothing, as when a firewall forgets it."""
+    """On loopback. A silenced connection stays open and carries nothing, as when a firewall forgets it.
 
-    def __init__(self):
+    A worker does not watch its jobs' connections. With `jobs_timeout`, a silenced one of those breaks after so many
+    seconds, as `tcp_user_timeout` would make it.
+    """
+
+    def __init__(self, jobs_timeout=None):
+        self._jobs_timeout = jobs_timeout
         database = connection.settings_dict
         self._target = database["HOST"], int(database["PORT"] or {"postgresql": 5432, "mysql": 3306}[connection.vendor])
         self._server = socket.create_server(("127.0.0.1", 0))
@@ -45,15 +54,20 @@ class Proxy:
                 threading.Thread(target=self._relay, args=ends, daemon=True).start()
 
     def _relay(self, client, server):
+        is_a_workers = False
         with suppress(OSError, ValueError):
             while True:
                 source = select.select([client, server], [], [])[0][0]
                 if not (data := source.recv(65536)):
                     break
+                is_a_workers = is_a_workers or (source is client and _ONLY_A_WORKER_SENDS.search(data))
                 if source is client and self._times and self._marker in data:
                     self._times -= 1
                     self.silenced += 1
-                    return
+                    if is_a_workers or self._jobs_timeout is None:
+                        return
+                    time.sleep(self._jobs_timeout)
+                    break
                 (server if source is client else client).sendall(data)
         client.close()
         server.close()

@@ -87,10 +87,11 @@ class Storm:
         scheduler.register_job_function("chaos", jobs.work)
         scheduler.register_job_function("chaos-async", jobs.work_async)
         self._site, self._random = site, random.Random(seed)
+        self._for_workflows = random.Random(seed)  # Their timing must not change which faults a seed gives.
         self._env = {"TEST_CHAOS": "1", "DJANGO_SETTINGS_MODULE": "tests.chaos.settings"}
         self._tasks = import_module("tests.chaos.tasks")
         self._workflows = import_module("tests.chaos.workflows")
-        self._proxy = None if connection.vendor == "sqlite" else Proxy()
+        self._proxy = None if connection.vendor == "sqlite" else Proxy(jobs_timeout=LEASE)
         if self._proxy:
             self._env["DATABASE_URL"] = self._proxy.url
         self._folder, self._logs, self._unread_until = folder, {}, defaultdict(float)
@@ -250,13 +251,13 @@ class Storm:
 
     def _start_workflows(self, count):
         for _ in range(count):
-            self.workflows.append(result := self._workflows.order.enqueue(self._random.choice([None, 2])))
+            self.workflows.append(result := self._workflows.order.enqueue(self._for_workflows.choice([None, 2])))
             self._unsent[result.id] = list(range(self._workflows.MESSAGES))
 
     def _send_messages(self):
         """Some come before their wait and some after it, and each is sent twice under one key."""
         for job_id, numbers in list(self._unsent.items()):
-            for number in numbers[: self._random.randrange(3)]:
+            for number in numbers[: self._for_workflows.randrange(3)]:
                 with suppress(InvalidJobStateError):  # The checker will say whether it may have ended.
                     for _ in range(2):
                         scheduler.send(job_id, "note", number, key=f"note {number}")

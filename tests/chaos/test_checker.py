@@ -121,7 +121,7 @@ def test_it_finds_an_atomic_step_that_committed_twice(site, journal, workflows, 
 @pytest.mark.parametrize(
     ("sabotage", "fault"),
     [
-        ("forget_steps", "finished_steps: the step charge of {} ran again"),
+        ("forget_steps", "finished_steps: the step stock of {} ran again"),
         ("reread_messages", "messages: wait 1 of {} received message 0"),
         ("wake_twice", "parents: {} went on 2 times"),
     ],

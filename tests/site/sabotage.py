@@ -27,9 +27,17 @@ def step_fence():
 
 
 def forget_steps():
-    from django_chronis.workflows.journal import Journal
+    """A step that has succeeded is called again on replay."""
+    from django_chronis.workflows import step_calls
 
-    Journal._stored = {}
+    open_step = step_calls._open
+
+    def open_as_unfinished(journal, place):
+        step = open_step(journal, place)
+        step.status = "waiting"
+        return step
+
+    step_calls._open = open_as_unfinished
 
 
 def reread_messages():
