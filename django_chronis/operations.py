@@ -10,8 +10,8 @@ from django_chronis.owners.owner_pause import pause_owner, resume_owner
 from django_chronis.owners.redaction import job_info, reason_for, run_info
 from django_chronis.runs.caller import Caller, Quota
 from django_chronis.runs.caller_metadata import stamped
-from django_chronis.runs.enqueue import Request
 from django_chronis.runs.failure_groups import failure_groups
+from django_chronis.runs.task_insertion import Request
 from django_chronis.runs.unique_keys import checked_unique
 from django_chronis.schedules.backfill import Backfill, backfill, cancel_backfill, plan_backfill, unfinished_backfill
 from django_chronis.schedules.bulk_actions import CANCEL, RETRY, RunFilter, act_on_matching, count_matching
@@ -19,7 +19,8 @@ from django_chronis.schedules.bulk_creation import create_many
 from django_chronis.schedules.cancellation import cancel, delete
 from django_chronis.schedules.creation import create
 from django_chronis.schedules.definition import preview
-from django_chronis.schedules.edits import Result
+from django_chronis.schedules.edit_transaction import Result
+from django_chronis.schedules.enqueueing import Enqueued, enqueue, enqueue_many
 from django_chronis.schedules.manual_runs import retry_run, run_now, stop_job, stop_run
 from django_chronis.schedules.pause import pause, resume
 from django_chronis.schedules.queries import (
@@ -35,7 +36,6 @@ from django_chronis.schedules.queries import (
 from django_chronis.schedules.queue_pause import pause_queue, resume_queue
 from django_chronis.schedules.skip import skip, unskip
 from django_chronis.schedules.snooze import brought_forward_from, find_snooze, snooze, unsnooze
-from django_chronis.schedules.task_jobs import Enqueued, enqueue, enqueue_many
 from django_chronis.schedules.update import update
 from django_chronis.workflows.messages import end_sleep, find_run, send
 from django_chronis.workflows.timeline import timeline

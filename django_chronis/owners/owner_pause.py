@@ -11,7 +11,7 @@ from django_chronis.models import Owner, Run, Schedule
 from django_chronis.runs.caller import Caller
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import transitions
-from django_chronis.schedules.edits import record_change
+from django_chronis.schedules.edit_transaction import record_change
 from django_chronis.schedules.integrity import trigger_or_broken
 from django_chronis.schedules.paused_slots import HELD, end_shared_pause, held_since
 from django_chronis.schedules.queue_pause import skip_paused_slots

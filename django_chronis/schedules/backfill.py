@@ -15,7 +15,7 @@ from django_chronis.models.run import BACKFILLED, RunQuerySet
 from django_chronis.runs.caller import Caller
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import transitions
-from django_chronis.schedules.edits import edit, readable_trigger, record_change, wrong_state
+from django_chronis.schedules.edit_transaction import edit, readable_trigger, record_change, wrong_state
 from django_chronis.schedules.queries import find, runs_of
 from django_chronis.schedules.spans import first_unrecorded
 from django_chronis.statuses import SUCCESSES, UNFINISHED, Cause, Origin, RunStatus

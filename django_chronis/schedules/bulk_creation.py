@@ -16,10 +16,10 @@ from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import quotas, transitions
 from django_chronis.schedules.creation import create, with_stamps
 from django_chronis.schedules.definition import Patterns, new_id, owner_of
-from django_chronis.schedules.edits import record_change
+from django_chronis.schedules.edit_transaction import record_change
+from django_chronis.schedules.enqueueing import add_tags
 from django_chronis.schedules.field_checks import check_arguments, set_arguments, set_fields
 from django_chronis.schedules.queue_pause import note_queue_pause
-from django_chronis.schedules.task_jobs import add_tags
 from django_chronis.schedules.update import warn_if_missed
 
 Fields = Mapping[str, Any]

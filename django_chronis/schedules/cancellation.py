@@ -11,7 +11,7 @@ from django_chronis.runs.retention import delete_runs, delete_schedules
 from django_chronis.runs.stored_tasks import cancel_task, lock_task
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import transitions
-from django_chronis.schedules.edits import Result, edit, record_change
+from django_chronis.schedules.edit_transaction import Result, edit, record_change
 from django_chronis.schedules.integrity import checked_trigger
 from django_chronis.schedules.paused_slots import skip_paused_time
 from django_chronis.schedules.queries import runs_of, with_id

@@ -17,9 +17,9 @@ from django_chronis.runs.caller_metadata import stamped
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import quotas, transitions
 from django_chronis.schedules.definition import build, owner_of
+from django_chronis.schedules.enqueueing import add_tags
 from django_chronis.schedules.queries import visible
 from django_chronis.schedules.queue_pause import note_queue_pause
-from django_chronis.schedules.task_jobs import add_tags
 from django_chronis.schedules.update import replace_definition, warn_if_missed
 
 

@@ -20,7 +20,7 @@ from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules.cancellation import end_schedule
 from django_chronis.schedules.creation import insert
 from django_chronis.schedules.definition import build
-from django_chronis.schedules.edits import edit, record_change
+from django_chronis.schedules.edit_transaction import edit, record_change
 from django_chronis.schedules.update import apply, warn_if_start_is_past
 
 RETIRE_AFTER = timedelta(minutes=10)

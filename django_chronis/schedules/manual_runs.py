@@ -21,7 +21,7 @@ from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.runs.waits import is_workflow
 from django_chronis.schedules import transitions
 from django_chronis.schedules.cancellation import end_schedule
-from django_chronis.schedules.edits import Result, check_may_override, edit, record_change, wrong_state
+from django_chronis.schedules.edit_transaction import Result, check_may_override, edit, record_change, wrong_state
 from django_chronis.schedules.queries import runs_of, visible
 from django_chronis.schedules.snooze import drop_snooze, waiting_run
 from django_chronis.statuses import FAILURES, SUCCESSES, UNFINISHED, Cause, Origin

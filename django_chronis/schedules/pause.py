@@ -6,7 +6,7 @@ from django_chronis import values
 from django_chronis.models import Schedule
 from django_chronis.runs.caller import Caller
 from django_chronis.runs.unit_of_work import ENGINE, UnitOfWork
-from django_chronis.schedules.edits import (
+from django_chronis.schedules.edit_transaction import (
     Result,
     check_may_override,
     edit,

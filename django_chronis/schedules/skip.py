@@ -9,7 +9,7 @@ from django_chronis.models import Schedule
 from django_chronis.models.windows import SkipWindow
 from django_chronis.runs.caller import Caller
 from django_chronis.runs.unit_of_work import UnitOfWork
-from django_chronis.schedules.edits import Result, edit, readable_trigger, record_change, wrong_state
+from django_chronis.schedules.edit_transaction import Result, edit, readable_trigger, record_change, wrong_state
 from django_chronis.schedules.spans import first_unrecorded
 from django_chronis.statuses import Cause
 from django_chronis.timing import TICK, Trigger, parse_day, parse_time, parse_zone

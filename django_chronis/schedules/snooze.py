@@ -15,7 +15,14 @@ from django_chronis.runs.caller import Caller
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import transitions
 from django_chronis.schedules.definition import check_reachable
-from django_chronis.schedules.edits import Result, edit, leave_lines, readable_trigger, record_change, wrong_state
+from django_chronis.schedules.edit_transaction import (
+    Result,
+    edit,
+    leave_lines,
+    readable_trigger,
+    record_change,
+    wrong_state,
+)
 from django_chronis.schedules.paused_slots import skip_paused_time
 from django_chronis.schedules.slots import fire_overdue_slots, fire_seen_slots, record_skipped_slots
 from django_chronis.schedules.spans import first_unrecorded

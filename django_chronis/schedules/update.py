@@ -28,7 +28,8 @@ from django_chronis.schedules.definition import (
     store_timing,
     stored_trigger_if_readable,
 )
-from django_chronis.schedules.edits import edit, leave_lines, record_change
+from django_chronis.schedules.edit_transaction import edit, leave_lines, record_change
+from django_chronis.schedules.enqueueing import add_tags
 from django_chronis.schedules.field_checks import RESETTABLE, default_if_missed, set_fields
 from django_chronis.schedules.integrity import checked_trigger
 from django_chronis.schedules.misfire import too_late
@@ -42,7 +43,6 @@ from django_chronis.schedules.snooze import (
     snooze_reason,
     waiting_run,
 )
-from django_chronis.schedules.task_jobs import add_tags
 from django_chronis.schedules.transitions import end_run, set_next_slot
 from django_chronis.statuses import JobStatus, Origin, RunStatus
 from django_chronis.storable import decoded

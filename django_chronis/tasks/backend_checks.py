@@ -49,7 +49,7 @@ def _check_options(options: dict[str, Any]) -> Iterator[str]:
 
 
 def _check_values(backend: Any, where: str) -> list[checks.CheckMessage]:
-    from django_chronis.runs.enqueue import checked_call
+    from django_chronis.runs.task_insertion import checked_call
 
     caller = scheduler.gateway.caller(warn=lambda message: None)
 

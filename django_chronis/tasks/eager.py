@@ -17,9 +17,9 @@ from django_chronis.execution.run_context import RunContext
 from django_chronis.models.call import call_of
 from django_chronis.operations import Enqueued, Request
 from django_chronis.registry.django_tasks import TaskResultDoesNotExist
-from django_chronis.runs.enqueue import Drafts
 from django_chronis.runs.lifecycle import start_attempt
 from django_chronis.runs.notifications import Notifier
+from django_chronis.runs.task_insertion import Drafts
 from django_chronis.runs.task_results import send_started, state_of_run
 from django_chronis.runs.task_state import task_function, task_json
 from django_chronis.runs.unit_of_work import News, Report

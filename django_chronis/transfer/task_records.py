@@ -17,9 +17,9 @@ from django_chronis.options import OPTIONS
 from django_chronis.registry.signatures import why_unfit
 from django_chronis.runs.callables import checked_option, function_name
 from django_chronis.runs.caller import PYTHON, Caller
-from django_chronis.runs.enqueue import task_columns
 from django_chronis.runs.lifecycle import offer_task
 from django_chronis.runs.stored_tasks import visible_tasks
+from django_chronis.runs.task_insertion import task_columns
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.statuses import UNFINISHED
 from django_chronis.transfer.records import FORMAT, check_keys, plain_json

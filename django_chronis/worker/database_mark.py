@@ -21,7 +21,7 @@ from django_chronis.runs.caller import Caller
 from django_chronis.runs.lifecycle import close_run
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import transitions
-from django_chronis.schedules.edits import record_change
+from django_chronis.schedules.edit_transaction import record_change
 from django_chronis.schedules.pause import begin_pause
 from django_chronis.statuses import UNFINISHED, Cause, Origin, RunStatus
 from django_chronis.worker.lease import renewal_interval

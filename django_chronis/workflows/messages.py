@@ -12,7 +12,7 @@ from django_chronis.runs.stored_tasks import lock_task
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.runs.waits import awaited_steps, set_wake
 from django_chronis.schedules import transitions
-from django_chronis.schedules.edits import Result, edit, record_change
+from django_chronis.schedules.edit_transaction import Result, edit, record_change
 from django_chronis.schedules.queries import find, not_found, runs_of, visible
 from django_chronis.statuses import Cause
 from django_chronis.workflows.stored_values import dump_value

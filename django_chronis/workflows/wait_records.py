@@ -12,7 +12,7 @@ from django_chronis.models import Message, Step
 from django_chronis.models.workflow import StepStatus
 from django_chronis.registry.functions import Registry
 from django_chronis.runs.caller import Caller
-from django_chronis.runs.enqueue import Drafts, Request
+from django_chronis.runs.task_insertion import Drafts, Request
 from django_chronis.runs.waits import unread_messages
 from django_chronis.statuses import Cause, RunStatus
 from django_chronis.storable import json_text

@@ -118,9 +118,9 @@ def dying_thread():
 
 def places():
     """Count no running run against any limit."""
-    from django_chronis.runs import places as limits
+    from django_chronis.worker import admission
 
-    limits.holders = lambda store, queue_limits: {}
+    admission.holders = lambda store, queue_limits: {}
 
 
 def taken_for_quick():

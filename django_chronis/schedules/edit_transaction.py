@@ -9,11 +9,11 @@ from django_chronis.models.instances import copied
 from django_chronis.runs.caller import Caller
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import quotas, transitions
+from django_chronis.schedules.enqueueing import give_schedule
 from django_chronis.schedules.integrity import checked_trigger
 from django_chronis.schedules.queries import not_found, with_id
 from django_chronis.schedules.queue_pause import note_queue_pause, skip_paused_slots
 from django_chronis.schedules.slots import fire_overdue_slots
-from django_chronis.schedules.task_jobs import give_schedule
 from django_chronis.timing import Trigger
 
 T = TypeVar("T")

@@ -11,8 +11,8 @@ from django_chronis.models import Message, Run, Schedule, Tag
 from django_chronis.models.tag import digest
 from django_chronis.models.workflow import run_of
 from django_chronis.runs.caller import Caller
-from django_chronis.runs.enqueue import Request, store_task, store_tasks
 from django_chronis.runs.stored_tasks import as_jobs, task_with_id
+from django_chronis.runs.task_insertion import Request, store_task, store_tasks
 from django_chronis.runs.unique_keys import is_waiting
 from django_chronis.runs.unit_of_work import UnitOfWork
 from django_chronis.schedules import transitions
