@@ -85,12 +85,13 @@ async def _with_its_steps(value: Awaitable[Any]) -> Any:
     if (run := active_run.get()) is None:
         return await value
     context = context_of(run)
-    task = context.main_task = asyncio.current_task()
+    context.main_task = asyncio.current_task()
     try:
         return await value
     finally:
-        if context.workflow and not (task and task.cancelling()):
+        if context.workflow and not (context.main_task and context.main_task.cancelling()):
             await context.workflow.settle()
+        context.main_task = None  # The task holds its exception, which holds this frame.
 
 
 def perform(call: Invocation) -> Outcome:

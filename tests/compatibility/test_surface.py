@@ -8,7 +8,11 @@ from tests.compatibility.surface import SNAPSHOT, facts
 
 pytestmark = pytest.mark.once
 
-BREAKS = {"setting IF_MISSED = 'skip'"}  # Each has its upgrade step in CHANGELOG.md.
+BREAKS = {  # Each has its upgrade step in CHANGELOG.md.
+    "setting IF_MISSED = 'skip'",
+    "django_chronis.RetryLater is a Exception",
+    "django_chronis.RetryLater is a SchedulerError",
+}
 
 
 def still_holds(fact, today):

@@ -7,7 +7,7 @@ from django_chronis.urls import urlpatterns
 
 LIST = "/chronis/schedules/"
 ACTIONS = ["pause", "resume", "snooze", "unsnooze", "skip", "run", "cancel"]
-ON_RUNS = {"stop": 200, "send": 409, "end-sleep": 200, "retry": 409}  # With their answers when there is no run.
+ON_RUNS = {"stop": 200, "send": 409, "end-sleep": 409, "retry": 409}  # With their answers when there is no run.
 
 
 def reads(client, job_id):

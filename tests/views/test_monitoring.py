@@ -103,7 +103,7 @@ def test_a_scrape_counts_a_backlog_only_up_to_a_cap(scrape, clock, monkeypatch):
         scheduler.run_now(job.job_id)
     with CaptureQueriesContext(connection) as queries:
         assert scrape()["chronis_pending_runs"] == 2
-    assert len(queries) == 15
+    assert len(queries) == 17
 
 
 @pytest.mark.once

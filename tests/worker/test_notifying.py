@@ -88,11 +88,11 @@ def test_a_run_keeps_its_result_and_what_it_logged_within_the_limit(clock):
     assert len(run.result_json.encode()) <= 65536
 
 
-def test_outcomes_are_totalled_by_the_hour(clock):
-    scheduler.every(minutes=20).run("note")
-    scheduler.every(hours=1).run("fail")
+def test_outcomes_are_totalled_by_the_hour_once_they_are_two_hours_old(clock):
+    scheduler.every(minutes=20).config(max_runs=3).run("note")
+    scheduler.every(hours=1).config(max_runs=1).run("fail")
     clock.advance(minutes=30)
-    clock.advance(minutes=30)
+    clock.advance(hours=2)
     assert sorted(Tally.objects.values_list("hour", "status", "runs")) == [
         (at("10:00"), "succeeded", 2),
         (at("11:00"), "failed", 1),

@@ -162,14 +162,14 @@ def test_a_worker_whose_own_thread_has_died_exits_non_zero(site):
 
 def test_a_hung_run_is_logged_once_and_named_by_health_and_the_dashboard(site, journal, admin_client):
     worker = site.worker(LEASE=3)
-    job = scheduler.every(seconds=1).config(job_id="hangs").run("wait")
+    job = scheduler.every(seconds=1).config(job_id="hangs", name="Hanger").run("wait")
     (slow,) = wait_until(lambda: health().slow_runs)
     assert sum(run.slots for run in runs(job) if run.status == "skipped") >= 3
 
     answer = admin_client.get("/chronis/health/")
     assert answer.json() == {"healthy": True, "slow_runs": [{"job_id": "hangs", "run_id": runs(job)[0].run_id}]}
     page = admin_client.get("/admin/django_chronis/dashboard/").text
-    assert page.index("hangs is slow") < page.index('id="slow"') < page.index("chronis-tiles")
+    assert page.index("Hanger is slow") < page.index('id="slow"') < page.index("chronis-tiles")
     wait_for_more(job, "skipped", 3)
     assert worker.stderr.count("WARNING hangs (wait) is slow") == 1
 
