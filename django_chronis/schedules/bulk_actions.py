@@ -56,6 +56,8 @@ class BulkResult:
 
 
 def count_matching(caller: Caller, action: str, wanted: RunFilter) -> int:
+    if action == RETRY:
+        return _failed(caller, wanted).count()
     return sum(rows.count() for rows, _ in _parts(caller, action, wanted))
 
 
@@ -98,7 +100,7 @@ def _step(
 def _parts(caller: Caller, action: str, wanted: RunFilter) -> list[tuple[QuerySet[Any], _Change]]:
     store = caller.store
     if action == RETRY:
-        failed = _narrowed(open_failures(store).filter(finished_at__lte=wanted.as_of), wanted)
+        failed = _failed(caller, wanted)
         return [(failed.filter(schedule=None), retry_task), (failed.exclude(schedule=None), _retry_slot)]
     unstarted = store.runs.filter(status=RunStatus.PENDING.value, cancelling=None, created_at__lte=wanted.as_of)
     labels = {name: text for name, text in wanted.labels.items() if text and name != "error"}
@@ -113,6 +115,10 @@ def _parts(caller: Caller, action: str, wanted: RunFilter) -> list[tuple[QuerySe
         (_with_error(of_jobs, wanted), _cancel_slot),
         (to_come.none() if wanted.error else to_come.filter(**labels), _cancel_one_shot),
     ]
+
+
+def _failed(caller: Caller, wanted: RunFilter) -> QuerySet[Any]:
+    return _narrowed(open_failures(caller.store).filter(finished_at__lte=wanted.as_of), wanted)
 
 
 def _narrowed(runs: QuerySet[Any], wanted: RunFilter) -> QuerySet[Any]:
