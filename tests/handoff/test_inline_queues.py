@@ -3,8 +3,10 @@
 import pytest
 
 from django_chronis import InvalidScheduleError, SchedulerWarning, operations, scheduler
-from tests.handoff.inline import divide
+from tests.handoff.inline import decorate, divide
 from tests.history import runs
+
+__all__ = ["decorate"]  # A fixture.
 
 pytestmark = [pytest.mark.services, pytest.mark.once, pytest.mark.both_djangos]
 

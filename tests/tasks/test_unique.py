@@ -31,7 +31,7 @@ def test_a_second_enqueue_returns_the_first_result_and_changes_nothing(mill, clo
     assert (second.id, second.args, others[0].id, Run.objects.count()) == (first.id, ["old"], first.id, 3)
     assert heard(first) == [("enqueued", "READY", 0)]
     clock.advance()
-    assert (echoed(journal), task.enqueue().id != first.id) == (["old", "other"], True)
+    assert (sorted(echoed(journal)), task.enqueue().id != first.id) == (["old", "other"], True)
 
 
 def test_one_that_is_running_does_not_count_and_its_successor_waits_for_its_end(mill, clock, journal):

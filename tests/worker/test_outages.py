@@ -30,7 +30,7 @@ class OwnDatabase:
         self._site, self._cluster, self._env = site, cluster, {"DATABASE_URL": cluster.url}
         assert site.start("migrate", "django_chronis", env=self._env).wait() == 0
         self.client = PollingScheduler(DatabaseStorage(url=cluster.url))
-        self.store = self.client._caller().store
+        self.store = self.client.gateway.caller().store
 
     def worker(self, **chronis):
         process = self._site.start("run_scheduler", env=self._env, **chronis)
