@@ -18,7 +18,7 @@ def divide_in_context(context, by):
 def test_a_task_that_fails_at_once_is_a_failed_attempt(decorate, clock):
     task = scheduler.function(decorate(divide))
     soon = scheduler.once("2027-01-04T10:01Z").config(retry=1)
-    good, bad = soon.run(task, 2), soon.run(f"{__name__}.divide", 0)
+    good, bad = soon.run(task, 2), soon.run(f"{divide.__module__}.divide", 0)
     clock.advance(hours=1)
     (handed,), (failed,) = runs(good), runs(bad)
     assert (handed.status, bool(handed.task_id)) == ("handed_off", True)
