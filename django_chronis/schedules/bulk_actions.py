@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import Count, F, QuerySet
 
 from django_chronis import values
 from django_chronis.errors import InvalidJobStateError, InvalidScheduleError, JobNotFoundError
@@ -57,7 +57,7 @@ class BulkResult:
 
 def count_matching(caller: Caller, action: str, wanted: RunFilter) -> int:
     if action == RETRY:
-        return _failed(caller, wanted).count()
+        return sum(_counts_by_lane(_failed(caller, wanted), wanted).values())
     return sum(rows.count() for rows, _ in _parts(caller, action, wanted))
 
 
@@ -100,7 +100,7 @@ def _step(
 def _parts(caller: Caller, action: str, wanted: RunFilter) -> list[tuple[QuerySet[Any], _Change]]:
     store = caller.store
     if action == RETRY:
-        failed = _failed(caller, wanted)
+        failed = _narrowed(_failed(caller, wanted), wanted)
         return [(failed.filter(schedule=None), retry_task), (failed.exclude(schedule=None), _retry_slot)]
     unstarted = store.runs.filter(status=RunStatus.PENDING.value, cancelling=None, created_at__lte=wanted.as_of)
     labels = {name: text for name, text in wanted.labels.items() if text and name != "error"}
@@ -118,17 +118,24 @@ def _parts(caller: Caller, action: str, wanted: RunFilter) -> list[tuple[QuerySe
 
 
 def _failed(caller: Caller, wanted: RunFilter) -> QuerySet[Any]:
-    return _narrowed(open_failures(caller.store).filter(finished_at__lte=wanted.as_of), wanted)
+    return open_failures(caller.store).filter(finished_at__lte=wanted.as_of)
 
 
 def _narrowed(runs: QuerySet[Any], wanted: RunFilter) -> QuerySet[Any]:
-    lanes = [
-        text
-        for text in runs.values_list("lane", flat=True).distinct()
+    return _with_owner_and_error(runs.filter(lane__in=_counts_by_lane(runs, wanted)), wanted)
+
+
+def _counts_by_lane(runs: QuerySet[Any], wanted: RunFilter) -> dict[str, int]:
+    """Of the runs that match."""
+    return {
+        text: count
+        for text, count in _with_owner_and_error(runs, wanted).values_list("lane").annotate(count=Count("*"))
         if (lane := parse_lane(text or "")) and lane.queue
         if wanted.function in (None, lane.work) and wanted.queue in (None, lane.queue)
-    ]
-    runs = runs.filter(lane__in=lanes)
+    }
+
+
+def _with_owner_and_error(runs: QuerySet[Any], wanted: RunFilter) -> QuerySet[Any]:
     return _with_error(runs.filter(owner=wanted.owner) if wanted.owner else runs, wanted)
 
 
