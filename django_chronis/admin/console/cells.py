@@ -4,7 +4,7 @@ import json
 from datetime import datetime
 
 from django.utils import timezone
-from django.utils.formats import date_format
+from django.utils.formats import date_format, number_format
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.text import Truncator
@@ -86,6 +86,10 @@ def when(moment: datetime | None, now: datetime, local: datetime | None = None) 
         moment.isoformat(),
         stacked(relative(moment, now), clock_time(local or timezone.localtime(moment))),
     )
+
+
+def figure(number: int) -> str:
+    return number_format(number, force_grouping=True)
 
 
 def length(seconds: float) -> str:

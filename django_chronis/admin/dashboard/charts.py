@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 
 from django.db.models import Max, Sum
 from django.utils import timezone
-from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
 from django_chronis.admin.console import cells
@@ -87,11 +86,11 @@ def _outcomes(start: datetime, counts: dict[int, Counter[str]]) -> Chart:
         heights = {tone: max(count[tone] / top, 0.025) for tone in names if count[tone]}
         squeeze, base = max(sum(heights.values()), 1), 0.0
         for tone, height in heights.items():
-            title = f"{_hour_label(start + column * _HOUR)} {names[tone]}: {_figure(count[tone])}"
+            title = f"{_hour_label(start + column * _HOUR)} {names[tone]}: {cells.figure(count[tone])}"
             boxes.append(_bar(column, base, height / squeeze, tone, title))
             base += height / squeeze
     totals = sum(counts.values(), Counter[str]())
-    return Chart(_figure(top), boxes, [(tone, name, _figure(totals[tone])) for tone, name in names.items()])
+    return Chart(cells.figure(top), boxes, [(tone, name, cells.figure(totals[tone])) for tone, name in names.items()])
 
 
 def _lateness(start: datetime, hours: dict[int, tuple[int, float, float]]) -> Chart:
@@ -109,10 +108,6 @@ def _lateness(start: datetime, hours: dict[int, tuple[int, float, float]]) -> Ch
 def _round_up(value: float) -> int:
     power = 10 ** int(math.log10(max(value, 1)))
     return int(math.ceil(max(value, 1) / power) * power)
-
-
-def _figure(number: int) -> str:
-    return number_format(number, force_grouping=True)
 
 
 def fires(schedule: Schedule, now: datetime) -> list[Box]:

@@ -10,7 +10,6 @@ from django.contrib.admin.helpers import AdminForm
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern
-from django.utils.formats import number_format
 from django.utils.translation import gettext, ngettext, ngettext_lazy
 from django.utils.translation import gettext_lazy as _
 
@@ -144,7 +143,7 @@ def _group_columns(visit: Visit) -> list[Column]:
 
     return [
         Column("name", _("Function and error"), lambda group: cells.stacked(group.function, group.error)),
-        Column("count", _("Runs"), lambda group: number_format(group.count, force_grouping=True)),
+        Column("count", _("Runs"), lambda group: cells.figure(group.count)),
         Column("when", _("First seen"), lambda group: cells.when(group.first_seen, visit.now)),
         Column("when", _("Last seen"), lambda group: cells.when(group.last_seen, visit.now)),
         Column("detail", _("Example"), example),
@@ -161,7 +160,7 @@ def _audit_columns(visit: Visit) -> list[Column]:
     return [
         Column("when", _("When"), lambda row: cells.when(row.at, visit.now)),
         Column("detail", _("What"), what),
-        Column("count", _("Runs"), lambda row: number_format(row.count, force_grouping=True)),
+        Column("count", _("Runs"), lambda row: cells.figure(row.count)),
         Column("who", _("Who"), lambda row: row.actor or cells.NOTHING),
         Column("door", _("Through"), lambda row: row.door),
     ]

@@ -55,12 +55,12 @@ def _columns(visit: Visit) -> list[Column]:
         share = 100 * state.failed / state.runs
         # Rounding must not turn a few into none, or most into all.
         text = "< 0.1" if share < 0.1 else "> 99.9" if 99.9 < share < 100 else number_format(round(share, 1))
-        return cells.stacked(cells.link(failures_url, f"{text} %"), _figure(state.failed))
+        return cells.stacked(cells.link(failures_url, f"{text} %"), cells.figure(state.failed))
 
     def rate(state: FunctionState) -> str:
         digits = 0 if state.runs_a_minute >= 100 else 1 if state.runs_a_minute >= 1 or not state.runs else 3
         rounded = number_format(round(state.runs_a_minute, digits), digits, force_grouping=True)
-        return cells.stacked(rounded, _("%s in all") % _figure(state.runs))
+        return cells.stacked(rounded, _("%s in all") % cells.figure(state.runs))
 
     def chart(state: FunctionState) -> str:
         top, width, bars = max(each[1] for each in state.periods) or 1, 96 // len(state.periods), []
@@ -91,7 +91,7 @@ def _columns(visit: Visit) -> list[Column]:
         Column("failed", _("Failed"), failed),
         Column("took", _("Median duration"), lambda state: _times(state.median_duration, state.p95_duration)),
         Column("took", _("Median wait"), lambda state: _times(state.median_wait, state.p95_wait)),
-        Column("waiting", _("Waiting now"), lambda state: _figure(state.waiting)),
+        Column("waiting", _("Waiting now"), lambda state: cells.figure(state.waiting)),
         Column("chart", _("Runs"), chart),
         Column("buttons", "", button),
     ]
@@ -101,7 +101,3 @@ def _times(median: float | None, p95: float | None) -> str:
     if median is None or p95 is None:
         return cells.NOTHING
     return cells.stacked(cells.length(median), _("p95 %s") % cells.length(p95))
-
-
-def _figure(number: int) -> str:
-    return number_format(number, force_grouping=True)
